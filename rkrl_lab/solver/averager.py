@@ -1,0 +1,73 @@
+"""Kernel averagers: the K nearest points, with Gaussian weights that sum to 1."""
+
+from typing import NamedTuple
+
+import numpy as np
+from joblib import cpu_count
+from scipy.spatial import cKDTree
+from tqdm.auto import tqdm
+
+from rkrl_lab.jit import jit
+from rkrl_lab.solver.checks import Array
+
+BATCH = 250_000  # a longer search runs in parts, on all cores, with a progress bar
+
+
+class Neighbours(NamedTuple):
+    """For each query, its K nearest points, nearest first."""
+
+    index: Array  # type: ignore[assignment]
+    distance: Array
+
+
+def find_neighbours(tree: cKDTree, queries: Array, k: int) -> Neighbours:
+    """The k nearest of the tree's points, or all of them if there are fewer."""
+    shape = len(queries), min(k, tree.n)
+    if len(queries) <= BATCH:
+        distance, index = tree.query(queries, shape[1])
+        return Neighbours(index.reshape(shape).astype(np.uint32), distance.reshape(shape))
+    found = Neighbours(np.empty(shape, np.uint32), np.empty(shape))
+    for start in tqdm(range(0, len(queries), BATCH), "Finding neighbours", leave=False):
+        part = slice(start, start + BATCH)
+        ranks = range(1, shape[1] + 1)
+        found.distance[part], found.index[part] = tree.query(
+            queries[part], ranks, workers=cpu_count()
+        )
+    return found
+
+
+@jit
+def gaussian_weights(distance: Array, bandwidth: float) -> Array:
+    """Rows proportional to exp(-d² / 2σ²), from rows of rising distances."""
+    weights = np.empty(distance.shape)
+    for i in range(len(distance)):
+        total = 0.0
+        for k in range(distance.shape[1]):
+            # Relative to the nearest point, so that a tiny σ gives that point and not 0/0.
+            excess = (distance[i, k] - distance[i, 0]) * (distance[i, k] + distance[i, 0])
+            weights[i, k] = np.exp(-0.5 * excess / bandwidth / bandwidth)
+            total += weights[i, k]
+        for k in range(distance.shape[1]):
+            weights[i, k] /= total
+    return weights
+
+
+def average(weights: Array, index: Array, values: Array) -> Array:
+    return np.einsum("...k,...k", weights, values.take(index))
+
+
+def automatic_bandwidth(spacing: Array, all_distances: Array) -> float:
+    """The median of the positive spacings."""
+    if (spacing > 0).any():
+        return float(np.median(spacing[spacing > 0]))
+    # On an exact grid there is nothing to smooth over: keep each state to itself.
+    gaps = all_distances[(all_distances > 0) & np.isfinite(all_distances)]
+    return float(gaps.min()) / 10 if gaps.size else 1.0
+
+
+def averager_matrix(points: Array, queries: Array, k: int, bandwidth: float) -> Array:
+    """The averager in full, one row a query and one column a point, for small examples."""
+    near = find_neighbours(cKDTree(points), queries, k)
+    matrix = np.zeros((len(queries), len(points)))
+    np.put_along_axis(matrix, near.index, gaussian_weights(near.distance, float(bandwidth)), 1)
+    return matrix

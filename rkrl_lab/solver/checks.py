@@ -1,0 +1,129 @@
+"""Limits, and checks that turn what users pass into arrays that are safe to compute with."""
+
+import math
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+MAX_TRANSITIONS = 10_000_000
+MAX_REPRESENTATIVES = 50_000
+MAX_ACTIONS = 1_000
+MAX_NEIGHBORS = 1_000
+MAX_TABLE_ENTRIES = 250_000_000
+MAX_MAGNITUDE = 1e100  # squared distances must not overflow
+
+FLAG_WORDS = {"true": True, "1": True, "1.0": True, "false": False, "0": False, "0.0": False}
+
+
+def check_limit(what: str, size: int, limit: int) -> None:
+    if size > limit:
+        raise ValueError(f"Too many {what}: {size:,}, where the limit is {limit:,}.")
+
+
+def check_count(name: str, value: Any, least: int = 1) -> None:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+
+
+def check_positive(name: str, value: Any) -> None:
+    if not (isinstance(value, Real) and 0 < float(value) < math.inf):
+        raise ValueError(f"{name} must be a finite number above 0, not {value!r}.")
+
+
+def check_beta(beta: Any) -> None:
+    if not (isinstance(beta, Real) and 0 <= float(beta) <= 2):
+        raise ValueError(f"beta must be a number in [0, 2], not {beta!r}.")
+
+
+def check_gamma(gamma: Any) -> None:
+    if not (isinstance(gamma, Real) and 0 <= float(gamma) < 1):
+        raise ValueError(f"gamma must be a number in [0, 1), not {gamma!r}.")
+
+
+def refuse_first(name: str, column: pd.Series, bad: Any, advice: str) -> None:
+    """Raise for the first bad row of a column, if it has one."""
+    if bad.any():
+        row = int(np.argmax(bad))
+        value = column.iloc[row : row + 1].tolist()[0]
+        shown = "empty (NaN)" if pd.isna(value) is True else f"{value!r:.60}"
+        raise ValueError(f"{name}, row {column.index[row]}, is {shown}: {advice}.")
+
+
+def as_column(name: str, values: Any) -> pd.Series:
+    if isinstance(values, pd.Series):
+        return values.astype(object) if values.dtype == "category" else values
+    array = np.asarray(values, dtype=None if hasattr(values, "dtype") else object)
+    if array.ndim == 2 and array.shape[1] == 1:
+        array = array[:, 0]
+    if array.ndim != 1:
+        raise ValueError(f"{name} must hold one value a row, but its shape is {array.shape}.")
+    return pd.Series(array).infer_objects()
+
+
+def as_numbers(name: str, values: Any) -> Array:
+    """A new vector of finite floats."""
+    column = as_column(name, values)
+    if column.dtype.kind in "mMc":
+        raise ValueError(f"{name} must hold real numbers, not {column.dtype}.")
+    numbers = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan, copy=True)
+    bad = ~(np.abs(numbers) <= MAX_MAGNITUDE)
+    if bad.any():
+        advice = f"expected a finite number within ±{MAX_MAGNITUDE:g}"
+        if "," in str(column.iloc[int(bad.argmax())]):
+            advice = "expected a number. For decimal commas, use pandas.read_csv(..., decimal=',')"
+        refuse_first(name, column, bad, advice)
+    return numbers
+
+
+def as_states(name: str, values: Any, width: int | None = None) -> Array:
+    """A new matrix of finite floats, one row a state.
+
+    A vector is one state if `width` is its length, and otherwise a column of scalar states.
+    """
+    try:
+        table = np.asarray(values)
+    except ValueError:
+        row = next((i for i, s in enumerate(values) if np.shape(s) != np.shape(values[0])), 0)
+        raise ValueError(f"{name}, row {row}: all rows must have the same length.") from None
+    if table.ndim == 1:
+        table = table[:, None] if width in (None, 1) else table[None, :]
+    if table.ndim != 2 or table.shape[1] == 0:
+        raise ValueError(f"{name} must have one row a state, but its shape is {table.shape}.")
+    if width not in (None, table.shape[1]):
+        raise ValueError(f"{name} has {table.shape[1]} columns, but a state has {width}.")
+    check_limit(f"numbers in {name}", table.size, MAX_TABLE_ENTRIES)
+    if table.dtype.kind in "fiub":
+        states = np.array(table, dtype=float, order="C")
+        if np.abs(states).max(initial=0) <= MAX_MAGNITUDE:
+            return states
+    columns = [as_numbers(f"{name} column {k}", column) for k, column in enumerate(table.T)]
+    return np.column_stack(columns)
+
+
+def as_flags(name: str, values: Any) -> Array:
+    """A new boolean vector, from booleans, 0 and 1, or true and false in any case."""
+    column = as_column(name, values)
+    codes, distinct = pd.factorize(column, use_na_sentinel=False)
+    meanings = [FLAG_WORDS.get(str(value).strip().lower()) for value in distinct]
+    unknown = np.array([meaning is None for meaning in meanings], dtype=bool)
+    refuse_first(name, column, unknown[codes], "expected true, false, 1 or 0")
+    return np.array(meanings, dtype=bool)[codes]
+
+
+def as_labels(name: str, values: Any) -> Array:
+    """A new vector of action labels: all numbers, or all text."""
+    column = as_column(name, values).infer_objects()
+    refuse_first(name, column, column.isna(), "every row needs an action")
+    if column.dtype.kind in "fiub":
+        labels = np.array(column.to_numpy())
+        refuse_first(name, column, np.isinf(labels), "expected a finite number")
+        return labels
+    is_text = np.array([isinstance(value, str) for value in column], dtype=bool)
+    odd = is_text != is_text[:1] if is_text.any() else ~is_text
+    refuse_first(name, column, odd, "action labels must be all numbers or all text")
+    return np.array(column.tolist(), dtype=str)
