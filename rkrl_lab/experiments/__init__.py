@@ -1,0 +1,1 @@
+"""Collecting data, scoring policies and comparing them."""

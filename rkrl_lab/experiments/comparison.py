@@ -1,0 +1,63 @@
+"""A fair comparison: choose on some data seeds, and judge in pairs on others."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.stats import bootstrap
+
+from rkrl_lab.experiments.sweeps import STAGE_ORDER
+
+
+def tune(table: pd.DataFrame) -> dict[str, list[Any]]:
+    """The setting of a sweep with the best mean return, as a grid for the next sweep.
+
+    Ties go to the first in the table.
+    """
+    names = [name for name in STAGE_ORDER if name in table]
+    groups = table.groupby(names, dropna=False, sort=False)["mean_return"]
+    if groups.size().nunique() != 1:
+        raise ValueError("Every setting must have the same number of rows: finish the sweep.")
+    best = table.iloc[[int(groups.transform("mean").argmax())]]
+    return {name: [_parameter(best[name].tolist()[0])] for name in names}
+
+
+def compare(candidate: pd.DataFrame, baseline: pd.DataFrame) -> pd.DataFrame:
+    """Two settings' rows of a sweep, paired by data seed: one row a system.
+
+    `low` and `high` bound the mean difference by a 95% bootstrap interval over data seeds.
+    The verdict on the candidate is "better" or "worse" only if that interval excludes 0.
+    """
+    sides = [side.set_index(["system", "seed"])["mean_return"] for side in (candidate, baseline)]
+    if not all(side.index.is_unique for side in sides):
+        raise ValueError("Each side must hold one setting: one row a system and seed.")
+    if set(sides[0].index) != set(sides[1].index) or sides[0].empty:
+        raise ValueError("Both sides must hold the same systems and seeds, and at least one.")
+    pairs = pd.DataFrame({"candidate": sides[0], "baseline": sides[1].reindex(sides[0].index)})
+    rows = {}
+    for system, group in pairs.groupby("system", sort=False):
+        gains = (group["candidate"] - group["baseline"]).sort_index()
+        if len(gains) < 2:
+            raise ValueError("An interval over data seeds needs at least two of them.")
+        low, high = mean_interval(gains)
+        verdict = "better" if low > 0 else "worse" if high < 0 else "tie"
+        summary = {"difference": gains.mean(), "low": low, "high": high, "verdict": verdict}
+        rows[system] = {"seeds": len(gains), **group.mean(), **summary}
+    return pd.DataFrame(rows.values(), pd.Index(rows, name="system"))
+
+
+def mean_interval(values: Any) -> tuple[float, float]:
+    """The 95% percentile bootstrap interval of a mean."""
+    values = np.asarray(values, dtype=float)
+    if np.ptp(values) == 0:
+        return values[0], values[0]
+    rng = np.random.default_rng(0)
+    low, high = bootstrap([values], np.mean, method="percentile", rng=rng).confidence_interval
+    return float(low), float(high)
+
+
+def _parameter(cell: Any) -> Any:
+    """Undo what pandas does to a column of counts that holds a None."""
+    if isinstance(cell, float):
+        return None if np.isnan(cell) else int(cell) if cell.is_integer() else cell
+    return cell

@@ -1,0 +1,63 @@
+"""Puddle world."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rkrl_lab.jit import jit
+from rkrl_lab.solver.checks import Array
+from rkrl_lab.tasks.base import Scene, Stroke, Task, segments
+
+MOVES = 0.05 * np.array([[0, 1], [0, -1], [1, 0], [-1, 0]])
+PUDDLES = np.array([[0.1, 0.75, 0.5, 0.75], [0.45, 0.4, 0.45, 0.8]])  # axes, along x and y
+GOAL = 0.95
+
+
+@dataclass(frozen=True)
+class PuddleWorld(Task):
+    """Walk to the far corner of the unit square, round two puddles.
+
+    State: (x, y). Actions: up, down, right and left by 0.05, with N(0, 0.01²) on both axes.
+    Reward: -1, less 400 × the depth inside each puddle of the state being left.
+    Start: (0.25, 0.6). End: x and y at least 0.95, or after 300 steps.
+    """
+
+    puddle_radius: float = 0.1
+
+    state_names = ("x", "y")
+    action_names = ("up", "down", "right", "left")
+    n_actions = 4
+    max_steps = 300
+    steps_per_second = 10
+    bounds = ((0, 1), (0, 1))
+
+    def noise(self, n: int, rng: np.random.Generator) -> Array:
+        return rng.normal(0, 0.01, (n, 2))
+
+    def advance(self, states: Array, actions: Array, noise: Array) -> tuple[Array, Array, Array]:
+        return _advance(states, MOVES[actions] + noise, float(self.puddle_radius))
+
+    def sample_starts(self, n: int, rng: np.random.Generator) -> Array:
+        return np.tile([0.25, 0.6], (n, 1))
+
+    def scene(self, states: Array) -> Scene:
+        x, y = states.T
+        puddles = [Stroke(axis, 2 * self.puddle_radius, "#8ec5ec") for axis in PUDDLES]
+        goal = Stroke(segments(GOAL, 0.975, 1, 0.975), 1 - GOAL, "#2e9e5b", round=False)
+        walker = Stroke(segments(x, y, x, y), 0.05, "#c2410c")
+        return Scene((0, 1, 0, 1), [*puddles, goal], [walker], states)
+
+
+@jit
+def _advance(states: Array, moves: Array, radius: float) -> tuple[Array, Array, Array]:
+    after, rewards = np.empty(states.shape), np.full(len(states), -1.0)
+    ended = np.empty(len(states), np.bool_)
+    for i in range(len(states)):
+        x, y = states[i, 0], states[i, 1]
+        for x0, y0, x1, y1 in PUDDLES:
+            to_axis = np.hypot(x - min(max(x, x0), x1), y - min(max(y, y0), y1))
+            rewards[i] -= 400 * max(0.0, radius - to_axis)
+        for k in range(2):
+            after[i, k] = min(max(states[i, k] + moves[i, k], 0.0), 1.0)
+        ended[i] = after[i, 0] >= GOAL and after[i, 1] >= GOAL
+    return after, rewards, ended

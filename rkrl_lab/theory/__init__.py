@@ -1,0 +1,24 @@
+"""Finite MDPs, solved exactly, and the theorem that bounds a robust policy's loss."""
+
+from rkrl_lab.theory.bound import (
+    BoundCheck,
+    best_approximation,
+    check_bound,
+    nonrobust_weights,
+    robust_weights,
+    smoothness,
+)
+from rkrl_lab.theory.examples import chain_example, three_state_example
+from rkrl_lab.theory.mdp import MDP
+
+__all__ = [
+    "MDP",
+    "BoundCheck",
+    "best_approximation",
+    "chain_example",
+    "check_bound",
+    "nonrobust_weights",
+    "robust_weights",
+    "smoothness",
+    "three_state_example",
+]

@@ -1,0 +1,99 @@
+"""The exact robust MDP of an averager Φ, and the theorem about it.
+
+With M(j) = {i : Φ_ij > 0}, the members of representative j,
+
+    w*(j) = min over i in M(j) of  max_a [ r(i, a) + γ P(i, a, ·) Φ w* ].
+
+If π is greedy for Φw*, then  Φw* ≤ v^π  and  ‖v^π - v*‖∞ ≤ (2ε + L₀) / (1 - γ).
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.optimize import linprog
+
+from rkrl_lab.solver.checks import Array
+from rkrl_lab.theory.mdp import MDP, check_stochastic, policy_iteration
+
+
+@dataclass(frozen=True)
+class BoundCheck:
+    weights: Array  # w*
+    policy: Array  # π
+    epsilon: float
+    l0: float
+    bound: float
+    loss: float  # ‖v^π - v*‖∞
+    robust_values: Array  # Φw*
+    policy_values: Array  # v^π
+    optimal_values: Array  # v*
+
+
+def check_bound(P: Any, r: Any, gamma: float, phi: Any) -> BoundCheck:
+    """Both sides of the theorem, for P[a, i, k], r[a, i] and an n×m averager phi."""
+    mdp = MDP(P, r, gamma)
+    phi = _averager(phi, mdp.r.shape[1])
+    weights, optimal = robust_weights(mdp, phi), mdp.optimal_values()
+    policy = mdp.greedy(phi @ weights)
+    epsilon, w0 = best_approximation(optimal, phi)
+    l0 = smoothness(w0, phi)
+    bound, values = (2 * epsilon + l0) / (1 - gamma), mdp.policy_values(policy)
+    loss = float(np.abs(values - optimal).max())
+    return BoundCheck(weights, policy, epsilon, l0, bound, loss, phi @ weights, values, optimal)
+
+
+def nonrobust_weights(mdp: MDP, phi: Any, members: Any) -> Array:
+    """The weights when representative j backs up at state members[j] alone."""
+    phi, members = _averager(phi, mdp.r.shape[1]), np.asarray(members)
+    if members.shape != phi.shape[1:] or members.dtype.kind not in "iu":
+        raise ValueError(f"members must number one state for each of {phi.shape[1]} columns.")
+    for j, i in enumerate(members):
+        if not (0 <= i < len(phi) and phi[i, j] > 0):
+            raise ValueError(f"State {i} is not a member of representative {j}.")
+    return policy_iteration(mdp.P[:, members] @ phi, mdp.r[:, members], mdp.gamma)
+
+
+def robust_weights(mdp: MDP, phi: Any) -> Array:
+    """w*: the adversary keeps choosing worse members, and the agent replies exactly."""
+    phi = _averager(phi, mdp.r.shape[1])
+    members, seen = phi.argmax(axis=0), set()
+    while True:
+        weights = nonrobust_weights(mdp, phi, members)
+        seen.add(members.tobytes())
+        backed_up = mdp.q_values(phi @ weights).max(axis=0)
+        members = np.where(phi > 0, backed_up[:, None], np.inf).argmin(axis=0)
+        if members.tobytes() in seen:  # weights only fall, so a repeat is the fixed point
+            return weights
+
+
+def best_approximation(v: Any, phi: Any) -> tuple[float, Array]:
+    """ε = min_w ‖v - Φw‖∞ and a minimiser w₀, by a linear programme."""
+    v = np.asarray(v, dtype=float)
+    phi = _averager(phi, len(v))
+    centre, spread = v.mean(), np.ptp(v) or 1.0  # the LP's tolerances are absolute
+    scaled, gap = (v - centre) / spread, -np.ones((len(v), 1))
+    cost = np.r_[np.zeros(phi.shape[1]), 1]
+    rows = np.block([[phi, gap], [-phi, gap]])
+    result = linprog(cost, rows, np.r_[scaled, -scaled], bounds=(None, None))
+    if not result.success:
+        raise RuntimeError(f"The linear programme for ε failed: {result.message}")
+    w0 = centre + spread * result.x[:-1]
+    return float(np.abs(v - phi @ w0).max()), w0
+
+
+def smoothness(w0: Array, phi: Any) -> float:
+    """L₀: the largest gap between the weights of two representatives that share a member."""
+    return float(max(np.ptp(w0[row > 0]) for row in np.asarray(phi)))
+
+
+def _averager(phi: Any, n_states: int) -> Array:
+    phi = np.asarray(phi, dtype=float)
+    if phi.ndim != 2 or len(phi) != n_states or not phi.size:
+        raise ValueError(f"phi must have one row for each of {n_states} states, not {phi.shape}.")
+    check_stochastic("phi", phi)
+    if not (has_members := phi.any(axis=0)).all():
+        raise ValueError(
+            f"Representative {has_members.argmin()} has no members: its column of phi is 0."
+        )
+    return phi
