@@ -1,0 +1,254 @@
+"""`rk.Lab`, the main panel."""
+
+import html
+import math
+import time
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import ipywidgets as widgets
+import numpy as np
+from matplotlib.figure import Figure
+from sklearn.base import clone
+
+from rkrl_lab.experiments.evaluation import Evaluation, evaluating
+from rkrl_lab.experiments.presets import PRESETS
+from rkrl_lab.panels import lab_controls
+from rkrl_lab.panels.controls import captioned, format_numbers, parse_numbers, styled
+from rkrl_lab.panels.lab_controls import FOLDED, MAIN, PARAMETERS, VIEW
+from rkrl_lab.panels.panel import LOCK, Panel
+from rkrl_lab.panels.player import Player
+from rkrl_lab.panels.problems import Problem, task_code
+from rkrl_lab.plots.overview import EPISODES, SIZE, Overview, overview_axes, time_limit
+from rkrl_lab.solver.estimator import RobustKBRL
+
+TURN_SECONDS = 0.08  # the longest that scoring may keep a drag waiting
+FRAMES_PER_SECOND = 50
+
+
+class Lab(Panel):
+    """Values, worst-case transitions and rollouts, at β = 0 and at the chosen β.
+
+    `source` is "puddle_world", "acrobot", "double_pole" or "hanging_double_pole", a task, a
+    Gymnasium environment, or `Transitions` (with an `env` to test in, if there is one).
+    `show` names the controls to offer, if not all. Other keywords set controls.
+    """
+
+    size = SIZE
+    clickable = True
+
+    def __init__(
+        self,
+        source: Any = "puddle_world",
+        *,
+        env: Any = None,
+        show: Iterable[str] | None = None,
+        **values: Any,
+    ) -> None:
+        self._problem = Problem(source, env)
+        self._overview: Overview | None = None
+        self._scored: dict[str, tuple[Any, Evaluation]] = {}
+        self._job: Any = None
+        self._matching = False
+        self.player = Player()
+        self.player.on_msg(self._score_a_turn)
+        self._code = styled(widgets.HTML(), "code")
+        self._show_code = widgets.ToggleButton(description="Code", tooltip="Python for this view.")
+        self._show_code.observe(lambda _: self._write_code(), "value")
+
+        controls = lab_controls.make_controls()
+        hidden = set()
+        if isinstance(source, str):
+            controls["task"].value = source
+        else:
+            del controls["task"], controls["preset"]
+        if not self._problem.mismatches:
+            hidden |= {"mismatched", "mismatch"}
+        if self._problem.is_log:
+            hidden |= {"n_samples", "seed"}
+        self._shown = set(controls if show is None else show) - hidden
+        if unknown := self._shown - set(controls):
+            raise ValueError(f"There is no control {unknown.pop()!r}. Try {list(controls)}.")
+        if source == "puddle_world" and not {"preset", "task"} & set(values):
+            values = PRESETS["grown_puddle"].controls | values
+        super().__init__(controls, **values)
+
+    def prepare(self) -> None:
+        lab_controls.open_problem(self.controls, self._problem)
+
+    @property
+    def overview(self) -> Overview:
+        assert self._overview is not None
+        return self._overview
+
+    @property
+    def agent(self) -> RobustKBRL:
+        """The robust fit on show."""
+        return self.overview.agent
+
+    @property
+    def baseline(self) -> RobustKBRL:
+        """Its twin at β = 0."""
+        return self.overview.baseline
+
+    def scores(self) -> list[Evaluation]:
+        """The episodes of the twin and of the agent, in the mismatched system."""
+        if self._system is None:
+            raise ValueError("A log alone has no rollouts: use rk.Lab(data, env=env).")
+        with LOCK:
+            for _ in self._scoring():
+                pass
+            return [self._scored[side][1] for side in ("baseline", "agent")]
+
+    def code(self) -> str:
+        """Python that makes the figure on show."""
+        shown, problem = self._on_show, self._problem
+        metric = "rk.energy_metric(task)" if shown["metric"] == "energy" else repr(shown["metric"])
+        settings = [f"{parameter}={shown[name]!r}" for name, parameter in PARAMETERS.items()]
+        view = [
+            f"agent, state={self.overview.state.tolist()}, action={shown['action']!r}",
+            f"axes={tuple(self.overview.plane.axes)}, three_d={shown['three_d']}",
+        ]
+        if problem.task:
+            view.append(f"task=task, system={task_code(self._system)}")
+        elif problem.env:
+            view.append("system=env")
+        return "\n".join([
+            "import rkrl_lab as rk",
+            *problem.code(shown["n_samples"], shown["seed"]),
+            f"agent = rk.RobustKBRL({', '.join(settings)}, metric={metric}).fit(data)",
+            f"figure = rk.plots.plot_overview({', '.join(view)})",
+        ])  # fmt: skip
+
+    def follow(self, name: str) -> None:
+        value = self.controls[name].value
+        if name == "preset" and value and not self._matching:
+            self.controls["task"].value = PRESETS[value].task
+            self.prepare()
+            self._assign(PRESETS[value].controls)
+        elif name == "task":
+            self._problem = Problem(value)
+            self.prepare()
+        elif name == "mismatched":
+            lab_controls.open_mismatch(self.controls, self._problem)
+
+    def click(self, ax: Any, x: float, y: float) -> None:
+        if ax in (self.axes["baseline"], self.axes["robust"], self.axes["arrows"]):
+            plane = self.overview.plane
+            places = [3 - math.floor(math.log10(high - low)) for low, high in plane.limits]
+            state = plane.states_at(round(x, places[0]), round(y, places[1]))[0]
+            self.set(state=format_numbers(state))
+
+    def axes_key(self) -> Any:
+        return "3-D" if self.controls["three_d"].value else "flat"
+
+    def make_axes(self, figure: Figure) -> Any:
+        return overview_axes(figure, self.controls["three_d"].value)
+
+    def draw(self, axes: Any) -> None:
+        values, problem = self.values, self._problem
+        agent = self._fit(values)
+        state = parse_numbers("State", values["state"], len(agent.data_.state_names))
+        plane = values["x_axis"], values["y_axis"]
+        overview = Overview(agent, state, values["action"], plane, problem.task, self._overview)
+        overview.draw(axes)
+        self._overview, self._on_show = overview, values
+        self._system = problem.system(values["mismatched"], values["mismatch"])
+        job = agent.chain_.solution, self._system, problem.task or plane
+        if job != self._job:
+            self._job, self._turns = job, self._scoring()
+            self.player.wanted += 1
+        self.note = self._story() or ("" if problem.task else " ".join(agent.report().doubts))
+        self._write_code()
+
+    @contextmanager
+    def complete_figure(self) -> Iterator[None]:
+        if self.error:
+            self.picture.erase()
+            self.overview.draw(self.axes)
+        if self._system is not None:
+            self.overview.draw_runs(self.axes, self._system, self.scores())
+        try:
+            yield
+        finally:
+            for name in ("baseline run", "robust run"):
+                self.axes[name].clear()
+                self.axes[name].set_visible(False)
+
+    def side(self) -> list[Any]:
+        def offered(names: Iterable[str]) -> list[Any]:
+            return [captioned(self.controls[name]) for name in names if name in self._shown]
+
+        folded = offered(FOLDED)
+        if len(folded) > 3:
+            folded = [widgets.Accordion([widgets.VBox(folded)], titles=["More settings"])]
+        return [
+            *offered(("task", "preset", *MAIN)),
+            *folded,
+            widgets.HBox([*self.buttons(), self._show_code]),
+        ]
+
+    def main(self) -> list[Any]:
+        toolbar = styled(widgets.HBox([self.controls[name] for name in VIEW]), "toolbar")
+        stage = self.stage(self.player) if self._system else self.stage(_no_rollouts())
+        return [toolbar, stage, self._message, self._code]
+
+    def _fit(self, values: dict[str, Any]) -> RobustKBRL:
+        data = self._problem.data(values["n_samples"], values["seed"])
+        settings = {parameter: values[name] for name, parameter in PARAMETERS.items()}
+        settings["metric"] = self._problem.metrics[values["metric"]]
+        if self._overview and self.agent.data_ is data:
+            return self.agent.refit(**settings)
+        with warnings.catch_warnings(action="ignore"):  # the panel's note says the same
+            return clone(self._problem.agent).set_params(**settings).fit(data)
+
+    def _scoring(self) -> Iterator[None]:
+        for side, agent in (("baseline", self.baseline), ("agent", self.agent)):
+            job = agent.chain_.solution, self._system
+            if side not in self._scored or self._scored[side][0] != job:
+                limit = time_limit(self._system)
+                for result in evaluating(agent, self._system, EPISODES, 1, limit):  # noqa: B007
+                    yield
+                self._scored[side] = job, result
+
+    def _score_a_turn(self, _player: Any, message: dict[str, int], _buffers: Any) -> None:
+        with self.guarded():
+            if self.error or self._system is None or message["wanted"] != self.player.wanted:
+                return
+            deadline = time.monotonic() + TURN_SECONDS
+            if any(time.monotonic() > deadline for _ in self._turns):
+                self.player.send({"unfinished": self.player.wanted})
+                return
+            runs, task = self.scores(), self._problem.task
+            frames = FRAMES_PER_SECOND // task.steps_per_second if task else 1
+            scenes = self.overview.scenes(self._system, runs, frames)
+            self.player.show(scenes, runs, self.overview.titles, frames)
+
+    def _story(self) -> str:
+        """The story that the settings tell now, if any, which the list then shows."""
+        if "preset" not in self.controls:
+            return ""
+        values, defaults = self.values, lab_controls.defaults(self._problem)
+        name = next(
+            (
+                name
+                for name, preset in PRESETS.items()
+                if preset.task == values["task"]
+                and all(values[k] == v for k, v in (defaults | preset.controls).items())
+            ),
+            None,
+        )
+        self._matching = True
+        self._assign({"preset": name})
+        self._matching = False
+        return PRESETS[name].story if name else ""
+
+    def _write_code(self) -> None:
+        self._code.value = f"<pre>{html.escape(self.code())}</pre>" if self._show_code.value else ""
+
+
+def _no_rollouts() -> Any:
+    text = "A log alone has no rollouts. To see some, use rk.Lab(data, env=env)."
+    return styled(widgets.HTML(text), "player", "empty")

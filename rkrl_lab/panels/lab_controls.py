@@ -1,0 +1,123 @@
+"""The controls of `rk.Lab`, and their values when a problem opens."""
+
+from typing import Any
+
+import ipywidgets as widgets
+
+from rkrl_lab.experiments.presets import NAMED_TASKS, PRESETS
+from rkrl_lab.panels.controls import (
+    beta_slider,
+    choice,
+    format_numbers,
+    log_slider,
+    numbers,
+    set_range,
+    slider,
+)
+from rkrl_lab.panels.problems import Problem
+from rkrl_lab.solver.representatives import default_count
+
+MAIN = ("beta", "value_bandwidth", "model_bandwidth", "representatives", "mismatched", "mismatch")
+FOLDED = ("gamma", "value_neighbors", "model_neighbors", "n_samples", "seed", "metric")
+VIEW = ("state", "action", "x_axis", "y_axis", "three_d")
+PARAMETERS = {  # control: the agent's parameter
+    "beta": "beta",
+    "gamma": "gamma",
+    "representatives": "representatives",
+    "value_bandwidth": "value_bandwidth_scale",
+    "model_bandwidth": "model_bandwidth_scale",
+    "value_neighbors": "value_neighbors",
+    "model_neighbors": "model_neighbors",
+}
+MOST_REPRESENTATIVES = 2000
+SLOW = {"continuous_update": False}
+
+
+def make_controls() -> dict[str, Any]:
+    """In the order of who may move whom: a control adjusts only those below it."""
+    tasks = [(name.replace("_", " "), name) for name in NAMED_TASKS]
+    stories = [("(choose one)", None), *((preset.title, name) for name, preset in PRESETS.items())]
+    return {
+        "preset": choice("Story", "Settings that make one point.", stories),
+        "task": choice("Task", "The system to learn to control.", tasks),
+        "beta": beta_slider(0),
+        "value_bandwidth": log_slider(
+            "Value bandwidth", "How far Φ blurs values, × automatic.", 1, 1 / 16, 16
+        ),
+        "model_bandwidth": log_slider(
+            "Model bandwidth", "How far Ψ pools samples, × automatic.", 1, 1 / 16, 16
+        ),
+        "representatives": slider(
+            "Representatives m", "The states that each carry a value.", 1, 1, 2, 1, **SLOW
+        ),
+        "mismatched": choice("Test with", "What differs from training, and then:"),
+        "mismatch": slider("Mismatch", "Its value in the rollouts only.", 0, 0, 1, 0.01),
+        "gamma": slider(
+            "Discount γ",
+            "How much the future counts.",
+            0.99,
+            0,
+            0.999,
+            0.001,
+            readout_format=".3f",
+            **SLOW,
+        ),
+        "value_neighbors": slider(
+            "Value neighbours K", "Of Φ. 1 is state aggregation.", 8, 1, 40, 1, **SLOW
+        ),
+        "model_neighbors": slider(
+            "Model neighbours K", "Of Ψ: the adversary's choices.", 20, 1, 80, 1, **SLOW
+        ),
+        "n_samples": slider(
+            "Samples", "Transitions to learn from.", 1000, 1000, 120_000, 1000, **SLOW
+        ),
+        "seed": slider("Data seed", "Another draw of the samples.", 0, 0, 199, 1, **SLOW),
+        "metric": choice("Metric", "What counts as near."),
+        "state": numbers("State", "Click a heat map, or type a state and press Enter."),
+        "action": choice("Action", "Whose worst case to show."),
+        "x_axis": choice("→", "The column along the horizontal axis."),
+        "y_axis": choice("↑", "The column along the vertical axis."),
+        "three_d": widgets.ToggleButton(description="3-D", tooltip="Surfaces, not heat maps."),
+    }
+
+
+def defaults(problem: Problem) -> dict[str, Any]:
+    """The values of the controls that decide the fit and the test."""
+    parameters = problem.agent.get_params()
+    field, metric = next(iter(problem.mismatches), None), parameters["metric"]
+    return {name: parameters[parameter] for name, parameter in PARAMETERS.items()} | {
+        "representatives": parameters["representatives"] or default_count(problem.distinct_states),
+        "metric": metric if isinstance(metric, str) else "energy",
+        "n_samples": problem.n_samples,
+        "mismatched": field,
+        "mismatch": getattr(problem.task, field) if field else 0,
+    }
+
+
+def open_problem(controls: dict[str, Any], problem: Problem) -> None:
+    """Give every control below the task its choices and its default for this problem."""
+    data = problem.data(problem.n_samples, 0)
+    state, action, axes = problem.first_view(data)
+    labels = data.action_labels.tolist()
+    action_names = problem.task.action_names if problem.task else map(str, labels)
+    columns = [(name, k) for k, name in enumerate(data.state_names)]
+    controls["metric"].options = list(problem.metrics)
+    controls["mismatched"].options = [(name.replace("_", " "), name) for name in problem.mismatches]
+    controls["action"].options = list(zip(action_names, labels, strict=True))
+    controls["x_axis"].options = controls["y_axis"].options = columns
+    set_range(controls["representatives"], 1, min(problem.distinct_states, MOST_REPRESENTATIVES))
+    view = {"state": format_numbers(state), "action": labels[action], "seed": 0}
+    for name, value in (defaults(problem) | view | {"x_axis": axes[0], "y_axis": axes[1]}).items():
+        controls[name].value = value
+    open_mismatch(controls, problem)
+
+
+def open_mismatch(controls: dict[str, Any], problem: Problem) -> None:
+    """Put the mismatch slider at the training value of the chosen field."""
+    field, control = controls["mismatched"].value, controls["mismatch"]
+    if field in problem.mismatches:
+        low, high, control.step = problem.mismatches[field]
+        control.readout_format = ".3f" if control.step < 0.01 else ".2f"
+        set_range(control, low, high)
+        control.value = getattr(problem.task, field)
+        control.description = f"Mismatch (trained: {control.value:g})"

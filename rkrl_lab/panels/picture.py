@@ -1,0 +1,92 @@
+"""A matplotlib figure as a fast, clickable image."""
+
+import io
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import anywidget
+import traitlets
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from PIL import Image
+
+HERE = Path(__file__).parent
+DPI = 125  # shown at about 100 pixels an inch
+
+
+class Picture(anywidget.AnyWidget):
+    """One lasting figure. Its axes are redrawn only when they change; their contents always."""
+
+    _esm = (HERE / "picture.js").read_text(encoding="utf-8")
+    _css = (HERE / "panel.css").read_text(encoding="utf-8")
+    png = traitlets.Bytes().tag(sync=True)
+    status = traitlets.Unicode().tag(sync=True)  # "", "working" or "failed"
+    caption = traitlets.Unicode().tag(sync=True)
+
+    def __init__(self, size: tuple[float, float], caption: str) -> None:
+        super().__init__(caption=caption)
+        self.figure = Figure(figsize=size, dpi=DPI, facecolor="white")
+        self._canvas: Any = FigureCanvasAgg(self.figure)
+        self._frames: Any = None
+
+    def erase(self) -> None:
+        for artist in self._contents():
+            artist.remove()
+
+    def render(self) -> bytes:
+        contents = self._contents()
+        frames = [_frame(ax) for ax in self.figure.axes], [t.get_text() for t in self.figure.texts]
+        if any(ax.name == "3d" for ax in self.figure.axes):  # these cannot be drawn in parts
+            self._frames = None
+            self._canvas.draw()
+        else:
+            if frames != self._frames:
+                self._draw_background(contents)
+                self._frames = frames
+            self._canvas.restore_region(self._background)
+            for artist in contents:
+                self.figure.draw_artist(artist)
+        buffer = io.BytesIO()
+        image = Image.frombuffer(
+            "RGBA", self._canvas.get_width_height(), self._canvas.buffer_rgba()
+        )
+        image.convert("RGB").save(buffer, "png", compress_level=1)
+        return buffer.getvalue()
+
+    def on_click(self, callback: Callable[[Axes, float, float], None]) -> None:
+        """Call back with the axes that were clicked, and the point in their units."""
+
+        def receive(_widget: Any, message: dict[str, float], _buffers: Any) -> None:
+            pixel = self.figure.transFigure.transform((message["x"], 1 - message["y"]))
+            for ax in self.figure.axes:
+                if ax.name != "3d" and ax.bbox.contains(*pixel):
+                    callback(ax, *ax.transData.inverted().transform(pixel))
+
+        self.on_msg(receive)
+
+    def _draw_background(self, contents: list[Artist]) -> None:
+        for artist in contents:
+            artist.set_visible(False)
+        self._canvas.draw()
+        self._background = self._canvas.copy_from_bbox(self.figure.bbox)
+        for artist in contents:
+            artist.set_visible(True)
+
+    def _contents(self) -> list[Artist]:
+        contents: list[Artist] = []
+        for ax in self.figure.axes:
+            legend = [ax.legend_] if ax.legend_ else []
+            drawn = [*ax.images, *ax.patches, *ax.collections, *ax.lines, *ax.texts, *legend]
+            contents += sorted(drawn, key=Artist.get_zorder)
+        return contents
+
+
+def _frame(ax: Axes) -> tuple[Any, ...]:
+    """All that decides how empty axes look."""
+    ticks = [
+        axis.major.formatter.format_ticks(axis.get_majorticklocs()) for axis in (ax.xaxis, ax.yaxis)
+    ]
+    return ax, ax.get_visible(), ax.viewLim.bounds, ax.get_xlabel(), ax.get_ylabel(), ticks

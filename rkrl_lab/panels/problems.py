@@ -1,0 +1,99 @@
+"""What `rk.Lab` works on: a task, an environment or a log, behind one interface."""
+
+import dataclasses
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rkrl_lab.experiments.collection import ENV_SAMPLES, collect
+from rkrl_lab.experiments.gym_episodes import action_range
+from rkrl_lab.experiments.presets import NAMED_TASKS, mismatch_ranges
+from rkrl_lab.experiments.recipes import default_agent, recipe_for
+from rkrl_lab.solver.estimator import RobustKBRL
+from rkrl_lab.solver.metric import METRICS
+from rkrl_lab.solver.transitions import Transitions
+from rkrl_lab.tasks import Acrobot, DoublePole, PuddleWorld, Task
+
+FIRST_VIEWS: dict[type, tuple[list[float], int, tuple[int, int]]] = {  # state, action, axes
+    PuddleWorld: ([0.3, 0.6], 2, (0, 1)),
+    Acrobot: ([0.5, 0, 1, 0], 0, (0, 2)),
+    DoublePole: ([0, 0, 0.02, 0, 0, 0], 1, (2, 3)),
+}
+
+
+class Problem:
+    def __init__(self, source: Any, env: Any = None) -> None:
+        if isinstance(source, str):
+            if source not in NAMED_TASKS:
+                raise ValueError(f"The task must be one of {list(NAMED_TASKS)}, not {source!r}.")
+            source = NAMED_TASKS[source]
+        self.source = source
+        self.task = source if isinstance(source, Task) else None
+        self.is_log = isinstance(source, Transitions)
+        if env is not None and not self.is_log:
+            raise ValueError("env is for testing the policy of a log: rk.Lab(data, env=env).")
+        if hasattr(source, "columns"):
+            raise TypeError("Turn the table into Transitions first, with Transitions.from_frame.")
+        self.env = env if self.task or self.is_log else source
+        if self.env is not None or not (self.task or self.is_log):
+            action_range(self.env)
+        self.agent = default_agent(self.task) if self.task else RobustKBRL()
+        self.metrics = {name: name for name in METRICS}
+        if isinstance(source, Acrobot):
+            self.metrics = {"energy": self.agent.metric} | self.metrics
+        self.mismatches = mismatch_ranges(self.task) if self.task else {}
+        self.n_samples = (
+            recipe_for(source).n_samples
+            if self.task
+            else len(source)
+            if self.is_log
+            else ENV_SAMPLES
+        )
+        self._collected: tuple[Any, Any] = None, None
+
+    @cached_property
+    def distinct_states(self) -> int:
+        return len(pd.DataFrame(self.data(self.n_samples, 0).states).drop_duplicates())
+
+    def data(self, n_samples: int, seed: int) -> Transitions:
+        if self.is_log:
+            return self.source
+        if self._collected[0] != (n_samples, seed):
+            self._collected = (n_samples, seed), collect(self.source, n_samples, seed=seed)
+        return self._collected[1]
+
+    def system(self, field: str | None, value: float) -> Any:
+        """Where the policies are tested, if anywhere."""
+        if self.task and field:
+            return dataclasses.replace(self.task, **{field: value})
+        return self.task or self.env
+
+    def first_view(self, data: Transitions) -> tuple[Any, int, tuple[int, int]]:
+        middle = np.quantile(data.states, 0.5, axis=0, method="lower")
+        state = [
+            float(f"{x:.4g}") if abs(x) < 9 * spread else x
+            for x, spread in zip(middle, data.states.std(axis=0), strict=True)
+        ]
+        return FIRST_VIEWS.get(type(self.task), (state, 0, (0, min(1, len(state) - 1))))
+
+    def code(self, n_samples: int, seed: int) -> list[str]:
+        """Lines that define `data`."""
+        if self.is_log:
+            return ["# data: your Transitions" + ("; env: your environment" if self.env else "")]
+        if self.task:
+            return [
+                f"task = {task_code(self.task)}",
+                f"data = rk.collect(task, {n_samples}, seed={seed})",
+            ]
+        return ["# env: your environment", f"data = rk.collect(env, {n_samples}, seed={seed})"]
+
+
+def task_code(task: Task) -> str:
+    changed = [
+        f"{field.name}={np.asarray(value).item()!r}"
+        for field in dataclasses.fields(task)
+        if (value := getattr(task, field.name)) != field.default
+    ]
+    return f"rk.{type(task).__name__}({', '.join(changed)})"

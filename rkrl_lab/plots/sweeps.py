@@ -1,0 +1,84 @@
+"""Pictures of a sweep's table."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+
+from rkrl_lab.experiments.comparison import mean_interval
+from rkrl_lab.experiments.sweeps import STAGE_ORDER
+from rkrl_lab.plots.style import NOMINAL, ROBUST, axes_or_new, plain
+
+LABELS = {
+    "beta": "β",
+    "representatives": "representatives m",
+    "value_bandwidth_scale": "value bandwidth, × automatic",
+    "model_bandwidth_scale": "model bandwidth, × automatic",
+    "n_samples": "samples",
+}
+PALETTE = (NOMINAL, ROBUST, "#2e9e5b", "#7b4ea3", "#b08900", "#555555")
+
+
+def plot_returns(
+    table: pd.DataFrame, x: str, by: str | None = None, ax: Axes | None = None
+) -> list[Artist]:
+    """Mean return against column `x`, one line for each value of column `by`.
+
+    Bands are 95% bootstrap intervals over data seeds. For mismatch, `x` is "system".
+    """
+    _check_one_row_a_seed(table, [x] if by is None else [x, by])
+    ax = axes_or_new(ax)
+    artists: list[Artist] = []
+    numeric = table[x].dtype.kind in "fiu"
+    lines: Any = table.groupby(by, sort=False, dropna=False) if by else [(None, table)]
+    for number, (value, rows) in enumerate(lines):
+        groups = rows.groupby(x, sort=numeric)["mean_return"]
+        means, colour = groups.mean(), PALETTE[number % len(PALETTE)]
+        places = means.index if numeric else [plain(name) for name in means.index]
+        low, high = np.transpose([mean_interval(returns) for _, returns in groups])
+        label = f"{_label(by)} = {plain(value)}" if by else None
+        artists += ax.plot(places, means.to_numpy(), "o-", ms=4, color=colour, label=label)
+        artists.append(ax.fill_between(places, low, high, color=colour, alpha=0.18, lw=0))
+    if numeric and 0 < 12 * table[x].min() < table[x].max():
+        ticks = np.unique(table[x].dropna())
+        ax.set_xscale("log")
+        ax.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
+        ax.minorticks_off()
+    ax.set(xlabel=_label(x), ylabel="mean return")
+    ax.grid(alpha=0.25)
+    return [*artists, ax.legend()] if by else artists
+
+
+def plot_return_map(
+    table: pd.DataFrame, x: str = "beta", y: str = "model_bandwidth_scale", ax: Axes | None = None
+) -> list[Artist]:
+    """Mean return over data seeds for each pair of two settings."""
+    _check_one_row_a_seed(table, [x, y])
+    ax = axes_or_new(ax)
+    means = table.pivot_table("mean_return", index=y, columns=x)
+    image = ax.imshow(means, origin="lower", aspect="auto", cmap="viridis")
+    artists: list[Artist] = [image]
+    for (row, column), mean in np.ndenumerate(means.to_numpy()):
+        colour = "black" if image.norm(mean) > 0.55 else "white"
+        text = "" if np.isnan(mean) else f"{mean:.0f}" if abs(mean) >= 10 else f"{mean:.2g}"
+        artists.append(ax.text(column, row, text, ha="center", va="center", color=colour))
+    ax.set_xticks(range(means.shape[1]), map(plain, means.columns))
+    ax.set_yticks(range(means.shape[0]), map(plain, means.index))
+    ax.set(xlabel=_label(x), ylabel=_label(y))
+    return artists
+
+
+def _label(column: str) -> str:
+    return LABELS.get(column, plain(column))
+
+
+def _check_one_row_a_seed(table: pd.DataFrame, shown: list[str]) -> None:
+    """Refuse to average silently over a setting that the picture does not show."""
+    if missing := [name for name in (*shown, "seed", "mean_return") if name not in table]:
+        raise ValueError(f"The table lacks {missing}. It has {list(table.columns)}.")
+    if table.duplicated([*shown, "seed"]).any():
+        others = [name for name in (*STAGE_ORDER, "system") if name in table and name not in shown]
+        varying = [name for name in others if table[name].nunique(dropna=False) > 1]
+        raise ValueError(f"Several rows share a point and a seed. Select one value of {varying}.")

@@ -1,0 +1,71 @@
+"""What the adversary does to one state's sampled transitions."""
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.colors import to_rgba_array
+
+from rkrl_lab.experiments.slices import Slice
+from rkrl_lab.plots.style import ADVERSARY, NOMINAL, axes_or_new, frame, heading
+from rkrl_lab.solver.adversary import WorstCase
+from rkrl_lab.solver.checks import Array
+from rkrl_lab.solver.transitions import Transitions
+
+
+def plot_worst_case_arrows(
+    case: WorstCase, data: Transitions, plane: Slice, state: Array, ax: Axes | None = None
+) -> list[Artist]:
+    """An arrow for each sample: red if it gains mass, faint if it is drained."""
+    ax = axes_or_new(ax, (4, 4))
+    order = np.argsort(case.worst - case.nominal, kind="stable")  # the gainer on top
+    tails = np.array(plane.project(data.states[case.samples]))[:, order]
+    heads = np.array(plane.project(data.next_states[case.samples]))[:, order]
+    change = (case.worst - case.nominal)[order]
+    drained = np.where(change > 0, ADVERSARY, "#bdbdbd")
+    colours = to_rgba_array(np.where(change == 0, NOMINAL, drained).tolist())
+    centre = np.array(plane.project(state))
+    points = np.hstack([tails, heads, centre])
+    margin = np.maximum(0.08 * np.ptp(points, axis=1), 0.01 * np.ptp(plane.limits, axis=1))
+    frame(ax, np.c_[points.min(axis=1) - margin, points.max(axis=1) + margin], plane.names)
+    to_scale = {"angles": "xy", "scale_units": "xy", "scale": 1, "width": 0.009}
+    return [
+        ax.quiver(*tails, *(heads - tails), color=colours, **to_scale),
+        *mark_state(centre, ax),
+    ]
+
+
+def mark_state(point: Array, ax: Axes) -> list[Artist]:
+    style = {"ms": 9, "mfc": ADVERSARY, "mec": "white", "mew": 1.2, "zorder": 5}
+    return list(ax.plot(*point, "X", scalex=False, scaley=False, **style))
+
+
+def plot_worst_case_bars(case: WorstCase, ax: Axes | None = None) -> list[Artist]:
+    """Nominal and worst-case probabilities, in the order of the targets z."""
+    ax = axes_or_new(ax)
+    order = np.argsort(case.targets, kind="stable")
+    z, count = case.targets[order], len(order)
+    top = next(
+        top for top in (0.25, 0.5, 1.0, np.inf) if max(case.worst.max(), case.nominal.max()) <= top
+    )
+    ax.set(xlim=(0, count), ylim=(0, min(top, 1)), xticks=[], ylabel="probability")
+    ax.locator_params("y", nbins=5)
+
+    def bars(heights: Array, offset: float, colour: str) -> Artist:
+        x = np.arange(count)[:, None] + offset + [0, 0, 0.42, 0.42]
+        y = heights[order][:, None] * [0, 1, 1, 0]
+        return ax.add_collection(PolyCollection(list(np.dstack([x, y])), color=colour, lw=0), False)
+
+    def note(x: float, y: float, text: str, colour: str = "#222222") -> Artist:
+        side = "left" if x == 0 else "right"
+        return ax.text(x, y, text, transform=ax.transAxes, ha=side, va="top", color=colour)
+
+    return [
+        bars(case.nominal, 0.06, NOMINAL),
+        bars(case.worst, 0.5, ADVERSARY),
+        note(0.97, 0.96, "■ nominal", NOMINAL),
+        note(0.97, 0.85, "■ worst case", ADVERSARY),
+        note(0, -0.03, f"lowest z\n{z[0]:z.4g}"),
+        note(1, -0.03, f"highest z\n{z[-1]:z.4g}"),
+        heading(ax, f"mass moved {case.mass_moved:.3g}\nvalue lost {case.value_lost:.3g}"),
+    ]
