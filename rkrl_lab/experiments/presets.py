@@ -17,7 +17,8 @@ class Preset(NamedTuple):
     title: str
     story: str
     task: str
-    controls: dict[str, Any]  # where they differ from the task's defaults
+    settings: dict[str, Any]  # where the agent differs from the task's default
+    mismatch: dict[str, float]  # where the test system differs from the task
 
 
 PRESETS = {
@@ -25,25 +26,29 @@ PRESETS = {
         "A grown puddle",
         "The puddles are twice as wide as in training. The robust agent's wider berth pays off.",
         "puddle_world",
-        {"mismatch": 0.2},
+        {},
+        {"puddle_radius": 0.2},
     ),
     "narrow_kernels": Preset(
         "Narrow kernels",
         "Narrow kernels trust too few samples and drop the poles. Robustness rescues them.",
         "double_pole",
-        {"beta": 0.1, "representatives": 1000, "value_bandwidth": 0.5, "model_bandwidth": 0.25},
+        {"representatives": 1000, "value_bandwidth_scale": 0.5, "model_bandwidth_scale": 0.125},
+        {},
     ),
     "too_much_beta": Preset(
         "Too much β",
         "With this much β every swing looks doomed, and the agent gives up on the goal.",
         "acrobot",
         {"beta": 1.5},
+        {},
     ),
     "wrong_metric": Preset(
         "The wrong metric",
         "In the standardized metric, safe and doomed states look alike. No β saves the poles.",
         "double_pole",
         {"metric": "standardized"},
+        {},
     ),
 }
 

@@ -42,11 +42,9 @@ class Slice:
         self._phi = find_neighbours(
             chain.representatives.tree, points, chain.settings["value_neighbors"]
         )
-        coarse = points.reshape(CELLS, CELLS, -1)[POLICY_CELLS].reshape(-1, points.shape[1])
-        self._psi = chain.space.nearest_samples(coarse, chain.settings["model_neighbors"])
 
         # 1 within two automatic bandwidths of a sample, falling to 0 at three.
-        gap = chain.space.nearest_samples(points, 1).distance.min(axis=(1, 2))
+        gap = np.min([near.distance for near in chain.space.nearest_samples(points, 1)], axis=0)
         spacing = max(chain.neighbourhoods.h_psi, chain.neighbourhoods.h_phi)
         self.coverage = np.clip(3 - gap / spacing, 0, 1).reshape(self.x.shape)
         nearest = np.unique(self._phi.index[self.coverage.ravel() > 0, 0])
@@ -71,17 +69,12 @@ class Slice:
 
     def values(self, agent: RobustKBRL) -> Array:
         """`agent.value` in every cell."""
-        self._check(agent)
+        if agent.chain_.neighbourhoods is not self._neighbourhoods:
+            raise ValueError("This slice was made for another fit: make a new one.")
         phi = gaussian_weights(self._phi.distance, agent.value_bandwidth_)
         return average(phi, self._phi.index, agent.weights_).reshape(self.x.shape)
 
     def policy(self, agent: RobustKBRL) -> Array:
         """The number of the greedy action in each of `POLICY_CELLS`."""
-        self._check(agent)
-        psi = agent.chain_.kernels.psi(self._psi.distance)
-        q = average(psi, self._psi.index, agent.chain_.solution.targets)
-        return greedy(q).reshape(self.x[POLICY_CELLS].shape)
-
-    def _check(self, agent: RobustKBRL) -> None:
-        if agent.chain_.neighbourhoods is not self._neighbourhoods:
-            raise ValueError("This slice was made for another fit: make a new one.")
+        x, y = self.x[POLICY_CELLS], self.y[POLICY_CELLS]
+        return greedy(agent.q_values(self.states_at(x.ravel(), y.ravel()))).reshape(x.shape)

@@ -52,8 +52,16 @@ def gaussian_weights(distance: Array, bandwidth: float) -> Array:
     return weights
 
 
+@jit
 def average(weights: Array, index: Array, values: Array) -> Array:
-    return np.einsum("...k,...k", weights, values.take(index))
+    """For each row, the weighted sum of the values at its indices."""
+    sums = np.zeros(len(weights))
+    for i in range(len(weights)):
+        total = 0.0
+        for k in range(weights.shape[1]):
+            total += weights[i, k] * values[index[i, k]]
+        sums[i] = total
+    return sums
 
 
 def automatic_bandwidth(spacing: Array, all_distances: Array) -> float:

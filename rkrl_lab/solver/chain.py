@@ -4,7 +4,7 @@ Each link is built from the one before and a few settings, and never changes aft
 So a refit keeps every link up to the first whose settings differ.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -51,21 +51,12 @@ class Space:
         states = self.data.states[self.order]
         return states[np.r_[True, (states[1:] != states[:-1]).any(axis=1)]]
 
-    def nearest_samples(self, points: Array, k: int) -> Neighbours:
-        """Ψ's neighbours, as [point, action, K] row numbers and distances.
-
-        An action with too few samples repeats its nearest one, infinitely far away.
-        """
-        shape = len(points), len(self.trees), min(k, max(map(len, self.rows)))
-        index, distance = np.empty(shape, np.uint32), np.full(shape, np.inf)
+    def nearest_samples(self, points: Array, k: int) -> Iterator[Neighbours]:
+        """Ψ's neighbours as row numbers, for one action after another."""
         for a, tree in enumerate(self.trees):
             if a == 0 or tree is not self.trees[a - 1]:
                 found = find_neighbours(tree, points, k)
-            count = found.index.shape[1]
-            index[:, a, :count] = self.rows[a].take(found.index)
-            index[:, a, count:] = index[:, a, :1]
-            distance[:, a, :count] = found.distance
-        return Neighbours(index, distance)
+            yield Neighbours(self.rows[a].take(found.index), found.distance)
 
 
 class Representatives:
@@ -96,9 +87,10 @@ class Neighbourhoods:
         space, tree = representatives.space, representatives.tree
         self.data = space.data
         self.phi = find_neighbours(tree, space.metric.embed(self.data.next_states), k_phi)
-        self.psi = space.nearest_samples(tree.data, k_psi)
+        by_action = list(space.nearest_samples(tree.data, k_psi))
+        farthest = np.concatenate([near.distance[:, -1] for near in by_action])
+        self.psi = _side_by_side(by_action)
         distance = self.psi.distance
-        farthest = distance.max(axis=2, where=np.isfinite(distance), initial=0)
         self.h_phi = automatic_bandwidth(self.phi.distance[:, 0], self.phi.distance)
         self.h_psi = automatic_bandwidth(farthest, distance)
 
@@ -107,6 +99,17 @@ class Neighbourhoods:
         packing = first.argsort()
         self.used = used[packing]
         self.packed_psi_index = packing.argsort()[place].reshape(distance.shape).astype(np.uint32)
+
+
+def _side_by_side(by_action: list[Neighbours]) -> Neighbours:
+    """One [representative, action, K] table. Short rows repeat a sample, infinitely far away."""
+    width = max(near.index.shape[1] for near in by_action)
+    index, distance = [], []
+    for near in by_action:
+        missing = (0, 0), (0, width - near.index.shape[1])
+        index.append(np.pad(near.index, missing, "edge"))
+        distance.append(np.pad(near.distance, missing, constant_values=np.inf))
+    return Neighbours(np.stack(index, axis=1), np.stack(distance, axis=1))
 
 
 class Kernels:
@@ -131,14 +134,13 @@ class Kernels:
         self.sigma_phi, self.sigma_psi = np.clip(sigmas, 1e-300, 1e300).tolist()
         phi = gaussian_weights(near.phi.distance, self.sigma_phi)
         by_sample = near.data.rewards.copy(), 1.0 - near.data.terminated, near.phi.index, phi
-        psi = self.psi(near.psi.distance)
+        shape = near.psi.distance.shape
+        psi = gaussian_weights(near.psi.distance.reshape(-1, shape[2]), self.sigma_psi).reshape(
+            shape
+        )
         self.whole = bellman.Model(*by_sample, near.psi.index, psi)  # type: ignore[call-arg]
         packed = (table[near.used] for table in by_sample)
         self.packed = bellman.Model._make([*packed, near.packed_psi_index, psi])
-
-    def psi(self, distance: Array) -> Array:
-        rows = distance.reshape(-1, distance.shape[-1])
-        return gaussian_weights(rows, self.sigma_psi).reshape(distance.shape)
 
 
 class Solution:

@@ -18,7 +18,7 @@ from rkrl_lab.solver.report import ACTIONS_TIE, Report, make_report, share_tied
 from rkrl_lab.solver.settings import check_settings
 from rkrl_lab.solver.transitions import Transitions
 
-QUERY_ENTRIES = 2_000_000  # neighbours held at once while answering queries
+QUERY_BATCH = 20_000  # states whose neighbours are held at once
 
 
 class RobustKBRL(BaseEstimator):
@@ -141,13 +141,15 @@ class RobustKBRL(BaseEstimator):
     def q_values(self, states: Any) -> Array:
         """Q(s, a) = Ψ_a(s)·z(w*), with a column for each of `data_.action_labels`."""
         chain, points = self.chain_, self.embed(states)
-        k = chain.settings["model_neighbors"]
-        q = np.empty((len(points), len(chain.space.trees)))
-        batch = 1 + QUERY_ENTRIES // chain.neighbourhoods.psi.index[0].size
-        for start in range(0, len(points), batch):
-            near = chain.space.nearest_samples(points[start : start + batch], k)
-            psi = chain.kernels.psi(near.distance)
-            q[start : start + batch] = average(psi, near.index, chain.solution.targets)
+        k, z = chain.settings["model_neighbors"], chain.solution.targets
+        q, distance = np.empty((len(points), len(chain.space.trees))), None
+        for start in range(0, len(points), QUERY_BATCH):
+            part = slice(start, start + QUERY_BATCH)
+            for a, near in enumerate(chain.space.nearest_samples(points[part], k)):
+                if near.distance is not distance:
+                    distance = near.distance
+                    psi = gaussian_weights(distance, chain.kernels.sigma_psi)
+                q[part, a] = average(psi, near.index, z)
         return q
 
     def predict(self, states: Any) -> Array:
@@ -161,12 +163,14 @@ class RobustKBRL(BaseEstimator):
             raise ValueError(f"state must be one state, not {len(point)}.")
         if action not in labels:
             raise ValueError(f"action must be one of {labels}, not {action!r}.")
-        near = chain.space.nearest_samples(point, chain.settings["model_neighbors"])
-        index, distance = (table[0, labels.index(action)] for table in near)
-        real = np.isfinite(distance)
-        z, nominal = chain.solution.targets[index[real]], chain.kernels.psi(distance[real])
+        by_action = list(chain.space.nearest_samples(point, chain.settings["model_neighbors"]))
+        index, distance = by_action[labels.index(action)]
+        z, nominal = (
+            chain.solution.targets[index[0]],
+            gaussian_weights(distance, self.model_bandwidth_)[0],
+        )
         worst = worst_case_l1(nominal, z, chain.settings["beta"])
-        return WorstCase(index[real].astype(int), z, nominal, worst)
+        return WorstCase(index[0].astype(int), z, nominal, worst)
 
     def report(self) -> Report:
         """What the fit rests on, and reasons to doubt it."""
@@ -180,7 +184,7 @@ class RobustKBRL(BaseEstimator):
 def greedy(q: Array) -> Array:
     """The first best column of each row. Values that differ by rounding alone are tied."""
     best = q.max(axis=1, keepdims=True)
-    return (q >= best - 1e-14 * np.abs(best)).argmax(axis=1)
+    return (q >= best - 1e-14 * abs(best)).argmax(axis=1)
 
 
 def load(path: str | PathLike[str]) -> RobustKBRL:

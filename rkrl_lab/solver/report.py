@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from rkrl_lab.solver.averager import average
 from rkrl_lab.solver.chain import Chain
 from rkrl_lab.solver.checks import Array
 
@@ -65,7 +64,7 @@ class Report:
 
 def share_tied(chain: Chain) -> float:
     model, solution = chain.kernels.whole, chain.solution
-    q = average(model.psi, model.psi_index, solution.targets)
+    q = (model.psi * solution.targets[model.psi_index]).sum(axis=2)
     return float(np.mean(np.ptp(q, axis=1) <= 2 * solution.error + 1e-14 * np.abs(q).max()))
 
 
