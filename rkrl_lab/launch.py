@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 FIRST_NOTEBOOK = "00_start_here.ipynb"
@@ -23,17 +24,25 @@ def notebook_folder(package: Path, here: Path) -> Path:
     return folder
 
 
+def jupyter_arguments(given: list[str], find_folder: Callable[[], Path]) -> list[str]:
+    """The user's arguments, and our defaults for what they leave open."""
+    named = {word.split("=")[0].split(".")[-1].lstrip("-").replace("-", "_") for word in given}
+    arguments = ["--allow-root"]
+    if "ip" not in named:
+        arguments.append("--ip=127.0.0.1")
+    opens_own_path = bool(given) and not given[0].startswith("-")
+    if not (opens_own_path or named & {"root_dir", "notebook_dir", "h", "help", "version"}):
+        arguments.append(f"--ServerApp.root_dir={find_folder()}")
+        if "default_url" not in named:
+            arguments.append(f"--LabApp.default_url=/lab/tree/{FIRST_NOTEBOOK}")
+    return [*given, *arguments]
+
+
 def main() -> None:
-    from jupyterlab.labapp import LabApp
-    from traitlets.config import Config
+    from jupyterlab.labapp import main as jupyter_lab
 
     try:
-        folder = notebook_folder(PACKAGE, Path.cwd())
+        arguments = jupyter_arguments(sys.argv[1:], lambda: notebook_folder(PACKAGE, Path.cwd()))
     except OSError as error:
         sys.exit(f"rkrl-lab cannot copy the notebooks here: {error}. Run it in a folder of yours.")
-    # As defaults, not arguments, so that the user's own arguments win.
-    defaults = Config(
-        ServerApp={"ip": "127.0.0.1", "root_dir": str(folder), "allow_root": True},
-        LabApp={"default_url": f"/lab/tree/{FIRST_NOTEBOOK}"},
-    )
-    LabApp.launch_instance(sys.argv[1:], config=defaults)
+    jupyter_lab(arguments)

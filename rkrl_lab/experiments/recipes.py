@@ -30,13 +30,13 @@ def recipe_for(task: Task) -> Recipe:
     match task:
         case PuddleWorld():
             settings = {"beta": 1.0, "metric": "euclidean", "representatives": 500}
-            return Recipe(32_000, _uniform_states, settings | {"value_bandwidth_scale": 1.5})
+            return Recipe(32_000, _uniform_states, settings | {"value_bandwidth_scale": 2.0})
         case Acrobot():
             settings = {"beta": 0.05, "metric": energy_metric(task), "representatives": 1000}
             return Recipe(60_000, _states_of_all_energies, settings)
         case DoublePole(hanging=False):
             settings = {"beta": 0.1, "metric": "riccati", "representatives": 300}
-            smooth = {"value_bandwidth_scale": 3.0, "value_neighbors": 20, "model_neighbors": 40}
+            smooth = {"value_bandwidth_scale": 4.0, "value_neighbors": 20, "model_neighbors": 40}
             return Recipe(18_000, visited_states, settings | smooth)
         case Task():
             return Recipe(18_000, visited_states, {})

@@ -1,6 +1,5 @@
 """Controls, each with a line that says what it means."""
 
-import html
 import math
 from collections.abc import Callable
 from typing import Any
@@ -20,7 +19,8 @@ def slider(
 
 
 def log_slider(name: str, hint: str, value: float, low: float, high: float, **more: Any) -> Any:
-    limits = {"base": 2, "min": math.log2(low), "max": math.log2(high), "step": 0.125}
+    """`value` should be a power of 2: the browser moves any other to the nearest step."""
+    limits = {"base": 2, "min": math.log2(low), "max": math.log2(high), "step": 0.25}
     return widgets.FloatLogSlider(value, description=name, tooltip=hint, **limits, **more)
 
 
@@ -33,7 +33,7 @@ def numbers(name: str, hint: str, value: str = "") -> Any:
 
 
 def beta_slider(value: float) -> Any:
-    return slider("Robustness β", "The adversary moves up to β/2 of mass.", value, 0, 2, 0.01)
+    return slider("Robustness β", "An adversary moves β/2 of mass.", value, 0, 2, 0.01)
 
 
 def button(name: str, hint: str, action: Callable[[], Any]) -> Any:
@@ -43,7 +43,9 @@ def button(name: str, hint: str, action: Callable[[], Any]) -> Any:
 
 
 def captioned(control: Any) -> Any:
-    return styled(widgets.VBox([control, widgets.HTML(html.escape(control.tooltip))]), "control")
+    caption = widgets.Label()
+    widgets.dlink((control, "tooltip"), (caption, "value"))
+    return styled(widgets.VBox([control, styled(caption, "caption")]), "control")
 
 
 def styled(widget: Any, *names: str) -> Any:
@@ -53,9 +55,8 @@ def styled(widget: Any, *names: str) -> Any:
 
 
 def set_range(control: Any, low: float, high: float) -> None:
-    with control.hold_sync():
-        control.min = min(low, control.min)
-        control.max, control.min = high, low
+    control.min = min(low, control.min)
+    control.max, control.min = high, low
 
 
 def parse_numbers(name: str, text: str, count: int) -> Array:

@@ -2,26 +2,26 @@
 
 import html
 import math
-import time
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import ipywidgets as widgets
-import numpy as np
 from matplotlib.figure import Figure
 from sklearn.base import clone
 
-from rkrl_lab.experiments.evaluation import Evaluation, evaluating
+from rkrl_lab.experiments.evaluation import Evaluation
 from rkrl_lab.experiments.presets import PRESETS
 from rkrl_lab.panels import lab_controls
 from rkrl_lab.panels.controls import captioned, format_numbers, parse_numbers, styled
+from rkrl_lab.panels.lab_code import view_code
 from rkrl_lab.panels.lab_controls import FOLDED, MAIN, PARAMETERS, VIEW
 from rkrl_lab.panels.panel import LOCK, Panel
 from rkrl_lab.panels.player import Player
-from rkrl_lab.panels.problems import Problem, task_code
-from rkrl_lab.plots.overview import EPISODES, SIZE, Overview, overview_axes, time_limit
+from rkrl_lab.panels.problems import Problem
+from rkrl_lab.panels.scoring import Scoring, work_on
+from rkrl_lab.plots.overview import SIZE, Overview, overview_axes
 from rkrl_lab.solver.estimator import RobustKBRL
 
 TURN_SECONDS = 0.08  # the longest that scoring may keep a drag waiting
@@ -49,8 +49,8 @@ class Lab(Panel):
     ) -> None:
         self._problem = Problem(source, env)
         self._overview: Overview | None = None
-        self._scored: dict[str, tuple[Any, Evaluation]] = {}
-        self._job: Any = None
+        self._scorings: list[Scoring] = []
+        self._rollouts: Any = None
         self._matching = False
         self.player = Player()
         self.player.on_msg(self._score_a_turn)
@@ -72,7 +72,7 @@ class Lab(Panel):
         if unknown := self._shown - set(controls):
             raise ValueError(f"There is no control {unknown.pop()!r}. Try {list(controls)}.")
         if source == "puddle_world" and not {"preset", "task"} & set(values):
-            values = PRESETS["grown_puddle"].controls | values
+            values = lab_controls.preset_values(PRESETS["grown_puddle"]) | values
         super().__init__(controls, **values)
 
     def prepare(self) -> None:
@@ -98,36 +98,19 @@ class Lab(Panel):
         if self._system is None:
             raise ValueError("A log alone has no rollouts: use rk.Lab(data, env=env).")
         with LOCK:
-            for _ in self._scoring():
-                pass
-            return [self._scored[side][1] for side in ("baseline", "agent")]
+            work_on(self._scorings)
+            return [scoring.result for scoring in self._scorings]
 
     def code(self) -> str:
         """Python that makes the figure on show."""
-        shown, problem = self._on_show, self._problem
-        metric = "rk.energy_metric(task)" if shown["metric"] == "energy" else repr(shown["metric"])
-        settings = [f"{parameter}={shown[name]!r}" for name, parameter in PARAMETERS.items()]
-        view = [
-            f"agent, state={self.overview.state.tolist()}, action={shown['action']!r}",
-            f"axes={tuple(self.overview.plane.axes)}, three_d={shown['three_d']}",
-        ]
-        if problem.task:
-            view.append(f"task=task, system={task_code(self._system)}")
-        elif problem.env:
-            view.append("system=env")
-        return "\n".join([
-            "import rkrl_lab as rk",
-            *problem.code(shown["n_samples"], shown["seed"]),
-            f"agent = rk.RobustKBRL({', '.join(settings)}, metric={metric}).fit(data)",
-            f"figure = rk.plots.plot_overview({', '.join(view)})",
-        ])  # fmt: skip
+        return self._source
 
     def follow(self, name: str) -> None:
         value = self.controls[name].value
         if name == "preset" and value and not self._matching:
             self.controls["task"].value = PRESETS[value].task
             self.prepare()
-            self._assign(PRESETS[value].controls)
+            self._assign(lab_controls.preset_values(PRESETS[value]))
         elif name == "task":
             self._problem = Problem(value)
             self.prepare()
@@ -154,11 +137,16 @@ class Lab(Panel):
         plane = values["x_axis"], values["y_axis"]
         overview = Overview(agent, state, values["action"], plane, problem.task, self._overview)
         overview.draw(axes)
-        self._overview, self._on_show = overview, values
+        self._overview, self._source = overview, view_code(problem, values, state)
         self._system = problem.system(values["mismatched"], values["mismatch"])
-        job = agent.chain_.solution, self._system, problem.task or plane
-        if job != self._job:
-            self._job, self._turns = job, self._scoring()
+        self._scorings = [
+            next((s for s in self._scorings if s.is_for(side, self._system)), None)
+            or Scoring(side, self._system)
+            for side in (overview.baseline, agent)
+        ]
+        rollouts = self._scorings, problem.task or plane  # an environment's are drawn on the slice
+        if rollouts != self._rollouts:
+            self._rollouts = rollouts
             self.player.wanted += 1
         self.note = self._story() or ("" if problem.task else " ".join(agent.report().doubts))
         self._write_code()
@@ -204,21 +192,11 @@ class Lab(Panel):
         with warnings.catch_warnings(action="ignore"):  # the panel's note says the same
             return clone(self._problem.agent).set_params(**settings).fit(data)
 
-    def _scoring(self) -> Iterator[None]:
-        for side, agent in (("baseline", self.baseline), ("agent", self.agent)):
-            job = agent.chain_.solution, self._system
-            if side not in self._scored or self._scored[side][0] != job:
-                limit = time_limit(self._system)
-                for result in evaluating(agent, self._system, EPISODES, 1, limit):  # noqa: B007
-                    yield
-                self._scored[side] = job, result
-
     def _score_a_turn(self, _player: Any, message: dict[str, int], _buffers: Any) -> None:
         with self.guarded():
             if self.error or self._system is None or message["wanted"] != self.player.wanted:
                 return
-            deadline = time.monotonic() + TURN_SECONDS
-            if any(time.monotonic() > deadline for _ in self._turns):
+            if not work_on(self._scorings, TURN_SECONDS):
                 self.player.send({"unfinished": self.player.wanted})
                 return
             runs, task = self.scores(), self._problem.task
@@ -231,15 +209,10 @@ class Lab(Panel):
         if "preset" not in self.controls:
             return ""
         values, defaults = self.values, lab_controls.defaults(self._problem)
-        name = next(
-            (
-                name
-                for name, preset in PRESETS.items()
-                if preset.task == values["task"]
-                and all(values[k] == v for k, v in (defaults | preset.controls).items())
-            ),
-            None,
-        )
+        name = None
+        for candidate, preset in PRESETS.items():
+            told = defaults | lab_controls.preset_values(preset) | {"task": preset.task}
+            name = candidate if told.items() <= values.items() else name
         self._matching = True
         self._assign({"preset": name})
         self._matching = False

@@ -4,7 +4,7 @@ from typing import Any
 
 import ipywidgets as widgets
 
-from rkrl_lab.experiments.presets import NAMED_TASKS, PRESETS
+from rkrl_lab.experiments.presets import NAMED_TASKS, PRESETS, Preset
 from rkrl_lab.panels.controls import (
     beta_slider,
     choice,
@@ -42,16 +42,16 @@ def make_controls() -> dict[str, Any]:
         "task": choice("Task", "The system to learn to control.", tasks),
         "beta": beta_slider(0),
         "value_bandwidth": log_slider(
-            "Value bandwidth", "How far Φ blurs values, × automatic.", 1, 1 / 16, 16
+            "Value bandwidth", "Φ's blur of values, × automatic.", 1, 1 / 16, 16
         ),
         "model_bandwidth": log_slider(
-            "Model bandwidth", "How far Ψ pools samples, × automatic.", 1, 1 / 16, 16
+            "Model bandwidth", "Ψ's blur of samples, × automatic.", 1, 1 / 16, 16
         ),
         "representatives": slider(
             "Representatives m", "The states that each carry a value.", 1, 1, 2, 1, **SLOW
         ),
-        "mismatched": choice("Test with", "What differs from training, and then:"),
-        "mismatch": slider("Mismatch", "Its value in the rollouts only.", 0, 0, 1, 0.01),
+        "mismatched": choice("Mismatch", "What differs from training."),
+        "mismatch": slider("Its value at test", "", 0, 0, 1, 0.01, **SLOW),
         "gamma": slider(
             "Discount γ",
             "How much the future counts.",
@@ -94,6 +94,14 @@ def defaults(problem: Problem) -> dict[str, Any]:
     }
 
 
+def preset_values(preset: Preset) -> dict[str, Any]:
+    names = {parameter: name for name, parameter in PARAMETERS.items()}
+    values = {names.get(parameter, parameter): v for parameter, v in preset.settings.items()}
+    for field, value in preset.mismatch.items():
+        values |= {"mismatched": field, "mismatch": value}
+    return values
+
+
 def open_problem(controls: dict[str, Any], problem: Problem) -> None:
     """Give every control below the task its choices and its default for this problem."""
     data = problem.data(problem.n_samples, 0)
@@ -120,4 +128,4 @@ def open_mismatch(controls: dict[str, Any], problem: Problem) -> None:
         control.readout_format = ".3f" if control.step < 0.01 else ".2f"
         set_range(control, low, high)
         control.value = getattr(problem.task, field)
-        control.description = f"Mismatch (trained: {control.value:g})"
+        control.tooltip = f"Rollouts only. Training had {control.value:g}."

@@ -5,7 +5,7 @@ import html
 import io
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import ipywidgets as widgets
@@ -143,7 +143,9 @@ class Panel(widgets.VBox):
     @contextmanager
     def _quietly(self) -> Iterator[None]:
         """Let controls move without a redraw for each."""
-        with LOCK:
+        with LOCK, ExitStack() as held:
+            for control in self.controls.values():  # the browser would echo passing values back
+                held.enter_context(control.hold_sync())
             was_quiet, self._quiet = self._quiet, True
             try:
                 yield

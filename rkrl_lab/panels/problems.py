@@ -77,23 +77,3 @@ class Problem:
             for x, spread in zip(middle, data.states.std(axis=0), strict=True)
         ]
         return FIRST_VIEWS.get(type(self.task), (state, 0, (0, min(1, len(state) - 1))))
-
-    def code(self, n_samples: int, seed: int) -> list[str]:
-        """Lines that define `data`."""
-        if self.is_log:
-            return ["# data: your Transitions" + ("; env: your environment" if self.env else "")]
-        if self.task:
-            return [
-                f"task = {task_code(self.task)}",
-                f"data = rk.collect(task, {n_samples}, seed={seed})",
-            ]
-        return ["# env: your environment", f"data = rk.collect(env, {n_samples}, seed={seed})"]
-
-
-def task_code(task: Task) -> str:
-    changed = [
-        f"{field.name}={np.asarray(value).item()!r}"
-        for field in dataclasses.fields(task)
-        if (value := getattr(task, field.name)) != field.default
-    ]
-    return f"rk.{type(task).__name__}({', '.join(changed)})"

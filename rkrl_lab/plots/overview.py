@@ -28,13 +28,13 @@ SIZE = (7.2, 4.6)
 EPISODES = 20
 ENV_STEPS = 1000  # for an environment with no time limit of its own
 PLACES = {  # left, bottom, width and height, in inches
-    "baseline": (0.52, 2.50, 1.85, 1.85),
-    "robust": (2.45, 2.50, 1.85, 1.85),
+    "baseline": (0.60, 2.50, 1.80, 1.85),
+    "robust": (2.50, 2.50, 1.80, 1.85),
     "scale": (4.36, 2.50, 0.09, 1.85),
-    "arrows": (5.62, 2.50, 1.50, 1.85),
-    "bars": (5.62, 0.40, 1.50, 1.32),
-    "baseline run": (0.52, 0.05, 1.85, 1.45),
-    "robust run": (2.45, 0.05, 1.85, 1.45),
+    "arrows": (5.62, 2.50, 1.48, 1.85),
+    "bars": (5.62, 0.40, 1.48, 1.20),
+    "baseline run": (0.60, 0.05, 1.80, 1.55),
+    "robust run": (2.50, 0.05, 1.80, 1.55),
 }
 
 
@@ -83,7 +83,7 @@ class Overview:
             sides[1].set_ylabel("")
             sides[1].tick_params(labelleft=False)
         plot_scale(self.scale, axes["scale"])
-        heading_text = f"{len(self.case.samples)} samples of {plain(self.action_name, 11)}"
+        heading_text = f"{len(self.case.samples)} samples of “{plain(self.action_name, 11)}”"
         plot_worst_case_arrows(self.case, self.agent.data_, self.plane, self.state, axes["arrows"])
         heading(axes["arrows"], heading_text).set(x=1, ha="right")
         plot_worst_case_bars(self.case, axes["bars"])
@@ -96,7 +96,7 @@ class Overview:
             ax = axes[f"{side} run"]
             ax.set_visible(True)
             plot_scene(scene, ax)
-            heading(ax, f"mean return {run.mean:.0f} ± {run.margin:.0f}")
+            heading(ax, f"mean return {run.mean:.0f} ± {run.margin:.0f}".replace("-", "−"))
 
     def scenes(self, system: Any, runs: Sequence[Evaluation], frames: int = 1) -> list[Scene]:
         """Each run's first episode: a task's mechanism, or else the path across the slice."""

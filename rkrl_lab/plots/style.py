@@ -2,8 +2,10 @@
 
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.text import Text
+from matplotlib.ticker import FixedLocator, MaxNLocator
 
 NOMINAL, ROBUST, ADVERSARY, MUTED = "#1d6fa5", "#c2410c", "#d01c5b", "#8a8a8a"
 STYLE: dict[Any, Any] = {
@@ -41,5 +43,10 @@ def heading(ax: Any, text: str, **style: Any) -> Text:
 
 def frame(ax: Axes, limits: Any, names: Any) -> None:
     ax.set(xlim=limits[0], ylim=limits[1], xlabel=plain(names[0]), ylabel=plain(names[1]))
-    ax.locator_params(nbins=4)
+    low, high = ax.get_xlim()
+    ticks = np.array(MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(low, high))
+    inside = np.abs((ticks - low) / (high - low) - 0.5) < 0.46  # clear of the next axes' labels
+    ax.xaxis.set_major_locator(FixedLocator(ticks[inside].tolist()))
+    ax.locator_params("y", nbins=5, steps=[1, 2, 5, 10])
+    ax.ticklabel_format(scilimits=(-3, 4))
     ax.tick_params(left=bool(names[1]), labelleft=bool(names[1]))

@@ -14,7 +14,11 @@ from rkrl_lab.solver.checks import Array
 from rkrl_lab.solver.estimator import RobustKBRL
 
 COLOURS = colormaps["viridis"]
-MARKERS = dict(zip("◀▶●▲▼■◆★✚✖", "<>o^vsD*PX", strict=True))
+DART = np.array([1, -1 + 0.62j, -0.55, -1 - 0.62j, 1])  # shows its direction better than a triangle
+MARKERS: dict[str, Any] = {
+    glyph: np.c_[(turn * DART).real, (turn * DART).imag]
+    for glyph, turn in {"◀": -1, "▶": 1, "▲": 1j, "▼": -1j}.items()
+} | dict(zip("●■◆★✚✖", "osD*PX", strict=True))
 
 
 class ValueScale:
@@ -67,12 +71,8 @@ def plot_values(
         ax.imshow(colours, extent=extent, origin="lower", aspect="auto", interpolation="nearest"),
         *ax.plot(*plane.project(plane.representatives), ".", ms=1.6, mew=0, color="black"),
     ]
-    policy = np.where(plane.coverage[POLICY_CELLS] > 0.5, plane.policy(agent), -1)
     glyphs = glyphs or default_glyphs(len(agent.data_.action_labels))
-    for action in np.unique(policy[policy >= 0]):
-        x, y = (grid[POLICY_CELLS][policy == action] for grid in (plane.x, plane.y))
-        marker = MARKERS.get(glyphs[action], f"${action}$")
-        artists += ax.plot(x, y, ls="", marker=marker, ms=5, mew=0.4, mec="black", mfc="white")
+    artists += _policy(agent, plane, glyphs, [plane.x, plane.y], 6.5, ax)
     frame(ax, plane.limits, plane.names)
     return artists
 
@@ -91,11 +91,7 @@ def plot_values_3d(
     x, y = plane.project(plane.representatives)
     rows, columns = (np.searchsorted(g[:-1], c) for g, c in ((plane.y[:, 0], y), (plane.x[0], x)))
     artists += ax.plot(x, y, heights[rows, columns], ".", ms=1.4, mew=0, color="black")
-    policy = np.where(plane.coverage[POLICY_CELLS] > 0.5, plane.policy(agent), -1)
-    for action in np.unique(policy[policy >= 0]):
-        spots = (grid[POLICY_CELLS][policy == action] for grid in (plane.x, plane.y, heights))
-        marker = MARKERS.get(glyphs[action], f"${action}$")
-        artists += ax.plot(*spots, ls="", marker=marker, ms=3.5, mew=0.3, mec="black", mfc="white")
+    artists += _policy(agent, plane, glyphs, [plane.x, plane.y, heights], 3.5, ax)
     ax.set(xlim=plane.limits[0], ylim=plane.limits[1], zlim=(0, 1), zticks=[])
     ax.set_xlabel(plain(plane.names[0], 14), labelpad=-7)
     ax.set_ylabel(plain(plane.names[1], 14), labelpad=-7)
@@ -112,6 +108,24 @@ def plot_scale(scale: ValueScale, ax: Axes) -> list[Artist]:
     ax.set_yticks(*scale.ticks())
     ax.yaxis.tick_right()
     return [image]
+
+
+def _policy(
+    agent: RobustKBRL,
+    plane: Slice,
+    glyphs: Sequence[str],
+    grids: list[Array],
+    size: float,
+    ax: Axes,
+) -> list[Artist]:
+    policy = np.where(plane.coverage[POLICY_CELLS] > 0.5, plane.policy(agent), -1)
+    artists: list[Artist] = []
+    for action in np.unique(policy[policy >= 0]):
+        marker = MARKERS.get(glyphs[action], f"${action}$")
+        spots = (grid[POLICY_CELLS][policy == action] for grid in grids)
+        ms = 0.6 * size if glyphs[action] in "●■◆" else size
+        artists += ax.plot(*spots, ls="", marker=marker, ms=ms, mew=0.3, mec="black", mfc="white")
+    return artists
 
 
 def _colours(heights: Array, plane: Slice) -> Array:

@@ -7,7 +7,7 @@ from matplotlib.collections import PolyCollection
 from matplotlib.colors import to_rgba_array
 
 from rkrl_lab.experiments.slices import Slice
-from rkrl_lab.plots.style import ADVERSARY, NOMINAL, axes_or_new, frame, heading
+from rkrl_lab.plots.style import ADVERSARY, MUTED, NOMINAL, axes_or_new, frame, heading
 from rkrl_lab.solver.adversary import WorstCase
 from rkrl_lab.solver.checks import Array
 from rkrl_lab.solver.transitions import Transitions
@@ -27,11 +27,20 @@ def plot_worst_case_arrows(
     centre = np.array(plane.project(state))
     points = np.hstack([tails, heads, centre])
     margin = np.maximum(0.08 * np.ptp(points, axis=1), 0.01 * np.ptp(plane.limits, axis=1))
-    frame(ax, np.c_[points.min(axis=1) - margin, points.max(axis=1) + margin], plane.names)
+    highs = points.max(axis=1) + margin * [1, 2.2]  # with room for the key
+    frame(ax, np.c_[points.min(axis=1) - margin, highs], plane.names)
     to_scale = {"angles": "xy", "scale_units": "xy", "scale": 1, "width": 0.009}
     return [
         ax.quiver(*tails, *(heads - tails), color=colours, **to_scale),
         *mark_state(centre, ax),
+        *(
+            ax.text(x, 0.985, word, color=colour, size=8, va="top", transform=ax.transAxes)
+            for x, word, colour in (
+                (0.04, "gains", ADVERSARY),
+                (0.36, "keeps", NOMINAL),
+                (0.7, "loses", MUTED),
+            )
+        ),
     ]
 
 
@@ -64,8 +73,8 @@ def plot_worst_case_bars(case: WorstCase, ax: Axes | None = None) -> list[Artist
         bars(case.nominal, 0.06, NOMINAL),
         bars(case.worst, 0.5, ADVERSARY),
         note(0.97, 0.96, "■ nominal", NOMINAL),
-        note(0.97, 0.85, "■ worst case", ADVERSARY),
-        note(0, -0.03, f"lowest z\n{z[0]:z.4g}"),
-        note(1, -0.03, f"highest z\n{z[-1]:z.4g}"),
+        note(0.97, 0.83, "■ worst case", ADVERSARY),
+        note(0, -0.03, f"lowest z\n{z[0]:z.4g}".replace("-", "−")),
+        note(1, -0.03, f"highest z\n{z[-1]:z.4g}".replace("-", "−")),
         heading(ax, f"mass moved {case.mass_moved:.3g}\nvalue lost {case.value_lost:.3g}"),
     ]

@@ -1,0 +1,88 @@
+"""A real JupyterLab, started by `rkrl-lab`, in a real Chromium. For tests and benchmarks."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import nbformat
+from playwright.sync_api import sync_playwright
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+LAPTOP = {"width": 1366, "height": 768}
+SETTINGS = {
+    "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
+    "notebook-extension/tracker": {"windowingMode": "none"},
+}
+
+
+@contextmanager
+def server(folder, theme="JupyterLab Light"):
+    """Serve `folder`, away from the user's own settings, and give the server's details."""
+    home = Path(folder) / ".jupyter"
+    for name, values in (SETTINGS | {"apputils-extension/themes": {"theme": theme}}).items():
+        path = home / "lab/user-settings/@jupyterlab" / f"{name}.jupyterlab-settings"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(values))
+    env = os.environ | {"JUPYTER_CONFIG_DIR": str(home), "JUPYTER_RUNTIME_DIR": str(home / "run")}
+    command = [
+        Path(sys.executable).with_name("rkrl-lab"),
+        "--no-browser",
+        "--expose-app-in-browser",
+    ]
+    with (home / "log").open("w") as log:
+        process = subprocess.Popen(
+            [*command, f"--ServerApp.root_dir={folder}"], env=env, stdout=log, stderr=log
+        )
+    try:
+        deadline = time.monotonic() + 90
+        while "Control-C" not in (home / "log").read_text():
+            assert process.poll() is None, (home / "log").read_text()
+            assert time.monotonic() < deadline, "JupyterLab did not start"
+            time.sleep(0.2)
+        yield json.loads((home / "run" / f"jpserver-{process.pid}.json").read_text())
+    finally:
+        process.terminate()
+        process.wait(60)
+
+
+@contextmanager
+def notebook(folder, cells=None, name="test.ipynb", theme="JupyterLab Light"):
+    """The page of a notebook whose kernel is ready. Given `cells`, write the notebook first."""
+    if cells:
+        written = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)))
+        written.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
+        nbformat.write(written, Path(folder) / name)
+    with server(folder, theme) as details, sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=CHROMIUM)
+        page = browser.new_page(viewport=LAPTOP)
+        page.set_default_timeout(120_000)
+        page.goto(f"{details['url']}lab/tree/{name}?token={details['token']}")
+        page.wait_for_function(
+            "window.jupyterapp?.shell.currentWidget?.sessionContext?.kernelDisplayStatus == 'idle'"
+        )
+        yield page
+
+
+def run_all(page):
+    page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells')")
+
+
+def control(page, name):
+    return page.locator(".rkrl-control", has=page.locator("label", has_text=name))
+
+
+@contextmanager
+def new_picture(panel):
+    """Wait, on leaving, until the panel shows another picture."""
+    before = panel.locator(".rkrl-picture img").get_attribute("src")
+    yield
+    panel.locator(f".rkrl-picture img:not([src='{before}'])").wait_for()
+
+
+def scored(panel):
+    panel.locator(".rkrl-player:not(.stale)").wait_for()
