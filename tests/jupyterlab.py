@@ -60,7 +60,7 @@ def notebook(folder, cells=None, name="test.ipynb", theme="JupyterLab Light"):
     with server(folder, theme) as details, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=CHROMIUM)
         page = browser.new_page(viewport=LAPTOP)
-        page.set_default_timeout(120_000)
+        page.set_default_timeout(90_000)
         page.goto(f"{details['url']}lab/tree/{name}?token={details['token']}")
         page.wait_for_function(
             "window.jupyterapp?.shell.currentWidget?.sessionContext?.kernelDisplayStatus == 'idle'"
@@ -73,7 +73,7 @@ def run_all(page):
 
 
 def control(page, name):
-    return page.locator(".rkrl-control", has=page.locator("label", has_text=name))
+    return page.locator(f".rkrl-control:has(label:has-text('{name}'))")
 
 
 @contextmanager

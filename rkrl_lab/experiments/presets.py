@@ -1,6 +1,5 @@
-"""The lab's named tasks, mismatches and stories. docs/results.md backs each story."""
+"""The lab's named tasks and stories. docs/results.md backs each story."""
 
-from dataclasses import fields
 from typing import Any, NamedTuple
 
 from rkrl_lab.tasks import Acrobot, DoublePole, PuddleWorld, Task
@@ -51,18 +50,3 @@ PRESETS = {
         {},
     ),
 }
-
-
-def mismatch_ranges(task: Task) -> dict[str, tuple[float, float, float]]:
-    """For each field that a test system may change: its lowest value, highest value and step."""
-    ranges = {}
-    for field in fields(task):
-        value = getattr(task, field.name)
-        if field.name == "puddle_radius":
-            ranges[field.name] = 0.0, max(0.3, value), 0.01
-        elif field.name == "actuator_noise":
-            most = 10.0 if isinstance(task, DoublePole) else 1.0
-            ranges[field.name] = 0.0, max(most, value), most / 100
-        elif field.name.endswith(("mass", "length")):
-            ranges[field.name] = value / 2, 3 * value, value / 10
-    return ranges

@@ -1,5 +1,7 @@
 """Widgets: they read controls, call downwards and show a picture."""
 
 from rkrl_lab.panels.lab import Lab
+from rkrl_lab.panels.lessons import Adversary, Averager, Chain, Cliff, ThreeStates
+from rkrl_lab.panels.mismatch import Mismatch
 
-__all__ = ["Lab"]
+__all__ = ["Adversary", "Averager", "Chain", "Cliff", "Lab", "Mismatch", "ThreeStates"]

@@ -2,21 +2,19 @@
 
 import html
 import math
-import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import ipywidgets as widgets
 from matplotlib.figure import Figure
-from sklearn.base import clone
 
 from rkrl_lab.experiments.evaluation import Evaluation
 from rkrl_lab.experiments.presets import PRESETS
 from rkrl_lab.panels import lab_controls
 from rkrl_lab.panels.controls import captioned, format_numbers, parse_numbers, styled
 from rkrl_lab.panels.lab_code import view_code
-from rkrl_lab.panels.lab_controls import FOLDED, MAIN, PARAMETERS, VIEW
+from rkrl_lab.panels.lab_controls import FOLDED, MAIN, VIEW
 from rkrl_lab.panels.panel import LOCK, Panel
 from rkrl_lab.panels.player import Player
 from rkrl_lab.panels.problems import Problem
@@ -114,6 +112,8 @@ class Lab(Panel):
         elif name == "task":
             self._problem = Problem(value)
             self.prepare()
+        elif name in ("n_samples", "seed"):
+            lab_controls.limit_representatives(self.controls, self._problem)
         elif name == "mismatched":
             lab_controls.open_mismatch(self.controls, self._problem)
 
@@ -132,7 +132,7 @@ class Lab(Panel):
 
     def draw(self, axes: Any) -> None:
         values, problem = self.values, self._problem
-        agent = self._fit(values)
+        agent = problem.fit(values)
         state = parse_numbers("State", values["state"], len(agent.data_.state_names))
         plane = values["x_axis"], values["y_axis"]
         overview = Overview(agent, state, values["action"], plane, problem.task, self._overview)
@@ -182,15 +182,6 @@ class Lab(Panel):
         toolbar = styled(widgets.HBox([self.controls[name] for name in VIEW]), "toolbar")
         stage = self.stage(self.player) if self._system else self.stage(_no_rollouts())
         return [toolbar, stage, self._message, self._code]
-
-    def _fit(self, values: dict[str, Any]) -> RobustKBRL:
-        data = self._problem.data(values["n_samples"], values["seed"])
-        settings = {parameter: values[name] for name, parameter in PARAMETERS.items()}
-        settings["metric"] = self._problem.metrics[values["metric"]]
-        if self._overview and self.agent.data_ is data:
-            return self.agent.refit(**settings)
-        with warnings.catch_warnings(action="ignore"):  # the panel's note says the same
-            return clone(self._problem.agent).set_params(**settings).fit(data)
 
     def _score_a_turn(self, _player: Any, message: dict[str, int], _buffers: Any) -> None:
         with self.guarded():

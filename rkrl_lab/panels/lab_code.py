@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rkrl_lab.panels.lab_controls import PARAMETERS
-from rkrl_lab.panels.problems import Problem
+from rkrl_lab.panels.problems import PARAMETERS, Problem
 from rkrl_lab.solver.checks import Array
 from rkrl_lab.tasks import Task
 

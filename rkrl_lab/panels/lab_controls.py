@@ -14,21 +14,12 @@ from rkrl_lab.panels.controls import (
     set_range,
     slider,
 )
-from rkrl_lab.panels.problems import Problem
+from rkrl_lab.panels.problems import PARAMETERS, Problem
 from rkrl_lab.solver.representatives import default_count
 
 MAIN = ("beta", "value_bandwidth", "model_bandwidth", "representatives", "mismatched", "mismatch")
 FOLDED = ("gamma", "value_neighbors", "model_neighbors", "n_samples", "seed", "metric")
 VIEW = ("state", "action", "x_axis", "y_axis", "three_d")
-PARAMETERS = {  # control: the agent's parameter
-    "beta": "beta",
-    "gamma": "gamma",
-    "representatives": "representatives",
-    "value_bandwidth": "value_bandwidth_scale",
-    "model_bandwidth": "model_bandwidth_scale",
-    "value_neighbors": "value_neighbors",
-    "model_neighbors": "model_neighbors",
-}
 MOST_REPRESENTATIVES = 2000
 SLOW = {"continuous_update": False}
 
@@ -40,6 +31,10 @@ def make_controls() -> dict[str, Any]:
     return {
         "preset": choice("Story", "Settings that make one point.", stories),
         "task": choice("Task", "The system to learn to control.", tasks),
+        "n_samples": slider(
+            "Samples", "Transitions to learn from.", 1000, 1000, 120_000, 1000, **SLOW
+        ),
+        "seed": slider("Data seed", "Another draw of the samples.", 0, 0, 199, 1, **SLOW),
         "beta": beta_slider(0),
         "value_bandwidth": log_slider(
             "Value bandwidth", "Φ's blur of values, × automatic.", 1, 1 / 16, 16
@@ -68,10 +63,6 @@ def make_controls() -> dict[str, Any]:
         "model_neighbors": slider(
             "Model neighbours K", "Of Ψ: the adversary's choices.", 20, 1, 80, 1, **SLOW
         ),
-        "n_samples": slider(
-            "Samples", "Transitions to learn from.", 1000, 1000, 120_000, 1000, **SLOW
-        ),
-        "seed": slider("Data seed", "Another draw of the samples.", 0, 0, 199, 1, **SLOW),
         "metric": choice("Metric", "What counts as near."),
         "state": numbers("State", "Click a heat map, or type a state and press Enter."),
         "action": choice("Action", "Whose worst case to show."),
@@ -86,7 +77,8 @@ def defaults(problem: Problem) -> dict[str, Any]:
     parameters = problem.agent.get_params()
     field, metric = next(iter(problem.mismatches), None), parameters["metric"]
     return {name: parameters[parameter] for name, parameter in PARAMETERS.items()} | {
-        "representatives": parameters["representatives"] or default_count(problem.distinct_states),
+        "representatives": parameters["representatives"]
+        or default_count(problem.distinct_states(problem.n_samples, 0)),
         "metric": metric if isinstance(metric, str) else "energy",
         "n_samples": problem.n_samples,
         "mismatched": field,
@@ -113,11 +105,17 @@ def open_problem(controls: dict[str, Any], problem: Problem) -> None:
     controls["mismatched"].options = [(name.replace("_", " "), name) for name in problem.mismatches]
     controls["action"].options = list(zip(action_names, labels, strict=True))
     controls["x_axis"].options = controls["y_axis"].options = columns
-    set_range(controls["representatives"], 1, min(problem.distinct_states, MOST_REPRESENTATIVES))
-    view = {"state": format_numbers(state), "action": labels[action], "seed": 0}
+    controls["n_samples"].value, controls["seed"].value = problem.n_samples, 0
+    limit_representatives(controls, problem)
+    view = {"state": format_numbers(state), "action": labels[action]}
     for name, value in (defaults(problem) | view | {"x_axis": axes[0], "y_axis": axes[1]}).items():
         controls[name].value = value
     open_mismatch(controls, problem)
+
+
+def limit_representatives(controls: dict[str, Any], problem: Problem) -> None:
+    distinct = problem.distinct_states(controls["n_samples"].value, controls["seed"].value)
+    controls["representatives"].max = min(distinct, MOST_REPRESENTATIVES)
 
 
 def open_mismatch(controls: dict[str, Any], problem: Problem) -> None:

@@ -25,7 +25,7 @@ WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 class Panel(widgets.VBox):
     """A picture that depends on the values of its `controls` alone.
 
-    A subclass gives `make_axes` and `draw`. After a failure, `error` holds the exception.
+    A subclass gives `draw`, and often `make_axes`. After a failure, `error` holds the exception.
     """
 
     size = (7.2, 3.3)
@@ -80,7 +80,7 @@ class Panel(widgets.VBox):
         """Finish setting up the controls."""
 
     def make_axes(self, figure: Figure) -> Any:
-        raise NotImplementedError
+        return figure.add_axes((0.1, 0.15, 0.87, 0.76))
 
     def axes_key(self) -> Any:
         """The axes are made again when this changes."""
@@ -101,7 +101,10 @@ class Panel(widgets.VBox):
         yield
 
     def side(self) -> list[Any]:
-        return [*map(captioned, self.controls.values()), widgets.HBox(self.buttons())]
+        return [
+            *map(captioned, self.controls.values()),
+            styled(widgets.HBox(self.buttons()), "toolbar"),
+        ]
 
     def main(self) -> list[Any]:
         return [self.stage(), self._message]
@@ -137,7 +140,7 @@ class Panel(widgets.VBox):
             raise ValueError(f"There is no control {unknown[0]!r}. Try {list(self.controls)}.")
         with self._quietly():
             for name, control in self.controls.items():  # leaders before their followers
-                if name in values:
+                if name in values and values[name] != control.value:
                     _put(name, control, values[name])
 
     @contextmanager

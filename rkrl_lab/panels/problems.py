@@ -1,7 +1,8 @@
 """What `rk.Lab` works on: a task, an environment or a log, behind one interface."""
 
 import dataclasses
-from functools import cached_property
+import warnings
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,23 @@ import pandas as pd
 
 from rkrl_lab.experiments.collection import ENV_SAMPLES, collect
 from rkrl_lab.experiments.gym_episodes import action_range
-from rkrl_lab.experiments.presets import NAMED_TASKS, mismatch_ranges
+from rkrl_lab.experiments.mismatch import mismatch_ranges
+from rkrl_lab.experiments.presets import NAMED_TASKS
 from rkrl_lab.experiments.recipes import default_agent, recipe_for
 from rkrl_lab.solver.estimator import RobustKBRL
 from rkrl_lab.solver.metric import METRICS
 from rkrl_lab.solver.transitions import Transitions
 from rkrl_lab.tasks import Acrobot, DoublePole, PuddleWorld, Task
 
+PARAMETERS = {  # control: the agent's parameter
+    "beta": "beta",
+    "gamma": "gamma",
+    "representatives": "representatives",
+    "value_bandwidth": "value_bandwidth_scale",
+    "model_bandwidth": "model_bandwidth_scale",
+    "value_neighbors": "value_neighbors",
+    "model_neighbors": "model_neighbors",
+}
 FIRST_VIEWS: dict[type, tuple[list[float], int, tuple[int, int]]] = {  # state, action, axes
     PuddleWorld: ([0.3, 0.6], 2, (0, 1)),
     Acrobot: ([0.5, 0, 1, 0], 0, (0, 2)),
@@ -51,18 +62,27 @@ class Problem:
             if self.is_log
             else ENV_SAMPLES
         )
-        self._collected: tuple[Any, Any] = None, None
+        self.data = lru_cache(maxsize=1)(self._collect)
+        self.distinct_states = lru_cache(maxsize=8)(self._count_distinct)
+        self._last: RobustKBRL | None = None
 
-    @cached_property
-    def distinct_states(self) -> int:
-        return len(pd.DataFrame(self.data(self.n_samples, 0).states).drop_duplicates())
+    def _count_distinct(self, n_samples: int, seed: int) -> int:
+        return len(pd.DataFrame(self.data(n_samples, seed).states).drop_duplicates())
 
-    def data(self, n_samples: int, seed: int) -> Transitions:
-        if self.is_log:
-            return self.source
-        if self._collected[0] != (n_samples, seed):
-            self._collected = (n_samples, seed), collect(self.source, n_samples, seed=seed)
-        return self._collected[1]
+    def _collect(self, n_samples: int, seed: int) -> Transitions:
+        return self.source if self.is_log else collect(self.source, n_samples, seed=seed)
+
+    def fit(self, values: dict[str, Any]) -> RobustKBRL:
+        """The agent for these values of the controls. It shares what it can with the last one."""
+        data = self.data(values["n_samples"], values["seed"])
+        settings = {parameter: values[name] for name, parameter in PARAMETERS.items()}
+        settings["metric"] = self.metrics[values["metric"]]
+        if self._last and self._last.data_ is data:
+            self._last = self._last.refit(**settings)
+        else:
+            with warnings.catch_warnings(action="ignore"):  # the panel's note says the same
+                self._last = RobustKBRL(**settings).fit(data)
+        return self._last
 
     def system(self, field: str | None, value: float) -> Any:
         """Where the policies are tested, if anywhere."""

@@ -1,20 +1,35 @@
 """Pictures, with matplotlib alone: a result and an `Axes` in, artists out."""
 
 from rkrl_lab.experiments.slices import Slice
+from rkrl_lab.plots.cliff import plot_cliff, plot_cliff_returns
 from rkrl_lab.plots.overview import plot_overview
 from rkrl_lab.plots.scenes import plot_scene
-from rkrl_lab.plots.sweeps import plot_return_map, plot_returns
+from rkrl_lab.plots.simplex import plot_outcomes, plot_simplex, plot_worst_value
+from rkrl_lab.plots.sweeps import plot_mismatch, plot_return_map, plot_returns
+from rkrl_lab.plots.theorem import plot_chain, plot_losses
 from rkrl_lab.plots.values import ValueScale, plot_values
+from rkrl_lab.plots.wall import plot_wall_section, plot_wall_values, plot_wall_weights
 from rkrl_lab.plots.worst_case import plot_worst_case_arrows, plot_worst_case_bars
 
 __all__ = [
     "Slice",
     "ValueScale",
+    "plot_chain",
+    "plot_cliff",
+    "plot_cliff_returns",
+    "plot_losses",
+    "plot_mismatch",
+    "plot_outcomes",
     "plot_overview",
     "plot_return_map",
     "plot_returns",
     "plot_scene",
+    "plot_simplex",
     "plot_values",
+    "plot_wall_section",
+    "plot_wall_values",
+    "plot_wall_weights",
     "plot_worst_case_arrows",
     "plot_worst_case_bars",
+    "plot_worst_value",
 ]

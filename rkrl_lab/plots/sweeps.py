@@ -1,5 +1,7 @@
 """Pictures of a sweep's table."""
 
+from collections.abc import Mapping
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -8,8 +10,9 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
 from rkrl_lab.experiments.comparison import mean_interval
+from rkrl_lab.experiments.evaluation import Evaluation
 from rkrl_lab.experiments.sweeps import STAGE_ORDER
-from rkrl_lab.plots.style import NOMINAL, ROBUST, axes_or_new, plain
+from rkrl_lab.plots.style import MUTED, NOMINAL, ROBUST, axes_or_new, plain
 
 LABELS = {
     "beta": "β",
@@ -68,6 +71,26 @@ def plot_return_map(
     ax.set_yticks(range(means.shape[0]), map(plain, means.index))
     ax.set(xlabel=_label(x), ylabel=_label(y))
     return artists
+
+
+def plot_mismatch(
+    curves: Mapping[str, Mapping[float, Evaluation]],
+    field: str,
+    trained: float,
+    ax: Axes | None = None,
+) -> list[Artist]:
+    """Single policies' returns against one field, with 95% intervals over episodes."""
+    ax = axes_or_new(ax)
+    artists: list[Artist] = [ax.axvline(trained, color=MUTED, ls=":", label="training")]
+    for (label, curve), colour in zip(curves.items(), cycle(PALETTE)):
+        means, margins = np.transpose([(run.mean, run.margin) for run in curve.values()])
+        artists += ax.plot(list(curve), means, "o-", ms=4, color=colour, label=plain(label))
+        band = ax.fill_between(
+            list(curve), means - margins, means + margins, color=colour, lw=0, alpha=0.18
+        )
+        artists.append(band)
+    ax.set(xlabel=field.replace("_", " ") + " at test", ylabel="mean return")
+    return [*artists, ax.legend()]
 
 
 def _label(column: str) -> str:

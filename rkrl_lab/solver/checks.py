@@ -73,8 +73,10 @@ def as_numbers(name: str, values: Any) -> Array:
     numbers = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan, copy=True)
     bad = ~(np.abs(numbers) <= MAX_MAGNITUDE)
     if bad.any():
-        advice = f"expected a finite number within ±{MAX_MAGNITUDE:g}"
-        if "," in str(column.iloc[int(bad.argmax())]):
+        advice = "expected a finite number"
+        if np.isfinite(numbers[bad.argmax()]):
+            advice = f"expected a number within ±{MAX_MAGNITUDE:g}"
+        elif "," in str(column.iloc[int(bad.argmax())]):
             advice = "expected a number. For decimal commas, use pandas.read_csv(..., decimal=',')"
         refuse_first(name, column, bad, advice)
     return numbers

@@ -127,6 +127,9 @@ class RobustKBRL(BaseEstimator):
         """States as points in the metric's space, where distance is Euclidean."""
         names = self.data_.state_names
         columns = [str(name) for name in getattr(states, "columns", ())]
+        if 0 < len(set(names) & set(columns)) < len(set(names)):
+            lacking = [name for name in names if name not in columns]
+            raise ValueError(f"states lacks the columns {lacking}. It has {columns}.")
         if set(names) <= set(columns) and len(set(names)) == len(names):
             states = states.iloc[:, [columns.index(name) for name in names]]
         return self.chain_.space.metric.embed(checks.as_states("states", states, len(names)))

@@ -39,11 +39,12 @@ def read_frame(
     elif episode is not None:
         successor = _successors(frame, episode, step)
         next_states = np.where(successor[:, None] >= 0, states[successor], states)
-        acted = (successor >= 0) | _column(frame, action)[1].notna().to_numpy()
+        filled = _column(frame, action)[1].notna() | _column(frame, reward)[1].notna()
+        acted = (successor >= 0) | filled.to_numpy()
     else:
         raise ValueError("Name the next_state columns, or else the episode column.")
 
-    # A last row without an action only records where the episode ended.
+    # A last row without an action or a reward only records where the episode ended.
     steps = frame[acted]
     actions = _actions(*_column(steps, action))
     rewards = checks.as_numbers(*_column(steps, reward))

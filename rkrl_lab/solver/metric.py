@@ -62,11 +62,17 @@ class LinearModel:
     cost_to_go: Array  # P, from the Riccati equation with Q = I and R = 1
 
 
-def fit_linear_model(data: Transitions, order: Array | slice = slice(None)) -> LinearModel:
+def fit_linear_model(data: Transitions, order: Array | None = None) -> LinearModel:
+    order = np.arange(len(data)) if order is None else order
+    # A log need not say where a terminated step led. Its own state then stands in.
+    stands_in = data.terminated & (data.next_states == data.states).all(axis=1)
+    order = order[~stands_in[order]]
+    if len(data.action_labels) < 2 or len(order) <= data.states.shape[1] + 2:
+        raise _unsuitable("it needs two actions, and more rows than columns")
     states = data.states[order]
     centre, varying = states.mean(axis=0), _varying(states)
-    if len(data.action_labels) < 2 or len(data) <= varying.sum() + 2 or not varying.any():
-        raise _unsuitable("it needs two actions, states that vary, and more rows than columns")
+    if not varying.any():
+        raise _unsuitable("the state never changes")
     scaling = np.eye(len(centre))[:, varying] / np.abs(states - centre).max(axis=0)[varying]
     x, x_next = (states - centre) @ scaling, (data.next_states[order] - centre) @ scaling
     ranks = np.searchsorted(data.action_labels, data.actions[order])

@@ -12,7 +12,8 @@ FAR = 2  # in automatic model bandwidths
 ACTIONS_TIE = (
     "The data cannot tell the actions apart: at every representative state they have the "
     "same value, so the policy is arbitrary. Usually the goal was never reached, or so rarely "
-    "that no representative is near it. Log longer or bolder episodes."
+    "that no representative is near it. Log longer or bolder episodes, or raise "
+    "representatives and model_neighbors."
 )
 
 
@@ -36,7 +37,7 @@ class Report:
             doubts.append(ACTIONS_TIE)
         elif self.tied_share > 0.5:
             doubts.append(
-                f"The data cannot tell the actions apart at {self.tied_share:.0%} of the "
+                f"The data cannot tell the actions apart at {int(100 * self.tied_share)}% of the "
                 "representatives. The goal may be too rare in them, or β too large."
             )
         if len(self.far_representatives) > self.representatives / 10:

@@ -8,8 +8,10 @@ from rkrl_lab.theory.bound import (
     robust_weights,
     smoothness,
 )
+from rkrl_lab.theory.cliff import cliff_example
 from rkrl_lab.theory.examples import chain_example, three_state_example
 from rkrl_lab.theory.mdp import MDP
+from rkrl_lab.theory.wall import wall_example
 
 __all__ = [
     "MDP",
@@ -17,8 +19,10 @@ __all__ = [
     "best_approximation",
     "chain_example",
     "check_bound",
+    "cliff_example",
     "nonrobust_weights",
     "robust_weights",
     "smoothness",
     "three_state_example",
+    "wall_example",
 ]

@@ -6,6 +6,8 @@ import numpy as np
 
 from rkrl_lab.solver.averager import averager_matrix
 from rkrl_lab.solver.checks import Array, check_gamma
+from rkrl_lab.theory.bound import check_bound, nonrobust_weights
+from rkrl_lab.theory.mdp import MDP
 
 CHAIN_LENGTH = 41
 
@@ -27,15 +29,25 @@ def three_state_example(gamma: float) -> Example:
     return Example(np.eye(3)[successors], np.array(r), gamma, np.eye(2)[[0, 0, 1]])
 
 
-def chain_example(m: int = 11, k: int = 2, bandwidth: float = 0.5, gamma: float = 0.9) -> Example:
-    """A row of states that pays 0.5 a step at its left end and 1 at its right end.
+def chain_example(m: int = 15, k: int = 2, bandwidth: float = 0.5, gamma: float = 0.9) -> Example:
+    """A row of states whose reward is a low hill on the left and a high one on the right.
 
-    The actions step left and right, and fail one time in five. Φ has m evenly spaced
-    representatives, and `bandwidth` is in multiples of their spacing.
+    The actions jump left or right, by one, two or three states at random. Φ has m evenly
+    spaced representatives, and `bandwidth` is in multiples of their spacing.
     """
-    states, stay = np.arange(CHAIN_LENGTH), np.eye(CHAIN_LENGTH)
-    P = 0.8 * stay[np.clip([states - 1, states + 1], 0, CHAIN_LENGTH - 1)] + 0.2 * stay
-    r = np.tile(0.5 * stay[0] + stay[-1], (2, 1))
+    states, jumps = np.arange(CHAIN_LENGTH), np.array([[-1, -2, -3], [1, 2, 3]])
+    lands = np.clip(states + jumps[..., None], 0, CHAIN_LENGTH - 1)
+    P = np.eye(CHAIN_LENGTH)[lands].mean(axis=1)
+    hills = 0.6 * np.exp(-(((states - 6) / 6) ** 2)) + np.exp(-(((states - 32) / 8) ** 2))
+    r = np.tile(hills, (2, 1))
     centres, spacing = np.linspace(0, CHAIN_LENGTH - 1, m, retstep=True)
     phi = averager_matrix(centres[:, None], states[:, None], k, bandwidth * spacing)
     return Example(P, r, gamma, phi)
+
+
+def three_state_losses(gamma: float) -> tuple[float, float, float]:
+    """The loss of the solver that backs up at a alone, the robust loss, and its bound."""
+    example = three_state_example(gamma)
+    mdp, robust = MDP(*example[:3]), check_bound(*example)
+    values = example.phi @ nonrobust_weights(mdp, example.phi, [0, 2])
+    return mdp.loss(mdp.greedy(values)), robust.loss, robust.bound

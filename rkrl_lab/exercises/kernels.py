@@ -1,0 +1,90 @@
+"""Notebooks 03 and 05."""
+
+from typing import Any
+
+import numpy as np
+
+from rkrl_lab.exercises.judge import Answer, Verdict, judge
+from rkrl_lab.solver import bellman
+from rkrl_lab.solver.averager import averager_matrix
+from rkrl_lab.solver.checks import Array
+from rkrl_lab.solver.estimator import RobustKBRL
+from rkrl_lab.solver.transitions import Transitions
+
+
+def check_averager(answer: Answer) -> Verdict:
+    """averager(points, query, k, sigma) -> one weight a point"""
+
+    def right(points: Array, query: Array, k: int, sigma: float) -> Array:
+        return averager_matrix(points, query[None], k, sigma)[0]
+
+    def raw(points: Array, query: Array, k: int, sigma: float, power: int = 2) -> Array:
+        distance = np.linalg.norm(points - query, axis=1)
+        return np.exp(-(distance**power) / (2 * sigma**2)) * (distance.argsort().argsort() < k)
+
+    rng = np.random.default_rng(0)
+    sizes = (6, 2, 3, 0.3), (7, 3, 1, 0.5), (4, 2, 9, 0.2), (6, 2, 3, 1e-4)
+    cases = [(rng.random((n, d)), rng.random(d), k, sigma) for n, d, k, sigma in sizes]
+    mistakes: dict[str, Answer] = {
+        "The weights must sum to 1.": raw,
+        "Only the k nearest points get any weight.": lambda x, s, k, sigma: right(
+            x, s, len(x), sigma
+        ),
+        "The exponent is -d² / (2σ²): mind the 2.": lambda x, s, k, sigma: right(
+            x, s, k, sigma / 2**0.5
+        ),
+        "The exponent needs the squared distance.": lambda *c: (
+            raw(*c, power=1) / raw(*c, power=1).sum()
+        ),
+        "With a tiny σ every exponential is 0. Subtract the smallest d² first.": (
+            lambda *case: raw(*case) / raw(*case).sum()
+        ),
+        "Return a weight for every point, with 0 outside the k nearest.": (
+            lambda x, s, k, sigma: -np.sort(-right(x, s, k, sigma))[:k]
+        ),
+    }
+    return judge(answer, right, cases, mistakes)
+
+
+def check_operator(answer: Answer) -> Verdict:
+    """operator(w, data, centres, value_kernel, model_kernel, gamma, beta) -> Tw
+
+    Each kernel is a pair (k, sigma). The right answer is the solver's own backup.
+    """
+
+    def right(w: Array, data: Transitions, centres: Array, *rest: Any, ends: bool = True) -> Array:
+        (k_phi, sigma_phi), (k_psi, sigma_psi), gamma, beta = rest
+        agent = RobustKBRL(0, 0, centres, sigma_phi, sigma_psi, 1, 1, k_phi, k_psi, "euclidean")
+        model = agent.fit(data).chain_.kernels.whole
+        model = model if ends else model._replace(continues=np.ones(len(data)))
+        return bellman.backup(model, bellman.targets(model, w, float(gamma)), float(beta))[0]
+
+    def staying(data: Transitions) -> Transitions:
+        return Transitions(data.states, data.actions, data.rewards, data.states, data.terminated)
+
+    rng, n = np.random.default_rng(0), 90
+    states, after = rng.random((2, n, 2))
+    data = Transitions(
+        states, rng.integers(3, size=n), rng.normal(size=n), after, rng.random(n) < 0.2
+    )
+    kernels = (3, 0.2), (6, 0.1)
+    cases = [
+        (rng.normal(size=7), data, rng.random((7, 2)), *kernels, gamma, beta)
+        for gamma, beta in ((0.9, 0.4), (0.7, 1.5), (0.8, 0))
+    ]
+    mistakes: dict[str, Answer] = {
+        "A terminated sample has no future: its z is its reward.": lambda *case: right(
+            *case, ends=False
+        ),
+        "That is β = 0. Weigh z by the worst case, not by Ψ.": lambda *case: right(*case[:-1], 0),
+        "The next state's value needs its discount γ.": lambda *case: right(
+            *case[:-2], 1, case[-1]
+        ),
+        "The kernels are swapped: Φ is the value kernel, and Ψ the model kernel.": (
+            lambda w, data, x, phi, psi, *rest: right(w, data, x, psi, phi, *rest)
+        ),
+        "Φ is asked about each sample's next state, not its start.": (
+            lambda w, data, *rest: right(w, staying(data), *rest)
+        ),
+    }
+    return judge(answer, right, cases, mistakes)

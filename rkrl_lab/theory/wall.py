@@ -1,0 +1,44 @@
+"""A room with a wall, where points that are near need not be alike."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rkrl_lab.solver.averager import averager_matrix
+from rkrl_lab.solver.checks import Array
+
+WALL_TIP = np.array([0.5, 0.75])  # the wall rises from the floor to here
+GOAL = np.array([0.7, 0.1])
+
+
+class Room(NamedTuple):
+    """Representatives in the unit square that hold their exact values, and an averager on them."""
+
+    centres: Array
+    k: int
+    bandwidth: float
+
+    def weights(self, points: Array) -> Array:
+        return averager_matrix(self.centres, np.atleast_2d(points), self.k, self.bandwidth)
+
+    def averaged_value(self, points: Array) -> Array:
+        return self.weights(points) @ self.true_value(self.centres)
+
+    @staticmethod
+    def true_value(points: Array) -> Array:
+        """Minus the length of the shortest walk to the goal."""
+        points = np.atleast_2d(points)
+        to_tip, onward = WALL_TIP - points, GOAL - WALL_TIP
+        blocked = (to_tip[:, 0] > 0) & (to_tip[:, 1] * onward[0] > to_tip[:, 0] * onward[1])
+        round_the_wall = np.hypot(*to_tip.T) + np.hypot(*onward)
+        return -np.where(blocked, round_the_wall, np.hypot(*(points - GOAL).T))
+
+
+def cell_centres(side: int) -> Array:
+    """The centres of a side × side grid on the unit square, row by row."""
+    ticks = (np.arange(side) + 0.5) / side
+    return np.stack(np.meshgrid(ticks, ticks), axis=-1).reshape(-1, 2)
+
+
+def wall_example(side: int = 8, k: int = 8, bandwidth: float = 0.0625) -> Room:
+    return Room(cell_centres(side), k, bandwidth)

@@ -1,0 +1,148 @@
+"""What the lessons' prose claims, beyond what their own cells print or assert."""
+
+from pathlib import Path
+
+import gymnasium
+import numpy as np
+import pandas as pd
+import pytest
+
+import rkrl_lab as rk
+from rkrl_lab import theory
+from rkrl_lab.experiments.mismatch import mismatch_curve
+from rkrl_lab.theory.cliff import COLUMNS, GOAL
+
+NARROW = {"value_bandwidth_scale": 0.5, "model_bandwidth_scale": 0.125}
+
+
+def fitted(task, seed=0, **settings):
+    return rk.default_agent(task).set_params(**settings).fit(rk.collect(task, seed=seed))
+
+
+def mean(agent, task, episodes=20):
+    return rk.evaluate(agent, task, episodes).mean
+
+
+def test_00_the_robust_walker_keeps_its_distance():
+    task, agent = rk.PuddleWorld(), fitted(rk.PuddleWorld())
+    plain, robust = (rk.evaluate(a, task) for a in (agent.refit(beta=0), agent))
+    assert 0 < robust.steps.mean() - plain.steps.mean() < 8
+
+
+def test_00_06_a_small_beta_ties_and_a_large_one_gives_up():
+    task, agent = rk.Acrobot(), fitted(rk.Acrobot())
+    plain, small, large = (agent.refit(beta=beta) for beta in (0, 0.3, 1.5))
+    assert mean(small, task) == pytest.approx(mean(plain, task), abs=15)
+    assert small.value([0] * 4) < plain.value([0] * 4) - 5
+    assert mean(large, task) < -250
+    assert np.median(large.weights_) == pytest.approx(-100, abs=1)
+
+
+def test_00_07_beta_rescues_narrow_kernels_on_many_seeds():
+    grid = {name: [value] for name, value in NARROW.items()} | {
+        "beta": [0, 0.1],
+        "representatives": [1000],
+    }
+    table = rk.sweep(rk.DoublePole(), grid, range(8), episodes=5, n_jobs=1, progress=False)
+    drops = (table.mean_return < 900).groupby(table.beta).sum()
+    assert 3 <= drops[0] < 8
+    assert drops[0.1] <= 2
+
+
+def test_01_the_adversary_drains_c_and_then_b():
+    p, z = [0.2, 0.5, 0.3], [0, 6, 10]
+    for beta, q in ((0.3, [0.35, 0.5, 0.15]), (0.6, [0.5, 0.5, 0]), (1.6, [1, 0, 0])):
+        assert rk.worst_case_l1(p, z, beta) == pytest.approx(q)
+    assert rk.worst_case_l1([0, 0.5, 0.5], z, 0.3)[0] == pytest.approx(0.15)
+
+
+def test_02_routes_by_the_cliff():
+    cliff = theory.cliff_example()
+    routes = [cliff.route(cliff.robust_policy(beta)) for beta in (0, 0.1, 1)]
+    assert [max(route) // COLUMNS for route in routes] == [1, 2, 4]
+    assert [route[-1] == GOAL for route in routes] == [True, True, False]
+    assert list(cliff.sweeps(1))[-1][routes[2][-1]] == pytest.approx(-20, abs=0.5)
+    _, first, second, *_ = (v.reshape(-1, COLUMNS)[:, 4] for v in cliff.sweeps(0.1))
+    assert first[1] < first[2] == pytest.approx(first[4])
+    assert second[2] < second[3] == pytest.approx(second[4])
+
+
+def test_03_value_leaks_through_the_wall():
+    def error(point, **settings):
+        room = theory.wall_example(**settings)
+        return (room.averaged_value(point) - room.true_value(point)).item()
+
+    assert error([0.53, 0.3]) < -0.1 < 0.1 < error([0.47, 0.3])
+    assert max(abs(error([0.53, 0.3], **mend)) for mend in ({"k": 1}, {"bandwidth": 0.01})) < 0.05
+    assert abs(error([0.56, 0.3], side=20)) < abs(error([0.56, 0.3]))
+    assert error([0.501, 0.3], side=20) < -0.3
+
+
+def test_04_promises_on_the_chain():
+    def check(**settings):
+        return theory.check_bound(*theory.chain_example(**settings))
+
+    promises = [check(k=k).robust_values.mean() for k in (1, 2, 3, 4)]
+    assert promises == sorted(promises, reverse=True)
+    assert check(k=2, bandwidth=0.25).robust_values.mean() < 0.5 * promises[0]
+    assert check(m=29).robust_values.mean() > promises[1]
+    assert check(m=41, k=1).robust_values == pytest.approx(check().optimal_values)
+    for result in (
+        check(m=m, k=k, bandwidth=b) for m in (4, 20, 41) for k in (1, 4) for b in (0.25, 4)
+    ):
+        assert (result.robust_values <= result.policy_values + 1e-9).all()
+        assert result.loss <= result.bound + 1e-9
+
+
+def test_04_the_three_states():
+    P, r, gamma, phi = theory.three_state_example(0.9)
+    mdp, result = theory.MDP(P, r, gamma), theory.check_bound(P, r, gamma, phi)
+    w = theory.nonrobust_weights(mdp, phi, [0, 2])
+    assert [w[0], *mdp.q_values(phi @ w)[:, 1]] == pytest.approx([19, -1, 0], abs=1e-9)
+    assert [*result.optimal_values, result.weights[0]] == pytest.approx([1, -1, 0, -1])
+    assert (result.epsilon, result.l0) == pytest.approx((1, 0))
+
+
+def test_05_one_neighbour_leaves_the_adversary_nothing():
+    agent = fitted(rk.PuddleWorld(), model_neighbors=1)
+    assert (agent.weights_ == agent.refit(beta=0).weights_).all()
+
+
+def test_06_rest_is_worst_and_a_heavy_link_only_delays():
+    agent = fitted(rk.Acrobot())
+    plane = rk.plots.Slice(agent, (0, 2), [0] * 4)
+    lowest = plane.values(agent).argmin()
+    assert abs(plane.x.flat[lowest]) < 0.7
+    assert abs(plane.y.flat[lowest]) < 1.5
+    for twin in (agent, agent.refit(beta=0)):
+        assert -250 < mean(twin, rk.Acrobot(link2_mass=2)) < mean(twin, rk.Acrobot())
+
+
+def test_06_the_lead_moves_with_the_seed():
+    leads = []
+    for seed in range(4):
+        agent = fitted(rk.Acrobot(), seed, beta=0.2)
+        curves = (
+            mismatch_curve(a, rk.Acrobot(), "link2_mass").values()
+            for a in (agent, agent.refit(beta=0))
+        )
+        leads.append([robust.mean > plain.mean for robust, plain in zip(*curves, strict=True)])
+    assert np.ptp(np.array(leads, dtype=int), axis=0).sum() >= 3
+
+
+def test_07_no_beta_mends_the_metric_and_good_kernels_tie():
+    task, hanging = rk.DoublePole(), rk.DoublePole(hanging=True)
+    wrong, right = fitted(task, metric="standardized"), fitted(task)
+    assert max(mean(wrong.refit(beta=beta), task) for beta in (0, 0.1, 0.5, 1, 2)) < 100
+    assert mean(right, task) == mean(right.refit(beta=0), task) == 1000
+    assert 0.05 < (rk.evaluate(fitted(hanging), hanging).steps < 1000).mean() < 0.9
+
+
+def test_08_beta_takes_away_rare_successes_and_the_log_has_its_flaws():
+    env = gymnasium.make("MountainCar-v0")
+    agent = rk.RobustKBRL(beta=0, representatives=1000, model_neighbors=60)
+    agent.fit(rk.collect(env, 50_000, hold=20))
+    assert mean(agent.refit(beta=0.5), env, 5) < mean(agent, env, 5)
+    log = pd.read_csv(Path(__file__).parents[1] / "notebooks/cart_log.csv", dtype=str)
+    assert log.speed.str.contains(",").sum() == log.isna().all(axis=1).sum() == 1
+    assert {"False", "false", "TRUE"} <= set(log.fell)
