@@ -12,7 +12,7 @@ def jit(function: Callable[..., Any]) -> Any:
     Jitted functions that call each other must share a file, or the cache misses edits.
     There is no `parallel=True`: two concurrent calls can abort the process.
     """
-    compile_with = {"nogil": True, "error_model": "numpy"}
+    compile_with: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
     try:
         return njit(function, cache=True, **compile_with)
     except RuntimeError:  # no writable cache folder

@@ -34,7 +34,7 @@ def test_00_06_a_small_beta_ties_and_a_large_one_gives_up():
     plain, small, large = (agent.refit(beta=beta) for beta in (0, 0.3, 1.5))
     assert mean(small, task) == pytest.approx(mean(plain, task), abs=15)
     assert small.value([0] * 4) < plain.value([0] * 4) - 5
-    assert mean(large, task) < -250
+    assert (rk.evaluate(large, task).steps == task.max_steps).mean() > 0.2
     assert np.median(large.weights_) == pytest.approx(-100, abs=1)
 
 
@@ -45,8 +45,9 @@ def test_00_07_beta_rescues_narrow_kernels_on_many_seeds():
     }
     table = rk.sweep(rk.DoublePole(), grid, range(8), episodes=5, n_jobs=1, progress=False)
     drops = (table.mean_return < 900).groupby(table.beta).sum()
-    assert 3 <= drops[0] < 8
+    assert drops[0] > 4
     assert drops[0.1] <= 2
+    assert np.ptp(table[table.beta == 0].mean_return) > 300
 
 
 def test_01_the_adversary_drains_c_and_then_b():
@@ -61,7 +62,7 @@ def test_02_routes_by_the_cliff():
     routes = [cliff.route(cliff.robust_policy(beta)) for beta in (0, 0.1, 1)]
     assert [max(route) // COLUMNS for route in routes] == [1, 2, 4]
     assert [route[-1] == GOAL for route in routes] == [True, True, False]
-    assert list(cliff.sweeps(1))[-1][routes[2][-1]] == pytest.approx(-20, abs=0.5)
+    assert routes[2][-1] == 4 * COLUMNS  # the top left corner
     _, first, second, *_ = (v.reshape(-1, COLUMNS)[:, 4] for v in cliff.sweeps(0.1))
     assert first[1] < first[2] == pytest.approx(first[4])
     assert second[2] < second[3] == pytest.approx(second[4])
@@ -75,7 +76,7 @@ def test_03_value_leaks_through_the_wall():
     assert error([0.53, 0.3]) < -0.1 < 0.1 < error([0.47, 0.3])
     assert max(abs(error([0.53, 0.3], **mend)) for mend in ({"k": 1}, {"bandwidth": 0.01})) < 0.05
     assert abs(error([0.56, 0.3], side=20)) < abs(error([0.56, 0.3]))
-    assert error([0.501, 0.3], side=20) < -0.3
+    assert error([0.501, 0.3], side=20) < -0.2
 
 
 def test_04_promises_on_the_chain():

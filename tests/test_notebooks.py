@@ -1,6 +1,7 @@
 """The notebooks as a student finishes them. nbval runs them as they are committed."""
 
 import re
+from itertools import pairwise
 from pathlib import Path
 
 import nbformat
@@ -61,7 +62,7 @@ MISTAKES = {  # checker: (part of the solution, what a student writes instead, p
 def finished_cells(path):
     """The code, with each exercise's stub replaced by the solution folded under it."""
     cells = nbformat.read(path, as_version=4).cells
-    for cell, following in zip(cells, cells[1:], strict=False):
+    for cell, following in pairwise(cells):
         if "exercise" in cell.metadata.get("tags", []):
             solution = re.search(r"```python\n(.*?)```", following.source, re.DOTALL)[1]
             yield solution, cell.source.splitlines()[-1]

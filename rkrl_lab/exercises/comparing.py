@@ -29,17 +29,18 @@ def _gain(
 def check_fair_comparison(answer: Answer) -> Verdict:
     """fair_comparison(run, betas, tuning_seeds, fresh_seeds) -> beta, gain, margin"""
 
-    def right(run: Answer, betas: Any, tuning: Any, fresh: Any, **how: Any) -> Array:
-        best = max(betas, key=lambda beta: run(beta, tuning).mean())
+    def right(*case: Any, **how: Any) -> Array:
+        run, betas, tuning, fresh = case
+        best = betas[np.argmax([run(beta, tuning).mean() for beta in betas])]
         return np.array([best, *_gain(run, best, fresh, **how)])
 
     cases = [(_made_up(world, [0] * 6), BETAS, range(100, 104), range(9)) for world in range(4)]
     mistakes: dict[str, Answer] = {
         "You report on the seeds that chose β, which flatters it. Report on the fresh ones.": (
-            lambda run, betas, tuning, fresh: right(run, betas, tuning, tuning)
+            lambda *case: right(*case[:3], case[2])
         ),
         "You chose β on the fresh seeds, so they are no longer fresh.": (
-            lambda run, betas, tuning, fresh: right(run, betas, fresh, fresh)
+            lambda *case: right(*case[:2], case[3], case[3])
         ),
         "Subtract seed by seed first: pairing cancels the luck of the data.": lambda *c: right(
             *c, paired=False

@@ -18,7 +18,7 @@ def check_averager(answer: Answer) -> Verdict:
     def right(points: Array, query: Array, k: int, sigma: float) -> Array:
         return averager_matrix(points, query[None], k, sigma)[0]
 
-    def raw(points: Array, query: Array, k: int, sigma: float, power: int = 2) -> Array:
+    def raw(points: Array, query: Array, k: int, sigma: float, *, power: int = 2) -> Array:
         distance = np.linalg.norm(points - query, axis=1)
         return np.exp(-(distance**power) / (2 * sigma**2)) * (distance.argsort().argsort() < k)
 
@@ -27,6 +27,7 @@ def check_averager(answer: Answer) -> Verdict:
     cases = [(rng.random((n, d)), rng.random(d), k, sigma) for n, d, k, sigma in sizes]
     mistakes: dict[str, Answer] = {
         "The weights must sum to 1.": raw,
+        "Nearly there: now make the weights sum to 1.": lambda *c: right(*c) / right(*c).max(),
         "Only the k nearest points get any weight.": lambda x, s, k, sigma: right(
             x, s, len(x), sigma
         ),

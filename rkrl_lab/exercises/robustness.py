@@ -48,7 +48,7 @@ def check_worst_case(answer: Answer) -> Verdict:
 def check_robust_backup(answer: Answer) -> Verdict:
     """robust_backup(v, p, reward, next_state, gamma, beta) -> the new v"""
 
-    def q(v: Array, *rest: Any, **changes: float) -> Array:
+    def q(v: Array, *rest: Any, **changes: Any) -> Array:
         return Cliff(*rest[:4])._replace(**changes).robust_q(v, rest[4])
 
     def blind_to_rewards(

@@ -13,19 +13,20 @@ def check_epsilon(answer: Answer) -> Verdict:
     def right(v: Array, groups: Array) -> float:
         return best_approximation(v, np.eye(groups.max() + 1)[groups])[0]
 
+    def by_means(v: Array, groups: Array) -> float:
+        return np.abs(v - (np.bincount(groups, v) / np.bincount(groups))[groups]).max()
+
     rng = np.random.default_rng(0)
-    cases = [(np.array([0.0, 1, 5, 9, 10]), np.array([0, 0, 0, 1, 1]))]
+    cases = [(np.array([0.0, 1, 5, 9, 12]), np.array([0, 0, 0, 1, 1]))]
     cases += [(rng.normal(size=8), rng.permutation(8) % m) for m in (1, 2, 3, 8)]
     mistakes: dict[str, Answer] = {
         "A weight in the middle of a group's range is off by only half of it.": lambda *case: (
             2 * right(*case)
         ),
         "The mean minimises squared error. The largest error is least at the mid-range.": (
-            lambda v, groups: np.abs(
-                v - (np.bincount(groups, v) / np.bincount(groups))[groups]
-            ).max()
+            by_means
         ),
-        "Each group has a weight of its own.": lambda v, groups: np.ptp(v) / 2,
+        "Each group has a weight of its own.": lambda *case: np.ptp(case[0]) / 2,
     }
     return judge(answer, right, cases, mistakes, show_arguments=True)
 

@@ -82,7 +82,7 @@ def _in_task(
     policy: Policy, task: Task, seed: int, max_steps: int | None, start: Any, result: Evaluation
 ) -> Iterator[Evaluation]:
     running = np.arange(len(result.returns))
-    streams = [np.random.default_rng([seed, episode]) for episode in running]
+    streams = [np.random.default_rng([seed, episode]) for episode in range(len(running))]
     states = np.concatenate([task.sample_starts(1, rng) for rng in streams])
     if start is not None:
         states[:] = checks.as_states("start", start, states.shape[1])

@@ -37,7 +37,7 @@ PRESETS = {
     ),
     "too_much_beta": Preset(
         "Too much β",
-        "With this much β every swing looks doomed, and the agent gives up on the goal.",
+        "With this much β every swing looks doomed, and the agent often gives up on the goal.",
         "acrobot",
         {"beta": 1.5},
         {},

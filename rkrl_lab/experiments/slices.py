@@ -20,7 +20,9 @@ class Slice:
     or a bandwidth. If both axes are the same column, the vertical direction means nothing.
     """
 
-    def __init__(self, agent: RobustKBRL, axes: tuple[int, int] = (0, 1), through: Any = None):
+    def __init__(
+        self, agent: RobustKBRL, axes: tuple[int, int] = (0, 1), through: Any = None
+    ) -> None:
         chain, data = agent.chain_, agent.data_
         width = data.states.shape[1]
         if len(axes) != 2 or not set(axes) <= set(range(width)):

@@ -76,9 +76,9 @@ def defaults(problem: Problem) -> dict[str, Any]:
     """The values of the controls that decide the fit and the test."""
     parameters = problem.agent.get_params()
     field, metric = next(iter(problem.mismatches), None), parameters["metric"]
+    distinct = problem.distinct_states(problem.n_samples, 0)
     return {name: parameters[parameter] for name, parameter in PARAMETERS.items()} | {
-        "representatives": parameters["representatives"]
-        or default_count(problem.distinct_states(problem.n_samples, 0)),
+        "representatives": parameters["representatives"] or default_count(distinct),
         "metric": metric if isinstance(metric, str) else "energy",
         "n_samples": problem.n_samples,
         "mismatched": field,

@@ -69,10 +69,10 @@ class Panel(widgets.VBox):
     def reset(self) -> None:
         self.set(**self._first_values)
 
-    def save_figure(self, path: Any, **options: Any) -> None:
+    def save_figure(self, path: Any, dpi: float = 200, **options: Any) -> None:
         """Save the picture. The options are those of `Figure.savefig`."""
         with LOCK, matplotlib.rc_context(STYLE), self.complete_figure():
-            self.figure.savefig(path, **({"dpi": 200} | options))
+            self.figure.savefig(path, dpi=dpi, **options)
 
     # What subclasses provide.
 
@@ -133,7 +133,8 @@ class Panel(widgets.VBox):
                 yield
             except Exception as error:
                 self.error, self.picture.status = error, "failed"
-                self._message.value = f'<div class="error" role="alert">{html.escape(str(error) or repr(error))}</div>'
+                words = html.escape(str(error) or repr(error))
+                self._message.value = f'<div class="error" role="alert">{words}</div>'
 
     def _assign(self, values: dict[str, Any]) -> None:
         if unknown := [name for name in values if name not in self.controls]:

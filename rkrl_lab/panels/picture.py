@@ -84,7 +84,7 @@ class Picture(anywidget.AnyWidget):
         return contents
 
 
-def _frame(ax: Axes) -> tuple[Any, ...]:
+def _frame(ax: Any) -> tuple[Any, ...]:
     """All that decides how empty axes look."""
     ticks = [
         axis.major.formatter.format_ticks(axis.get_majorticklocs()) for axis in (ax.xaxis, ax.yaxis)

@@ -1,6 +1,7 @@
 """The cliff grid."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -24,7 +25,13 @@ def plot_cliff(cliff: Cliff, v: Array, beta: float, ax: Axes | None = None) -> l
     y, x = np.divmod(np.arange(len(v)), COLUMNS)
     walkable, route = (y > 0) | (x == START), cliff.route(policy)
     ink = np.where((heights > 0.45) | np.isin(np.arange(len(v)), route), "black", "white")
-    arrows = {"scale": 4, "scale_units": "xy", "pivot": "mid", "width": 0.005, "zorder": 3}
+    arrows: dict[str, Any] = {
+        "scale": 4,
+        "scale_units": "xy",
+        "pivot": "mid",
+        "width": 0.005,
+        "zorder": 3,
+    }
     artists: list[Artist] = [
         ax.imshow(colours.reshape(ROWS, COLUMNS, 4), origin="lower", interpolation="nearest"),
         *ax.plot(x[route], y[route], color="white", alpha=0.5, lw=30, solid_capstyle="round"),

@@ -64,7 +64,7 @@ def plot_return_map(
     image = ax.imshow(means, origin="lower", aspect="auto", cmap="viridis")
     artists: list[Artist] = [image]
     for (row, column), mean in np.ndenumerate(means.to_numpy()):
-        colour = "black" if image.norm(mean) > 0.55 else "white"
+        colour = "black" if np.greater(image.norm(mean), 0.55) else "white"
         text = "" if np.isnan(mean) else f"{mean:.0f}" if abs(mean) >= 10 else f"{mean:.2g}"
         artists.append(ax.text(column, row, text, ha="center", va="center", color=colour))
     ax.set_xticks(range(means.shape[1]), map(plain, means.columns))

@@ -38,7 +38,8 @@ def plot_chain(result: BoundCheck, ax: Axes | None = None) -> list[Artist]:
     ax = axes_or_new(ax)
     top = 1.3 * result.optimal_values.max()
     ax.set(xlim=(0, len(result.policy) - 1), ylim=(0, top), xlabel="state", ylabel="value")
-    text = f"ε = {result.epsilon:.2f}, L₀ = {result.l0:.2f}: loss {result.loss:.2f} ≤ bound {result.bound:.2f}"
+    text = f"ε = {result.epsilon:.2f}, L₀ = {result.l0:.2f}: "
+    text += f"loss {result.loss:.2f} ≤ bound {result.bound:.2f}"
     return [
         *ax.plot(result.optimal_values, color=MUTED, lw=5, alpha=0.5, label="optimal $v^*$"),
         *ax.plot(result.policy_values, color=NOMINAL, label=r"earned $v^\pi$"),

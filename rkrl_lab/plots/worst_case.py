@@ -1,5 +1,7 @@
 """What the adversary does to one state's sampled transitions."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
@@ -29,7 +31,7 @@ def plot_worst_case_arrows(
     margin = np.maximum(0.08 * np.ptp(points, axis=1), 0.01 * np.ptp(plane.limits, axis=1))
     highs = points.max(axis=1) + margin * [1, 2.2]  # with room for the key
     frame(ax, np.c_[points.min(axis=1) - margin, highs], plane.names)
-    to_scale = {"angles": "xy", "scale_units": "xy", "scale": 1, "width": 0.009}
+    to_scale: dict[str, Any] = {"angles": "xy", "scale_units": "xy", "scale": 1, "width": 0.009}
     return [
         ax.quiver(*tails, *(heads - tails), color=colours, **to_scale),
         *mark_state(centre, ax),
@@ -45,7 +47,7 @@ def plot_worst_case_arrows(
 
 
 def mark_state(point: Array, ax: Axes) -> list[Artist]:
-    style = {"ms": 9, "mfc": ADVERSARY, "mec": "white", "mew": 1.2, "zorder": 5}
+    style: dict[str, Any] = {"ms": 9, "mfc": ADVERSARY, "mec": "white", "mew": 1.2, "zorder": 5}
     return list(ax.plot(*point, "X", scalex=False, scaley=False, **style))
 
 

@@ -15,7 +15,9 @@ from rkrl_lab.jit import jit
 from rkrl_lab.solver.checks import Array
 from rkrl_lab.solver.linear import solve_discounted
 
+EPS = math.ulp(1.0)
 PATIENCE = 12  # Newton steps allowed for halving the residual
+MOST_SWEEPS = 20_000  # plain sweeps allowed for the same, however near to 1 γ is
 
 
 class Model(NamedTuple):
@@ -52,7 +54,7 @@ def shift_mass(p: Array, z: Array, beta: float) -> float:
 
     This is `worst_case_l1` without the sort: a small β drains only a few samples.
     """
-    lowest = z.argmin()
+    lowest = int(z.argmin())
     budget, loss = beta / 2, 0.0
     while budget > 0:
         highest, top = lowest, z[lowest]
@@ -123,17 +125,17 @@ def solve(model: Model, beta: float, gamma: float, tol: float) -> tuple[Array, f
     left. It is fast but can cycle. If it stalls, plain sweeps w ← Tw from the best point
     so far halve the residual, as they must, and Newton steps resume.
     """
-    sweeps_to_halve = math.ceil(1 / (1 - gamma))  # γ to this power is below 1/e
+    sweeps_to_halve = min(math.ceil(1 / (1 - gamma)), MOST_SWEEPS)  # γ^(1/(1-γ)) < 1/e
     w = np.zeros(len(model.psi))
     best, best_residual, stalled = w, math.inf, 0
     while stalled <= PATIENCE + sweeps_to_halve:
         backed_up, policy, worst = backup(model, targets(model, w, gamma), beta)
         residual = float(np.abs(backed_up - w).max())
-        rounding = float(np.finfo(float).eps * np.abs(w).max())
+        rounding = EPS * float(np.abs(w).max())
         if (error := (residual + rounding) / (1 - gamma)) <= tol:
             return w, error
-        if residual <= 4 * rounding and rounding / (1 - gamma) > tol:
-            break
+        if EPS * (np.abs(w).max() - error) / (1 - gamma) > tol:
+            break  # w* is so large that rounding alone exceeds tol
         stalled += 1
         if residual < best_residual / 2:
             best, best_residual, stalled = backed_up, residual, 0
@@ -142,7 +144,7 @@ def solve(model: Model, beta: float, gamma: float, tol: float) -> tuple[Array, f
         else:
             w = best if stalled == PATIENCE else backed_up
     raise ConvergenceError(
-        f"Could not certify tol={tol:g}: with values as large as {np.abs(w).max():.3g} and "
-        f"gamma={gamma}, rounding leaves an error of up to {error:.2g}. "
+        f"Could not certify tol={tol:g}: it is too fine for values as large as "
+        f"{np.abs(w).max():.3g} at gamma={gamma}. "
         "Raise tol, lower gamma, or scale the rewards down."
     )

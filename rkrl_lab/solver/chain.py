@@ -138,7 +138,7 @@ class Kernels:
         psi = gaussian_weights(near.psi.distance.reshape(-1, shape[2]), self.sigma_psi).reshape(
             shape
         )
-        self.whole = bellman.Model(*by_sample, near.psi.index, psi)  # type: ignore[call-arg]
+        self.whole = bellman.Model(*by_sample, near.psi.index, psi)
         packed = (table[near.used] for table in by_sample)
         self.packed = bellman.Model._make([*packed, near.packed_psi_index, psi])
 
@@ -168,7 +168,7 @@ class Solution:
         return bellman.targets(self.kernels.whole, self.weights.copy(), self.gamma)
 
 
-LINKS = (Space, Representatives, Neighbourhoods, Kernels, Solution)
+LINKS: tuple[Any, ...] = (Space, Representatives, Neighbourhoods, Kernels, Solution)
 SETTINGS = tuple(name for link in LINKS for name in link.settings)
 
 

@@ -1,6 +1,6 @@
 """Logs as people keep them, in tables and episodes, flattened into the five arrays."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -63,11 +63,12 @@ def read_frame(
     return states[rows], actions[known], rewards[known], next_states[rows], ended[known], state
 
 
-def read_episodes(episodes: Iterable[Any]) -> tuple[Array, ...]:
-    parts, total = [], 0
+def read_episodes(episodes: Iterable[Any]) -> tuple[Array, Array, Array, Array, Array]:
+    parts: list[tuple[Array, ...]] = []
+    total = 0
     for number, episode in enumerate(episodes):
-        get = episode.get if isinstance(episode, Mapping) else lambda k: getattr(episode, k, None)  # noqa: B023
-        fields: dict[str, Any] = {name: get(name) for name in EPISODE_FIELDS}
+        read: Any = dict.get if isinstance(episode, dict) else getattr
+        fields = {name: read(episode, name, None) for name in EPISODE_FIELDS}
         if missing := [name for name, values in fields.items() if values is None]:
             raise ValueError(f"Episode {number} has no {' or '.join(missing)}.")
         lengths = {name: len(values) for name, values in fields.items()}
@@ -83,8 +84,9 @@ def read_episodes(episodes: Iterable[Any]) -> tuple[Array, ...]:
     if not parts:
         raise ValueError("There are no transitions: episodes has no steps.")
     states, actions, *rest = zip(*parts, strict=True)
+    rewards, next_states, ended = map(np.concatenate, rest)
     labels = np.concatenate(actions, dtype=object)  # never numbers cast to text
-    return np.concatenate(states), labels, *map(np.concatenate, rest)
+    return np.concatenate(states), labels, rewards, next_states, ended
 
 
 def _episode(
@@ -127,7 +129,8 @@ def _column(frame: pd.DataFrame, name: Hashable) -> tuple[str, pd.Series]:
     count = present.count(_stripped(name))
     if count != 1:
         problem = "appears more than once" if count else "is missing"
-        raise ValueError(f"Column {name!r} {problem}. The table has {present}.")
+        advice = " Does pandas.read_csv need sep=';' or another separator?" * (len(present) == 1)
+        raise ValueError(f"Column {name!r} {problem}. The table has {present}.{advice}")
     return f"Column {name!r}", frame[_stripped(name)]
 
 
@@ -140,9 +143,10 @@ def _states(frame: pd.DataFrame, names: list[Hashable]) -> Array:
 def _actions(name: str, column: pd.Series) -> Array:
     labels = checks.as_labels(name, column)
     if labels.dtype.kind == "U":
-        respelled = ~column.duplicated() & column.str.casefold().duplicated()
-        advice = "an earlier row has this action in another case. Use one spelling"
-        checks.refuse_first(name, column, respelled, advice)
+        distinct = column.drop_duplicates()
+        respelled = distinct.str.normalize("NFKC").str.casefold().str.rstrip(".").duplicated()
+        advice = "an earlier row spells this action another way. Use one spelling"
+        checks.refuse_first(name, distinct, respelled, advice)
     elif labels.dtype.kind == "f" and (labels % 1 == 0).all() and np.abs(labels).sum() < 2**53:
         return labels.astype(int)  # an empty row made pandas read whole numbers as floats
     return labels

@@ -77,7 +77,7 @@ class Transitions:
         Each has T + 1 `observations`, and T `actions`, `rewards`, `terminations` and
         `truncations`.
         """
-        return cls(*logs.read_episodes(episodes), state_names=state_names)  # type: ignore[misc]
+        return cls(*logs.read_episodes(episodes), state_names)
 
     def to_frame(self) -> pd.DataFrame:
         """The table, with columns such as x, action, reward, next_x and terminated."""

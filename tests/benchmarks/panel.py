@@ -21,8 +21,8 @@ first = lab.overview
 
 @ipywidgets.interact(beta=ipywidgets.FloatSlider(first.agent.beta, min=0, max=2, step=0.01))
 def redraw(beta):
-    axes = tuple(first.plane.axes)
-    view = Overview(first.agent.refit(beta=beta), first.state, first.action, axes, first.task, first)
+    agent, axes = first.agent.refit(beta=beta), tuple(first.plane.axes)
+    view = Overview(agent, first.state, first.action, axes, first.task, first)
     with plt.rc_context(STYLE):
         view.draw(overview_axes(plt.figure(figsize=SIZE, dpi=lab.figure.dpi), False))
         plt.show()
