@@ -41,13 +41,14 @@ def plot_returns(
         means, colour = groups.mean(), PALETTE[number % len(PALETTE)]
         places = means.index if numeric else [plain(name) for name in means.index]
         low, high = np.transpose([mean_interval(returns) for _, returns in groups])
-        label = f"{_label(by)} = {plain(value)}" if by else None
-        artists += ax.plot(places, means.to_numpy(), "o-", ms=4, color=colour, label=label)
+        label = f"{_label(by)} = {_text(value)}" if by else None
+        size = 7 if number == 0 else 4  # still visible under an equal line
+        artists += ax.plot(places, means.to_numpy(), "o-", ms=size, color=colour, label=label)
         artists.append(ax.fill_between(places, low, high, color=colour, alpha=0.18, lw=0))
     if numeric and 0 < 12 * table[x].min() < table[x].max():
         ticks = np.unique(table[x].dropna())
         ax.set_xscale("log")
-        ax.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
+        ax.set_xticks(ticks, map(_text, ticks), rotation=30)
         ax.minorticks_off()
     ax.set(xlabel=_label(x), ylabel="mean return")
     ax.grid(alpha=0.25)
@@ -61,14 +62,16 @@ def plot_return_map(
     _check_one_row_a_seed(table, [x, y])
     ax = axes_or_new(ax)
     means = table.pivot_table("mean_return", index=y, columns=x)
-    image = ax.imshow(means, origin="lower", aspect="auto", cmap="viridis")
+    best = means.max(axis=None)
+    worst = min(means.min(axis=None), best - 0.2 * abs(best))  # or near ties would look far apart
+    image = ax.imshow(means, origin="lower", aspect="auto", cmap="viridis", vmin=worst, vmax=best)
     artists: list[Artist] = [image]
     for (row, column), mean in np.ndenumerate(means.to_numpy()):
         colour = "black" if np.greater(image.norm(mean), 0.55) else "white"
         text = "" if np.isnan(mean) else f"{mean:.0f}" if abs(mean) >= 10 else f"{mean:.2g}"
         artists.append(ax.text(column, row, text, ha="center", va="center", color=colour))
-    ax.set_xticks(range(means.shape[1]), map(plain, means.columns))
-    ax.set_yticks(range(means.shape[0]), map(plain, means.index))
+    ax.set_xticks(range(means.shape[1]), map(_text, means.columns))
+    ax.set_yticks(range(means.shape[0]), map(_text, means.index))
     ax.set(xlabel=_label(x), ylabel=_label(y))
     return artists
 
@@ -91,6 +94,10 @@ def plot_mismatch(
         artists.append(band)
     ax.set(xlabel=field.replace("_", " ") + " at test", ylabel="mean return")
     return [*artists, ax.legend()]
+
+
+def _text(value: Any) -> str:
+    return f"{value:g}" if isinstance(value, float) else plain(value)
 
 
 def _label(column: str) -> str:
