@@ -29,7 +29,7 @@ def other_values(control):
 
 
 def look(panel):
-    return panel.picture.png, getattr(panel, "_system", None)
+    return panel.picture.jpeg, getattr(panel, "_system", None)
 
 
 def move_every_control(panel, skip=()):
@@ -138,15 +138,15 @@ def test_scoring_in_turns_gives_the_scores_of_evaluate(monkeypatch):
 
 def test_a_failure_shows_in_words_and_the_panel_goes_on():
     lab, other = rk.Lab(), rk.Lab()
-    opening = lab.picture.png
+    opening = lab.picture.jpeg
     for bad, words in (({"metric": "riccati"}, "does not suit"), ({"state": "<b>"}, "&lt;b&gt;")):
         lab.set(**bad)
         assert words in lab._message.value
         assert "failed" in repr(lab)
         lab.reset()
-        assert (lab.error, lab.picture.png) == (None, opening)
+        assert (lab.error, lab.picture.jpeg) == (None, opening)
     lab.set(task="acrobot")
-    assert (other.error, other.picture.png, other.values["task"]) == (None, opening, "puddle_world")
+    assert (other.error, other.picture.jpeg, other.values["task"]) == (None, opening, "puddle_world")
     for bad in ({"beta": 3}, {"betta": 1}, {"metric": "cosine"}):
         with pytest.raises(ValueError, match=next(iter(bad))):
             lab.set(**bad)

@@ -136,7 +136,7 @@ class Lab(Panel):
         state = parse_numbers("State", values["state"], len(agent.data_.state_names))
         plane = values["x_axis"], values["y_axis"]
         overview = Overview(agent, state, values["action"], plane, problem.task, self._overview)
-        overview.draw(axes)
+        self._paint(overview)
         self._overview, self._source = overview, view_code(problem, values, state)
         self._system = problem.system(values["mismatched"], values["mismatch"])
         self._scorings = [
@@ -155,7 +155,7 @@ class Lab(Panel):
     def complete_figure(self) -> Iterator[None]:
         if self.error:
             self.picture.erase()
-            self.overview.draw(self.axes)
+            self._paint(self.overview)
         if self._system is not None:
             self.overview.draw_runs(self.axes, self._system, self.scores())
         try:
@@ -182,6 +182,11 @@ class Lab(Panel):
         toolbar = styled(widgets.HBox([self.controls[name] for name in VIEW]), "toolbar")
         stage = self.stage(self.player) if self._system else self.stage(_no_rollouts())
         return [toolbar, stage, self._message, self._code]
+
+    def _paint(self, view: Overview) -> None:
+        key = self.axes, view.baseline, view.plane, view.state.tolist(), view.action
+        self.picture.keep(key, lambda: view.draw_backdrop(self.axes))
+        view.draw_robust(self.axes)
 
     def _score_a_turn(self, _player: Any, message: dict[str, int], _buffers: Any) -> None:
         with self.guarded():

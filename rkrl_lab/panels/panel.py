@@ -179,9 +179,9 @@ class Panel(widgets.VBox):
                 self.axes, self._axes_key = self.make_axes(self.figure), self.axes_key()
             self.picture.erase()
             self.draw(self.axes)
-            png = self.picture.render()
+            jpeg = self.picture.render()
         with self.picture.hold_sync():
-            self.picture.png, self.picture.status = png, ""
+            self.picture.jpeg, self.picture.status = jpeg, ""
         self.error = None
         self._message.value = self.note and f"<div>{html.escape(self.note)}</div>"
 

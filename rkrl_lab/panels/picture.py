@@ -18,11 +18,11 @@ DPI = 125  # shown at about 100 pixels an inch
 
 
 class Picture(anywidget.AnyWidget):
-    """One lasting figure. Its axes are redrawn only when they change; their contents always."""
+    """One lasting figure. Its axes and backdrop are redrawn only when they change."""
 
     _esm = (HERE / "picture.js").read_text(encoding="utf-8")
     _css = (HERE / "panel.css").read_text(encoding="utf-8")
-    png = traitlets.Bytes().tag(sync=True)
+    jpeg = traitlets.Bytes().tag(sync=True)
     status = traitlets.Unicode().tag(sync=True)  # "", "working" or "failed"
     caption = traitlets.Unicode().tag(sync=True)
 
@@ -31,6 +31,16 @@ class Picture(anywidget.AnyWidget):
         self.figure = Figure(figsize=size, dpi=DPI, facecolor="white")
         self._canvas: Any = FigureCanvasAgg(self.figure)
         self._frames: Any = None
+        self._backdrop: list[Artist] = []
+        self._backdrop_key: Any = None
+
+    def keep(self, key: Any, draw: Callable[[], None]) -> None:
+        """On the erased picture, draw a backdrop that outlasts `erase` until `key` changes."""
+        if key != self._backdrop_key:
+            self._backdrop, self._backdrop_key, self._frames = [], None, None
+            self.erase()
+            draw()
+            self._backdrop, self._backdrop_key = self._contents(), key
 
     def erase(self) -> None:
         for artist in self._contents():
@@ -53,7 +63,7 @@ class Picture(anywidget.AnyWidget):
         image = Image.frombuffer(
             "RGBA", self._canvas.get_width_height(), self._canvas.buffer_rgba()
         )
-        image.convert("RGB").save(buffer, "png", compress_level=1)
+        image.convert("RGB").save(buffer, "jpeg", quality=92, subsampling=0)  # PNG is slow
         return buffer.getvalue()
 
     def on_click(self, callback: Callable[[Axes, float, float], None]) -> None:
@@ -68,12 +78,14 @@ class Picture(anywidget.AnyWidget):
         self.on_msg(receive)
 
     def _draw_background(self, contents: list[Artist]) -> None:
-        for artist in contents:
+        for artist in self._backdrop + contents:
             artist.set_visible(False)
         self._canvas.draw()
-        self._background = self._canvas.copy_from_bbox(self.figure.bbox)
-        for artist in contents:
+        for artist in self._backdrop + contents:
             artist.set_visible(True)
+        for artist in self._backdrop:
+            self.figure.draw_artist(artist)
+        self._background = self._canvas.copy_from_bbox(self.figure.bbox)
 
     def _contents(self) -> list[Artist]:
         contents: list[Artist] = []
@@ -81,7 +93,7 @@ class Picture(anywidget.AnyWidget):
             legend = [ax.legend_] if ax.legend_ else []
             drawn = [*ax.images, *ax.patches, *ax.collections, *ax.lines, *ax.texts, *legend]
             contents += sorted(drawn, key=Artist.get_zorder)
-        return contents
+        return [artist for artist in contents if artist not in self._backdrop]
 
 
 def _frame(ax: Any) -> tuple[Any, ...]:

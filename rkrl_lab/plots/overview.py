@@ -72,22 +72,24 @@ class Overview:
         self.action_name = self.action_names[labels.index(action)]
         self.titles = "β = 0", f"β = {agent.beta:.3g}"
 
-    def draw(self, axes: dict[str, Any]) -> None:
-        sides = axes["baseline"], axes["robust"]
-        for ax, agent, title, colour in zip(
-            sides, (self.baseline, self.agent), self.titles, (NOMINAL, ROBUST), strict=True
-        ):
-            self._draw_values(agent, ax)
-            heading(ax, f"Value at {title}", color=colour, weight="bold")
-        if sides[1].name != "3d":
-            sides[1].set_ylabel("")
-            sides[1].tick_params(labelleft=False)
+    def draw_backdrop(self, axes: dict[str, Any]) -> None:
+        """The parts that β leaves alone."""
+        self._draw_values(self.baseline, axes["baseline"])
+        heading(axes["baseline"], f"Value at {self.titles[0]}", color=NOMINAL, weight="bold")
         plot_scale(self.scale, axes["scale"])
         heading_text = f"{len(self.case.samples)} samples of “{plain(self.action_name, 11)}”"
-        plot_worst_case_arrows(self.case, self.agent.data_, self.plane, self.state, axes["arrows"])
         heading(axes["arrows"], heading_text).set(x=1, ha="right")
-        plot_worst_case_bars(self.case, axes["bars"])
         axes["scale"].figure.supxlabel(self._legend(), x=0.345, y=0.428, size=8.5)
+
+    def draw_robust(self, axes: dict[str, Any]) -> None:
+        ax = axes["robust"]
+        self._draw_values(self.agent, ax)
+        heading(ax, f"Value at {self.titles[1]}", color=ROBUST, weight="bold")
+        if ax.name != "3d":
+            ax.set_ylabel("")
+            ax.tick_params(labelleft=False)
+        plot_worst_case_arrows(self.case, self.agent.data_, self.plane, self.state, axes["arrows"])
+        plot_worst_case_bars(self.case, axes["bars"])
 
     def draw_runs(self, axes: dict[str, Any], system: Any, runs: Sequence[Evaluation]) -> None:
         for side, scene, run in zip(
@@ -170,7 +172,8 @@ def plot_overview(
     with matplotlib.rc_context(STYLE):
         figure = pyplot.figure(figsize=SIZE)
         places = overview_axes(figure, three_d)
-        overview.draw(places)
+        overview.draw_backdrop(places)
+        overview.draw_robust(places)
         if system is not None:
             limit = time_limit(system)
             runs = [

@@ -24,7 +24,9 @@ def redraw(beta):
     agent, axes = first.agent.refit(beta=beta), tuple(first.plane.axes)
     view = Overview(agent, first.state, first.action, axes, first.task, first)
     with plt.rc_context(STYLE):
-        view.draw(overview_axes(plt.figure(figsize=SIZE, dpi=lab.figure.dpi), False))
+        places = overview_axes(plt.figure(figsize=SIZE, dpi=lab.figure.dpi), False)
+        view.draw_backdrop(places)
+        view.draw_robust(places)
         plt.show()
 """
 TIME_A_MOVE = """async ([handle, selector, key]) => {
@@ -35,11 +37,13 @@ TIME_A_MOVE = """async ([handle, selector, key]) => {
   while (!image() || image().src === before || !image().complete);
   return performance.now() - start;
 }"""
-TIME_THE_SCORES = """async () => {
-  const start = performance.now();
-  do await new Promise(requestAnimationFrame);
-  while (document.querySelector(".rkrl-player.stale"));
-  return performance.now() - start - 200;  // the browser asks after 200 ms of stillness
+WATCH_THE_SCORES = """() => {
+  const player = document.querySelector(".rkrl-player");
+  let asked;
+  new MutationObserver(() => {
+    if (player.matches(".stale")) asked = performance.now() + 200;  // after this much stillness
+    else window.scoringTime = performance.now() - asked;
+  }).observe(player, { attributeFilter: ["class"] });
 }"""
 COUNT_FRAMES = """async () => {
   const scrubber = document.querySelector(".rkrl-player input"), start = performance.now();
@@ -76,6 +80,7 @@ def measure(task):
             page.locator(".widget-interact img").wait_for()
             times["fps"].append(page.evaluate(COUNT_FRAMES))
             page.get_by_role("button", name="Pause").click()
+            page.evaluate(WATCH_THE_SCORES)
             for number in range(15):
                 times["β"].append(move(page, control(page, "Robustness"), number))
                 scored(page)
@@ -85,7 +90,8 @@ def measure(task):
                 times["m"].append(move(page, control(page, "Representatives"), number))
                 scored(page)
                 times["bandwidth"].append(move(page, control(page, "Value bandwidth"), number))
-                times["scores"].append(page.evaluate(TIME_THE_SCORES))
+                scored(page)
+                times["scores"].append(page.evaluate("scoringTime"))
                 move(page, control(page, "Model bandwidth"), number)
                 page.wait_for_timeout(220)
                 times["cut in"].append(move(page, control(page, "Robustness"), number))
