@@ -146,7 +146,11 @@ def test_a_failure_shows_in_words_and_the_panel_goes_on():
         lab.reset()
         assert (lab.error, lab.picture.jpeg) == (None, opening)
     lab.set(task="acrobot")
-    assert (other.error, other.picture.jpeg, other.values["task"]) == (None, opening, "puddle_world")
+    assert (other.error, other.picture.jpeg, other.values["task"]) == (
+        None,
+        opening,
+        "puddle_world",
+    )
     for bad in ({"beta": 3}, {"betta": 1}, {"metric": "cosine"}):
         with pytest.raises(ValueError, match=next(iter(bad))):
             lab.set(**bad)

@@ -18,7 +18,13 @@ from rkrl_lab.plots.values import (
     plot_values,
     plot_values_3d,
 )
-from rkrl_lab.plots.worst_case import mark_state, plot_worst_case_arrows, plot_worst_case_bars
+from rkrl_lab.plots.worst_case import (
+    arrows_key,
+    bars_key,
+    mark_state,
+    plot_worst_case_arrows,
+    plot_worst_case_bars,
+)
 from rkrl_lab.solver.checks import Array
 from rkrl_lab.solver.estimator import RobustKBRL
 from rkrl_lab.tasks import PuddleWorld, Task
@@ -79,6 +85,8 @@ class Overview:
         plot_scale(self.scale, axes["scale"])
         heading_text = f"{len(self.case.samples)} samples of “{plain(self.action_name, 11)}”"
         heading(axes["arrows"], heading_text).set(x=1, ha="right")
+        arrows_key(axes["arrows"])
+        bars_key(axes["bars"])
         axes["scale"].figure.supxlabel(self._legend(), x=0.345, y=0.428, size=8.5)
 
     def draw_robust(self, axes: dict[str, Any]) -> None:
@@ -88,8 +96,10 @@ class Overview:
         if ax.name != "3d":
             ax.set_ylabel("")
             ax.tick_params(labelleft=False)
-        plot_worst_case_arrows(self.case, self.agent.data_, self.plane, self.state, axes["arrows"])
-        plot_worst_case_bars(self.case, axes["bars"])
+        plot_worst_case_arrows(
+            self.case, self.agent.data_, self.plane, self.state, axes["arrows"], key=False
+        )
+        plot_worst_case_bars(self.case, axes["bars"], key=False)
 
     def draw_runs(self, axes: dict[str, Any], system: Any, runs: Sequence[Evaluation]) -> None:
         for side, scene, run in zip(

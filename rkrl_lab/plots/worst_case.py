@@ -16,7 +16,12 @@ from rkrl_lab.solver.transitions import Transitions
 
 
 def plot_worst_case_arrows(
-    case: WorstCase, data: Transitions, plane: Slice, state: Array, ax: Axes | None = None
+    case: WorstCase,
+    data: Transitions,
+    plane: Slice,
+    state: Array,
+    ax: Axes | None = None,
+    key: bool = True,
 ) -> list[Artist]:
     """An arrow for each sample: red if it gains mass, faint if it is drained."""
     ax = axes_or_new(ax, (4, 4))
@@ -35,15 +40,13 @@ def plot_worst_case_arrows(
     return [
         ax.quiver(*tails, *(heads - tails), color=colours, **to_scale),
         *mark_state(centre, ax),
-        *(
-            ax.text(x, 0.985, word, color=colour, size=8, va="top", transform=ax.transAxes)
-            for x, word, colour in (
-                (0.04, "gains", ADVERSARY),
-                (0.36, "keeps", NOMINAL),
-                (0.7, "loses", MUTED),
-            )
-        ),
+        *(arrows_key(ax) if key else []),
     ]
+
+
+def arrows_key(ax: Axes) -> list[Artist]:
+    words = (0.04, "gains", ADVERSARY), (0.36, "keeps", NOMINAL), (0.7, "loses", MUTED)
+    return [_note(ax, x, 0.985, word, color=colour, size=8) for x, word, colour in words]
 
 
 def mark_state(point: Array, ax: Axes) -> list[Artist]:
@@ -51,7 +54,7 @@ def mark_state(point: Array, ax: Axes) -> list[Artist]:
     return list(ax.plot(*point, "X", scalex=False, scaley=False, **style))
 
 
-def plot_worst_case_bars(case: WorstCase, ax: Axes | None = None) -> list[Artist]:
+def plot_worst_case_bars(case: WorstCase, ax: Axes | None = None, key: bool = True) -> list[Artist]:
     """Nominal and worst-case probabilities, in the order of the targets z."""
     ax = axes_or_new(ax)
     order = np.argsort(case.targets, kind="stable")
@@ -67,16 +70,25 @@ def plot_worst_case_bars(case: WorstCase, ax: Axes | None = None) -> list[Artist
         y = heights[order][:, None] * [0, 1, 1, 0]
         return ax.add_collection(PolyCollection(list(np.dstack([x, y])), color=colour, lw=0), False)
 
-    def note(x: float, y: float, text: str, colour: str = "#222222") -> Artist:
-        side = "left" if x == 0 else "right"
-        return ax.text(x, y, text, transform=ax.transAxes, ha=side, va="top", color=colour)
-
+    lowest, highest = (f"{end:z.4g}".replace("-", "−") for end in z[[0, -1]])
     return [
         bars(case.nominal, 0.06, NOMINAL),
         bars(case.worst, 0.5, ADVERSARY),
-        note(0.97, 0.96, "■ nominal", NOMINAL),
-        note(0.97, 0.83, "■ worst case", ADVERSARY),
-        note(0, -0.03, f"lowest z\n{z[0]:z.4g}".replace("-", "−")),
-        note(1, -0.03, f"highest z\n{z[-1]:z.4g}".replace("-", "−")),
+        _note(ax, 0, -0.03, f"\n{lowest}"),
+        _note(ax, 1, -0.03, f"\n{highest}", ha="right"),
         heading(ax, f"mass moved {case.mass_moved:.3g}\nvalue lost {case.value_lost:.3g}"),
+        *(bars_key(ax) if key else []),
     ]
+
+
+def bars_key(ax: Axes) -> list[Artist]:
+    return [
+        _note(ax, 0.97, 0.96, "■ nominal", color=NOMINAL, ha="right"),
+        _note(ax, 0.97, 0.83, "■ worst case", color=ADVERSARY, ha="right"),
+        _note(ax, 0, -0.03, "lowest z"),
+        _note(ax, 1, -0.03, "highest z", ha="right"),
+    ]
+
+
+def _note(ax: Axes, x: float, y: float, text: str, **style: Any) -> Artist:
+    return ax.text(x, y, text, transform=ax.transAxes, va="top", **style)
