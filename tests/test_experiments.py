@@ -4,9 +4,11 @@ import pandas as pd
 import pytest
 from gymnasium.spaces import Box, Discrete
 from joblib import parallel_config
+from scipy.stats import sem
 
 import rkrl_lab as rk
 from rkrl_lab.experiments import sweeps
+from rkrl_lab.experiments.comparison import mean_interval
 
 SMALL = {"n_samples": [2000], "representatives": [50]}
 QUICK = {"episodes": 3, "progress": False}
@@ -138,6 +140,22 @@ def test_an_interrupted_sweep_keeps_its_finished_rows(monkeypatch):
         pd.testing.assert_frame_equal(small_sweep(n_jobs=1), whole[:16])
 
 
+def test_a_failed_sweep_keeps_its_finished_rows(monkeypatch):
+    monkeypatch.setattr(sweeps, "ROWS_PER_JOB", 1)
+    with pytest.raises(ValueError, match="distinct states") as failure:
+        rk.sweep(rk.PuddleWorld(), SMALL | {"representatives": [50, 5000]}, n_jobs=1, **QUICK)
+    assert failure.value.rows.representatives.tolist() == [50]
+    monkeypatch.delattr(sweeps, "collect")  # a bad setting is refused before any work
+    with pytest.raises(ValueError, match="beta"):
+        rk.sweep(rk.PuddleWorld(), {"beta": [0, 3]}, n_jobs=1)
+
+
+def test_an_environment_can_be_swept_and_grids_may_overlap():
+    grids = [{"n_samples": [300], "beta": betas} for betas in ([0, 1], [1.0, 2])]
+    table = rk.sweep(Counter(), grids, [0], n_jobs=1, **QUICK)
+    assert table[["beta", "mean_return"]].to_numpy().tolist() == [[0, 18], [1, 18], [2, 18]]
+
+
 @pytest.mark.parametrize(
     "grid", [{"betta": [0]}, {"beta": 0.1}, {"metric": "riccati"}, {"beta": []}]
 )
@@ -158,10 +176,18 @@ def test_compare_pairs_by_seed():
     for gain, verdict in ((1, "better"), (0.1, "tie"), (-1, "worse")):
         result = rk.compare(rows(luck + noise + gain)[::-1], rows(luck)).loc["s"]
         assert (result.verdict, result.difference) == (verdict, pytest.approx(gain))
-        assert result.high - result.low == pytest.approx(2 * 1.96 * noise.std() / 30**0.5, rel=0.1)
+        assert result.high - result.low == pytest.approx(2 * 2.045 * sem(noise), rel=0.05)
     assert rk.compare(rows(luck), rows(luck)).verdict.item() == "tie"
     with pytest.raises(ValueError, match="same systems and seeds"):
         rk.compare(rows(luck), rows(luck)[1:])
+    with pytest.raises(ValueError, match="one setting"):
+        rk.compare(rows([1, 2], beta=[0.1, 0.2]), rows([0, 0]))
+
+
+@pytest.mark.parametrize("seeds", [2, 3, 5, 10])
+def test_pure_noise_seldom_gets_a_verdict(seeds):
+    noise = np.random.default_rng(0).normal(size=(400, seeds))
+    assert 0.02 < np.mean([np.prod(mean_interval(gains)) > 0 for gains in noise]) < 0.085
 
 
 def test_tune_takes_the_best_mean():

@@ -78,6 +78,9 @@ def test_a_closing_observation_is_the_last_next_state(flags):
         (LOG.replace("b,", "a,"), {}, "'done', row 2.*episode goes on"),
         (LOG.replace("a,1", "a,0"), {"step": "t"}, "'t', row 1.*twice"),
         (LOG.replace("3,True", "3,False\na,3,3.5,,9,True"), {}, "'push', row 3"),
+        (LOG.replace(",1,", ",10,").replace("a,2", "a,20"), {"step": "t"}, "row 1.*rise by 1"),
+        (LOG + "b,2,0,right,1,False\n" * 500 + "b,2,0,lfet,1,0", {}, "row 505.*typing error"),
+        (LOG, {"terminated": None}, "add one of False"),
         (LOG.splitlines()[0], {}, "no rows"),
     ],
 )
@@ -94,6 +97,45 @@ def test_a_table_with_next_states_round_trips(data):
         gappy, state=["s0", "s1"], next_state=["next_s0", "next_s1"], **names
     )
     pd.testing.assert_frame_equal(again.to_frame(), frame)
+
+
+def test_only_a_terminated_row_may_lack_its_next_state():
+    text = "x,push,r,y,done\n0.5,left,1,1.5,False\n2.5,left,3,,True"
+    assert read(text, next_state="y") == [ROWS[0], ROWS[2]]
+    with pytest.raises(ValueError, match="'y', row 1"):
+        read(text.replace("True", "False"), next_state="y")
+
+
+def test_named_columns_are_never_read_by_position(agent):
+    data = agent.data_
+    table = data.to_frame()[["action", "s1", "s0"]].rename(columns={"s0": " s0"})
+    assert (agent.value(table) == agent.value(data.states)).all()
+    assert agent.value(table.iloc[3]) == agent.value(data.states[3])
+    assert (agent.refit(representatives=table[:9]).representatives_ == data.states[:9]).all()
+    states, after = (pd.DataFrame(s, columns=["a", "b"]) for s in (data.states, data.next_states))
+    again = changed(data, states=states, next_states=after[["b", "a"]])
+    assert (again.next_states == data.next_states).all()
+
+
+def test_masked_numbers_are_not_data(data):
+    for name in ("states", "rewards"):
+        values = np.ma.array(getattr(data, name), copy=True)
+        values[7] = np.ma.masked
+        with pytest.raises(ValueError, match=f"{name}, row 7, is masked"):
+            changed(data, **{name: values})
+
+
+def test_the_unit_of_reward_does_not_change_the_policy(agent):
+    data = agent.data_
+    tiny = rk.RobustKBRL(**agent.get_params()).fit(changed(data, rewards=data.rewards * 1e-12))
+    assert tiny.weights_ * 1e12 == pytest.approx(agent.weights_, abs=0.01)
+    assert (tiny.predict(data.states) == agent.predict(data.states)).all()
+
+
+def test_an_action_that_was_hardly_tried_is_named(data):
+    with pytest.warns(UserWarning, match=r"very few samples: \{11: 1\}"):
+        agent = rk.RobustKBRL().fit(changed(data, actions=[11, *data.actions[1:]]))
+    assert "{11: 1}" in agent.report().doubts[0]
 
 
 @pytest.mark.parametrize("labels", [[-1, 0, 1], ["back", "left", "right"], [0.5, 1.5, 7.0]])

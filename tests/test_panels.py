@@ -199,6 +199,14 @@ def test_logs_of_any_shape(width, n_actions):
 
 def test_an_environment_has_rollouts_and_a_wrong_one_is_explained(data):
     assert "return" in ask_for_rollouts(rk.Lab(gymnasium.make("CartPole-v1")))
-    lab = rk.Lab(data, env=gymnasium.make("CartPole-v1"))
-    ask_for_rollouts(lab)
-    assert "4 columns" in str(lab.error)
+    car = gymnasium.make("MountainCar-v0")
+    assert "return" in ask_for_rollouts(rk.Lab(data, env=car, state=[0.5, 0.25]))
+    for source, options, words in (
+        (data, {"env": gymnasium.make("CartPole-v1")}, "4 columns"),
+        (changed(data, actions=data.actions - 1), {"env": car}, "Relabel"),
+        (data, {"n_samples": 1000}, "n_samples has no meaning"),
+        (data, {"metric": np.eye(2)}, "metric must be one of"),
+        (data, {"model_neighbors": 100}, "ends at 80"),
+    ):
+        with pytest.raises(ValueError, match=words):
+            rk.Lab(source, **options)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.stats import bootstrap
+from scipy.stats import bootstrap, norm, t
 
 from rkrl_lab.experiments.sweeps import STAGE_ORDER
 
@@ -28,9 +28,7 @@ def compare(candidate: pd.DataFrame, baseline: pd.DataFrame) -> pd.DataFrame:
     `low` and `high` bound the mean difference by a 95% bootstrap interval over data seeds.
     The verdict on the candidate is "better" or "worse" only if that interval excludes 0.
     """
-    sides = [side.set_index(["system", "seed"])["mean_return"] for side in (candidate, baseline)]
-    if not all(side.index.is_unique for side in sides):
-        raise ValueError("Each side must hold one setting: one row a system and seed.")
+    sides = [_returns(side) for side in (candidate, baseline)]
     if set(sides[0].index) != set(sides[1].index) or sides[0].empty:
         raise ValueError("Both sides must hold the same systems and seeds, and at least one.")
     pairs = pd.DataFrame({"candidate": sides[0], "baseline": sides[1].reindex(sides[0].index)})
@@ -47,13 +45,28 @@ def compare(candidate: pd.DataFrame, baseline: pd.DataFrame) -> pd.DataFrame:
 
 
 def mean_interval(values: Any) -> tuple[float, float]:
-    """The 95% percentile bootstrap interval of a mean."""
+    """The 95% percentile bootstrap interval of a mean, widened for a small sample.
+
+    Resamples spread too little, and take that spread as known. The widening mends both, as
+    Student's t does. Without it, pure noise on five seeds wins or loses one time in seven.
+    """
     values = np.asarray(values, dtype=float)
     if np.ptp(values) == 0:
         return values[0], values[0]
-    rng = np.random.default_rng(0)
-    low, high = bootstrap([values], np.mean, method="percentile", rng=rng).confidence_interval
+    rng, n, mean = np.random.default_rng(0), len(values), values.mean()
+    ends = bootstrap([values], np.mean, method="percentile", rng=rng).confidence_interval
+    widening = np.sqrt(n / (n - 1)) * t.ppf(0.975, n - 1) / norm.ppf(0.975)
+    low, high = mean + widening * (np.array(ends) - mean)
     return float(low), float(high)
+
+
+def _returns(side: pd.DataFrame) -> pd.Series:
+    if not {"system", "seed", "mean_return"} <= set(getattr(side, "columns", ())):
+        raise TypeError("Each side must be rows of a sweep, with system, seed and mean_return.")
+    settings = side[["system", *(name for name in STAGE_ORDER if name in side)]].drop_duplicates()
+    if side.duplicated(["system", "seed"]).any() or not settings["system"].is_unique:
+        raise ValueError("Each side must hold one setting: one row a system and seed.")
+    return side.set_index(["system", "seed"])["mean_return"]
 
 
 def _parameter(cell: Any) -> Any:

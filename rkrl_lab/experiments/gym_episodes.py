@@ -56,7 +56,10 @@ def play(env: gymnasium.Env, policy: Policy, seed: int, episode: int) -> Iterato
     while True:
         chosen = np.ravel(policy(state[None].copy())).tolist()
         if len(chosen) != 1 or chosen[0] not in actions:
-            raise ValueError(f"The policy chose {chosen}, but the actions are {list(actions)}.")
+            raise ValueError(
+                f"The policy chose {chosen}, but the actions are {list(actions)}. "
+                "Pass a function that turns its choices into these."
+            )
         observation, reward, terminated, truncated, _ = env.step(int(chosen[0]))
         next_state = np.array(observation, dtype=float).ravel()
         yield Step(state, int(chosen[0]), float(reward), next_state, bool(terminated))

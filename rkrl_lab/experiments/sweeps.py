@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import gymnasium
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed, effective_n_jobs
@@ -16,6 +17,7 @@ from rkrl_lab.experiments.recipes import default_agent
 from rkrl_lab.solver import checks
 from rkrl_lab.solver.chain import SETTINGS
 from rkrl_lab.solver.estimator import RobustKBRL
+from rkrl_lab.solver.settings import check_parameters
 from rkrl_lab.tasks import Task
 
 Grid = Mapping[str, Iterable[Any]]
@@ -26,10 +28,10 @@ ROWS_PER_JOB = 24  # more share more work; fewer lose less to an interrupt
 
 
 def sweep(
-    task: Task,
+    task: Task | gymnasium.Env,
     grid: Grid | Iterable[Grid],
     seeds: Iterable[int] = range(10),
-    systems: Mapping[Any, Task] | None = None,
+    systems: Mapping[Any, Task | gymnasium.Env] | None = None,
     *,
     agent: RobustKBRL | None = None,
     episodes: int = 50,
@@ -39,12 +41,16 @@ def sweep(
     """Train on `task` and test on `systems`: one row a setting, data seed and system.
 
     `grid` maps the agent's parameters, and "n_samples", to the values to try; a list of such
-    grids is their union. Other parameters come from `agent`, or else `default_agent(task)`.
+    grids is their union. Other parameters come from `agent`, or else from the default one.
     Without `systems`, the test is the task itself, named "training". On data seed s, every
     policy is scored by `evaluate(..., seed=s + 1)`, and so meets the same starts and noise.
-    After an interrupt the finished rows are returned, with a warning.
+    After an interrupt the finished rows are returned, with a warning. After an error they
+    are in its `rows`.
     """
-    agent = default_agent(task) if agent is None else agent
+    if agent is None:
+        agent = default_agent(task) if isinstance(task, Task) else RobustKBRL()
+    if not (isinstance(seeds, Iterable) and isinstance(systems, Mapping | None)):
+        raise TypeError("seeds must be a list or a range, and systems a dictionary of named ones.")
     settings, seeds = expand(grid), list(dict.fromkeys(seeds))
     systems = {"training": task} if systems is None else dict(systems)
     if not (settings and seeds and systems):
@@ -55,6 +61,9 @@ def sweep(
     names = [name for name in STAGE_ORDER if any(name in setting for setting in settings)]
     base = agent.get_params() | {"n_samples": None}
     settings = [{name: setting.get(name, base[name]) for name in names} for setting in settings]
+    settings = list({tuple(map(_cell, s.values())): s for s in settings}.values())  # each once
+    for setting in settings:
+        check_parameters(base | setting)
     per_worker = -(-len(settings) * len(seeds) // effective_n_jobs(n_jobs))
     size = max(1, min(ROWS_PER_JOB // len(systems), per_worker))
     batches = [settings[start : start + size] for start in range(0, len(settings), size)]
@@ -62,19 +71,26 @@ def sweep(
         delayed(_run)(number, task, base, batch, seed, systems, episodes)
         for number, (seed, batch) in enumerate(itertools.product(seeds, batches))
     )
-    total, finished = len(settings) * len(seeds) * len(systems), {}
+    parallel = Parallel(n_jobs, return_as="generator_unordered", batch_size=1)
+    total = len(settings) * len(seeds) * len(systems)
+    finished: dict[int, list[Setting]] = {}
+
+    def table() -> pd.DataFrame:
+        rows = [row for number in sorted(finished) for row in finished[number]]
+        return pd.DataFrame(rows, columns=[*names, "seed", "system", *SCORES])
+
     try:
         with tqdm(total=total, unit="row", leave=False, disable=not progress) as bar:
-            for number, rows in Parallel(n_jobs, return_as="generator_unordered", batch_size=1)(
-                jobs
-            ):
+            for number, rows in parallel(jobs):
                 finished[number] = rows
                 bar.update(len(rows))
     except KeyboardInterrupt:
-        done = sum(map(len, finished.values()))
-        warnings.warn(f"Interrupted: keeping {done} of {total} rows.", stacklevel=2)
-    rows = [row for number in sorted(finished) for row in finished[number]]
-    return pd.DataFrame(rows, columns=[*names, "seed", "system", *SCORES])
+        warnings.warn(f"Interrupted: keeping {len(table())} of {total} rows.", stacklevel=2)
+    except Exception as error:
+        vars(error)["rows"] = table()
+        error.add_note("This error's .rows holds what finished. In a notebook: sys.last_value.rows")
+        raise
+    return table()
 
 
 def expand(grid: Grid | Iterable[Grid]) -> list[Setting]:
@@ -93,11 +109,11 @@ def expand(grid: Grid | Iterable[Grid]) -> list[Setting]:
 
 def _run(
     number: int,
-    task: Task,
+    task: Task | gymnasium.Env,
     base: Setting,
     batch: list[Setting],
     seed: int,
-    systems: dict[Any, Task],
+    systems: dict[Any, Task | gymnasium.Env],
     episodes: int,
 ) -> tuple[int, list[Setting]]:
     rows, agent, collected = [], None, None

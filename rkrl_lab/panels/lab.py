@@ -66,6 +66,8 @@ class Lab(Panel):
             hidden |= {"mismatched", "mismatch"}
         if self._problem.is_log:
             hidden |= {"n_samples", "seed"}
+        if unused := hidden & set(values):
+            raise ValueError(f"{unused.pop()} has no meaning for this source.")
         self._shown = set(controls if show is None else show) - hidden
         if unknown := self._shown - set(controls):
             raise ValueError(f"There is no control {unknown.pop()!r}. Try {list(controls)}.")

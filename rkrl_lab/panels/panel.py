@@ -10,15 +10,17 @@ from typing import Any
 
 import ipywidgets as widgets
 import matplotlib
+import numpy as np
 from IPython import get_ipython
 from IPython.display import display
 from matplotlib.figure import Figure
 
-from rkrl_lab.panels.controls import button, captioned, styled
+from rkrl_lab.panels.controls import button, captioned, format_numbers, styled
 from rkrl_lab.panels.picture import Picture
 from rkrl_lab.plots.style import STYLE
 
 LOCK = threading.RLock()  # one for all panels, because matplotlib's settings are global
+LIVE_STYLE = STYLE | {"text.hinting": "no_hinting"}  # it is slow, and the browser rescales anyway
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 
 
@@ -141,7 +143,7 @@ class Panel(widgets.VBox):
             raise ValueError(f"There is no control {unknown[0]!r}. Try {list(self.controls)}.")
         with self._quietly():
             for name, control in self.controls.items():  # leaders before their followers
-                if name in values and values[name] != control.value:
+                if name in values and not np.array_equal(values[name], control.value):
                     _put(name, control, values[name])
 
     @contextmanager
@@ -173,7 +175,7 @@ class Panel(widgets.VBox):
 
     def _redraw(self) -> None:
         self.picture.status = "working"
-        with LOCK, matplotlib.rc_context(STYLE):
+        with LOCK, matplotlib.rc_context(LIVE_STYLE):
             if self._axes_key != self.axes_key():
                 self.figure.clear()
                 self.axes, self._axes_key = self.make_axes(self.figure), self.axes_key()
@@ -208,12 +210,14 @@ class Panel(widgets.VBox):
 
 def _put(name: str, control: Any, value: Any) -> None:
     """Set a control, without letting a slider clip the value silently."""
-    if hasattr(control, "options") and value not in control._options_values:
+    if isinstance(control, widgets.Text) and not isinstance(value, str):
+        value = format_numbers(value)
+    if hasattr(control, "options") and (np.ndim(value) or value not in control._options_values):
         raise ValueError(f"{name} must be one of {control._options_values}, not {value!r}.")
     before, control.value = control.value, value
     if hasattr(control, "max") and control.value != value:
-        control.value = before
-        raise ValueError(f"{name}={value!r} is outside the range of its slider.")
+        end, control.value = control.value, before
+        raise ValueError(f"{name}={value!r} is outside its slider, which ends at {end:g}.")
 
 
 @contextmanager

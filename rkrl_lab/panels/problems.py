@@ -5,6 +5,7 @@ import warnings
 from functools import lru_cache
 from typing import Any
 
+import gymnasium
 import numpy as np
 import pandas as pd
 
@@ -47,9 +48,11 @@ class Problem:
             raise ValueError("env is for testing the policy of a log: rk.Lab(data, env=env).")
         if hasattr(source, "columns"):
             raise TypeError("Turn the table into Transitions first, with Transitions.from_frame.")
+        if not (self.task or self.is_log or isinstance(source, gymnasium.Env)):
+            raise TypeError(f"Expected a task, an environment or Transitions, not {source!r}.")
         self.env = env if self.task or self.is_log else source
-        if self.env is not None or not (self.task or self.is_log):
-            action_range(self.env)
+        if env is not None:
+            _check_that_it_suits(env, source)
         self.agent = default_agent(self.task) if self.task else RobustKBRL()
         self.metrics = {name: name for name in METRICS}
         if isinstance(source, Acrobot):
@@ -97,3 +100,11 @@ class Problem:
             for x, spread in zip(middle, data.states.std(axis=0), strict=True)
         ]
         return FIRST_VIEWS.get(type(self.task), (state, 0, (0, min(1, len(state) - 1))))
+
+
+def _check_that_it_suits(env: Any, log: Transitions) -> None:
+    actions, labels = list(action_range(env)), log.action_labels.tolist()
+    if (width := np.prod(env.observation_space.shape)) != log.states.shape[1]:
+        raise ValueError(f"env has {width} columns, but the log has {log.states.shape[1]}.")
+    if not set(labels) <= set(actions):
+        raise ValueError(f"Relabel the log's actions {labels} as those of env, {actions}.")

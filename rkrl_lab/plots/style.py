@@ -10,7 +10,6 @@ from matplotlib.ticker import FixedLocator, MaxNLocator
 NOMINAL, ROBUST, ADVERSARY, MUTED = "#1d6fa5", "#c2410c", "#d01c5b", "#8a8a8a"
 STYLE: dict[Any, Any] = {
     "font.size": 9,
-    "text.hinting": "no_hinting",  # slow, and of no use once the browser rescales the picture
     "axes.labelpad": 1.5,
     "xtick.major.pad": 2,
     "ytick.major.pad": 2,

@@ -157,6 +157,7 @@ class Solution:
         saved: tuple[Array, float] | None = None,
     ) -> None:
         self.kernels, self.gamma = kernels, float(gamma)
+        tol *= min(1, 1e3 * np.abs(kernels.packed.rewards).max())  # tiny rewards count too
         self.weights, self.error = saved or bellman.solve(
             kernels.packed, float(beta), self.gamma, tol
         )

@@ -1,6 +1,7 @@
 """Limits, and checks that turn what users pass into arrays that are safe to compute with."""
 
 import math
+from collections.abc import Sequence
 from numbers import Integral, Real
 from typing import Any
 
@@ -54,7 +55,13 @@ def refuse_first(name: str, column: pd.Series, bad: Any, advice: str) -> None:
         raise ValueError(f"{name}, row {column.index[row]}, is {shown}: {advice}.")
 
 
+def _refuse_masked(name: str, values: Any) -> None:
+    if np.ma.isMaskedArray(values) and np.ma.is_masked(values):
+        raise ValueError(f"{name}, row {np.argwhere(values.mask)[0, 0]}, is masked.")
+
+
 def as_column(name: str, values: Any) -> pd.Series:
+    _refuse_masked(name, values)
     if isinstance(values, pd.Series):
         return values.astype(object) if values.dtype == "category" else values
     array = np.asarray(values, dtype=None if hasattr(values, "dtype") else object)
@@ -87,6 +94,7 @@ def as_states(name: str, values: Any, width: int | None = None) -> Array:
 
     A vector is one state if `width` is its length, and otherwise a column of scalar states.
     """
+    _refuse_masked(name, values)
     try:
         table = np.asarray(values)
     except ValueError:
@@ -105,6 +113,20 @@ def as_states(name: str, values: Any, width: int | None = None) -> Array:
             return states
     columns = [as_numbers(f"{name} column {k}", column) for k, column in enumerate(table.T)]
     return np.column_stack(columns)
+
+
+def as_named(name: str, values: Any, names: Sequence[str]) -> Array:
+    """`as_states`, but a table, or one row of a table, that has these names is read by them."""
+    if isinstance(values, pd.Series) and (len(names) > 1 or values.index.dtype.kind == "O"):
+        values = values.to_frame().T
+    columns = [str(column).strip() for column in getattr(values, "columns", ())]
+    wanted = [column.strip() for column in names]
+    if lacking := [column for column in wanted if column not in columns]:
+        if len(lacking) < len(wanted):
+            raise ValueError(f"{name} lacks the columns {lacking}. It has {columns}.")
+    elif len(set(wanted)) == len(wanted):
+        values = values.iloc[:, [columns.index(column) for column in wanted]]
+    return as_states(name, values, len(names))
 
 
 def as_flags(name: str, values: Any) -> Array:

@@ -14,7 +14,14 @@ from rkrl_lab.solver.adversary import WorstCase, worst_case_l1
 from rkrl_lab.solver.averager import average, find_neighbours, gaussian_weights
 from rkrl_lab.solver.chain import SETTINGS, Chain, build_chain
 from rkrl_lab.solver.checks import Array
-from rkrl_lab.solver.report import ACTIONS_TIE, Report, make_report, share_tied
+from rkrl_lab.solver.report import (
+    ACTIONS_TIE,
+    Report,
+    make_report,
+    rare_actions,
+    samples_per_action,
+    share_tied,
+)
 from rkrl_lab.solver.settings import check_settings
 from rkrl_lab.solver.transitions import Transitions
 
@@ -74,6 +81,8 @@ class RobustKBRL(BaseEstimator):
                 "For a table, use Transitions.from_frame."
             )
         chain = self._build(data, None)
+        if doubt := rare_actions(samples_per_action(chain)):
+            warnings.warn(doubt, stacklevel=2)
         if share_tied(chain) == 1 and len(data.action_labels) > 1:
             warnings.warn(ACTIONS_TIE, stacklevel=2)
         self._chain = chain
@@ -125,14 +134,8 @@ class RobustKBRL(BaseEstimator):
 
     def embed(self, states: Any) -> Array:
         """States as points in the metric's space, where distance is Euclidean."""
-        names = self.data_.state_names
-        columns = [str(name) for name in getattr(states, "columns", ())]
-        if 0 < len(set(names) & set(columns)) < len(set(names)):
-            lacking = [name for name in names if name not in columns]
-            raise ValueError(f"states lacks the columns {lacking}. It has {columns}.")
-        if set(names) <= set(columns) and len(set(names)) == len(names):
-            states = states.iloc[:, [columns.index(name) for name in names]]
-        return self.chain_.space.metric.embed(checks.as_states("states", states, len(names)))
+        states = checks.as_named("states", states, self.data_.state_names)
+        return self.chain_.space.metric.embed(states)
 
     def value(self, states: Any) -> Array:
         """v(s) = Φ(s)·w*."""

@@ -25,15 +25,20 @@ def read_frame(
 ) -> tuple[Array, Array, Array, Array, Array, Sequence[Hashable]]:
     if not isinstance(frame, pd.DataFrame):
         raise TypeError(f"frame must be a pandas DataFrame, not {type(frame).__name__}.")
+    if terminated is None:
+        raise ValueError("terminated must name a column. If no episode ends, add one of False.")
     checks.check_limit("rows", len(frame), checks.MAX_TRANSITIONS)
     frame = _tidy(frame)
     state = _listed(state)
     states = _states(frame, state)
 
     if next_state is not None:
-        next_states = _states(frame, _listed(next_state))
-        if next_states.shape != states.shape:
+        if len(next_state := _listed(next_state)) != len(state):
             raise ValueError(f"next_state must name as many columns as state: {len(state)}.")
+        blank = np.all([_column(frame, name)[1].isna() for name in next_state], axis=0)
+        needed = ~(blank & checks.as_flags(*_column(frame, terminated)))
+        next_states = states.copy()
+        next_states[needed] = _states(frame[needed], next_state)
         successor = np.arange(len(frame))
         acted = np.ones(len(frame), dtype=bool)
     elif episode is not None:
@@ -66,11 +71,13 @@ def read_frame(
 def read_episodes(episodes: Iterable[Any]) -> tuple[Array, Array, Array, Array, Array]:
     parts: list[tuple[Array, ...]] = []
     total = 0
-    for number, episode in enumerate(episodes):
+    for number, episode in enumerate([episodes] if isinstance(episodes, dict) else episodes):
         read: Any = dict.get if isinstance(episode, dict) else getattr
         fields = {name: read(episode, name, None) for name in EPISODE_FIELDS}
         if missing := [name for name, values in fields.items() if values is None]:
             raise ValueError(f"Episode {number} has no {' or '.join(missing)}.")
+        if isinstance(fields["observations"], dict):
+            raise ValueError(f"episode {number}: observations must be one array, not a dictionary.")
         lengths = {name: len(values) for name, values in fields.items()}
         steps = lengths["actions"]
         if list(lengths.values()) != [steps + 1] + [steps] * 4:
@@ -147,6 +154,9 @@ def _actions(name: str, column: pd.Series) -> Array:
         respelled = distinct.str.normalize("NFKC").str.casefold().str.rstrip(".").duplicated()
         advice = "an earlier row spells this action another way. Use one spelling"
         checks.refuse_first(name, distinct, respelled, advice)
+        counts = distinct.map(column.value_counts())
+        advice = "a typing error, or else an action too rare to learn. Mend or drop its rows"
+        checks.refuse_first(name, distinct, (counts < 3) & (counts.max() >= 500), advice)
     elif labels.dtype.kind == "f" and (labels % 1 == 0).all() and np.abs(labels).sum() < 2**53:
         return labels.astype(int)  # an empty row made pandas read whole numbers as floats
     return labels
@@ -170,6 +180,10 @@ def _successors(frame: pd.DataFrame, episode: Hashable, step: Hashable | None) -
         gaps = np.diff(times[order])
         repeated = follows & (gaps == 0)
         checks.refuse_first(name, steps.iloc[order[1:]], repeated, "its episode has it twice")
+        skips = follows & (gaps > 1)
+        if skips.sum() > follows.sum() / 2:
+            advice = "steps must rise by 1, and most do not. Sort the rows, and leave out step"
+            checks.refuse_first(name, steps.iloc[order[1:]], skips, advice)
         follows &= gaps == 1  # a lost row must not make one transition of two
     successor = np.full(len(frame), -1)
     successor[order[:-1][follows]] = order[1:][follows]

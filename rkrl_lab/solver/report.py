@@ -9,6 +9,7 @@ from rkrl_lab.solver.chain import Chain
 from rkrl_lab.solver.checks import Array
 
 FAR = 2  # in automatic model bandwidths
+RARE = 20  # an action has fewer samples than this, and another this many times as many
 ACTIONS_TIE = (
     "The data cannot tell the actions apart: at every representative state they have the "
     "same value, so the policy is arbitrary. Usually the goal was never reached, or so rarely "
@@ -30,7 +31,7 @@ class Report:
 
     @property
     def doubts(self) -> list[str]:
-        doubts = []
+        doubts = [rare] if (rare := rare_actions(self.samples_per_action)) else []
         if len(self.samples_per_action) == 1:
             doubts.append("The data hold one action only, so there is no choice to learn.")
         elif self.tied_share == 1:
@@ -63,6 +64,22 @@ class Report:
         return "\n".join([f"{name:<25}{fact}" for name, fact in facts.items()] + self.doubts)
 
 
+def samples_per_action(chain: Chain) -> dict[Any, int]:
+    labels = chain.space.data.action_labels.tolist()
+    return dict(zip(labels, map(len, chain.space.rows), strict=True))
+
+
+def rare_actions(counts: dict[Any, int]) -> str:
+    """A doubt about actions that were hardly tried, or else nothing."""
+    few = min(RARE, max(counts.values()) / RARE)
+    if rare := {action: count for action, count in counts.items() if count < few}:
+        return (
+            f"Some actions have very few samples: {rare}. These stand for every state, so the "
+            "policy may choose such an action anywhere. Mend or drop those rows, or log more."
+        )
+    return ""
+
+
 def share_tied(chain: Chain) -> float:
     model, solution = chain.kernels.whole, chain.solution
     q = (model.psi * solution.targets[model.psi_index]).sum(axis=2)
@@ -71,10 +88,9 @@ def share_tied(chain: Chain) -> float:
 
 def make_report(chain: Chain) -> Report:
     data, model, near = chain.space.data, chain.kernels.whole, chain.neighbourhoods
-    counts = map(len, chain.space.rows)
     to_nearest_sample = near.psi.distance[:, :, 0].max(axis=1)
     return Report(
-        samples_per_action=dict(zip(data.action_labels.tolist(), counts, strict=True)),
+        samples_per_action=samples_per_action(chain),
         terminal_samples=int(data.terminated.sum()),
         value_neighbors=_effective_neighbours(model.phi),
         model_neighbors=_effective_neighbours(model.psi),

@@ -10,9 +10,8 @@ from rkrl_lab.solver.representatives import DEFAULT_COUNT
 from rkrl_lab.solver.transitions import Transitions
 
 
-def check_settings(given: Mapping[str, Any], data: Transitions) -> dict[str, Any]:
-    """A copy of the settings, once each is valid and the fit is within the limits."""
-    settings = dict(given)
+def check_parameters(settings: Mapping[str, Any]) -> None:
+    """The checks that need no data."""
     checks.check_beta(settings["beta"])
     checks.check_gamma(settings["gamma"])
     checks.check_positive("tol", settings["tol"])
@@ -22,6 +21,12 @@ def check_settings(given: Mapping[str, Any], data: Transitions) -> dict[str, Any
         checks.check_positive(f"{kernel}_bandwidth_scale", settings[f"{kernel}_bandwidth_scale"])
         if settings[f"{kernel}_bandwidth"] is not None:
             checks.check_positive(f"{kernel}_bandwidth", settings[f"{kernel}_bandwidth"])
+
+
+def check_settings(given: Mapping[str, Any], data: Transitions) -> dict[str, Any]:
+    """A copy of the settings, once each is valid and the fit is within the limits."""
+    check_parameters(given)
+    settings = dict(given)
     if not isinstance(settings["metric"], str):
         settings["metric"] = checks.as_states("metric", settings["metric"])
 
@@ -31,8 +36,7 @@ def check_settings(given: Mapping[str, Any], data: Transitions) -> dict[str, Any
     checks.check_count("representatives", m)
     checks.check_limit("representatives", m, checks.MAX_REPRESENTATIVES)
     if is_array:
-        width = data.states.shape[1]
-        settings["representatives"] = checks.as_states("representatives", chosen, width)
+        settings["representatives"] = checks.as_named("representatives", chosen, data.state_names)
 
     k_phi = int(min(settings["value_neighbors"], m))
     k_psi = int(min(settings["model_neighbors"], len(data)))

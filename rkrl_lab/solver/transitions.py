@@ -32,6 +32,9 @@ class Transitions:
         width = self.states.shape[1]
         self.actions = checks.as_labels("actions", actions)
         self.rewards = checks.as_numbers("rewards", rewards)
+        names = list(map(str, getattr(states, "columns", ())))
+        if names and sorted(names) == sorted(map(str, getattr(next_states, "columns", ()))):
+            next_states = checks.as_named("next_states", next_states, names)
         self.next_states = checks.as_states("next_states", next_states, width)
         self.terminated = checks.as_flags("terminated", terminated)
         self.action_labels = np.sort(pd.unique(self.actions)).astype(self.actions.dtype)
@@ -41,7 +44,7 @@ class Transitions:
             getattr(self, name).flags.writeable = False
 
         if state_names is None:
-            state_names = getattr(states, "columns", [f"s{k}" for k in range(width)])
+            state_names = names or [f"s{k}" for k in range(width)]
         self.state_names = tuple(str(name) for name in state_names)
         if len(self.state_names) != width:
             raise ValueError(f"state_names must name all {width} columns: {self.state_names}.")
@@ -62,7 +65,7 @@ class Transitions:
         """Read a DataFrame by column names, ignoring wholly empty rows.
 
         Without `next_state`, name the `episode` column: a row then leads to the next row of
-        its episode, in the table's order or in that of a `step` column of whole numbers.
+        its episode, in the table's order or in that of a `step` column that rises by 1.
         """
         return cls(
             *logs.read_frame(frame, state, action, reward, terminated, next_state, episode, step)

@@ -16,14 +16,14 @@ TASKS = ("puddle_world", "acrobot", "double_pole")
 INTERACT = """
 import ipywidgets, matplotlib.pyplot as plt
 from rkrl_lab.plots.overview import SIZE, Overview, overview_axes
-from rkrl_lab.plots.style import STYLE
+from rkrl_lab.panels.panel import LIVE_STYLE
 first = lab.overview
 
 @ipywidgets.interact(beta=ipywidgets.FloatSlider(first.agent.beta, min=0, max=2, step=0.01))
 def redraw(beta):
     agent, axes = first.agent.refit(beta=beta), tuple(first.plane.axes)
     view = Overview(agent, first.state, first.action, axes, first.task, first)
-    with plt.rc_context(STYLE):
+    with plt.rc_context(LIVE_STYLE):
         places = overview_axes(plt.figure(figsize=SIZE, dpi=lab.figure.dpi), False)
         view.draw_backdrop(places)
         view.draw_robust(places)
