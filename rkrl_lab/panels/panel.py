@@ -20,7 +20,8 @@ from rkrl_lab.panels.picture import Picture
 from rkrl_lab.plots.style import STYLE
 
 LOCK = threading.RLock()  # one for all panels, because matplotlib's settings are global
-LIVE_STYLE = STYLE | {"text.hinting": "no_hinting"}  # it is slow, and the browser rescales anyway
+# Hinting is slow, and of no use once the browser rescales the picture.
+LIVE_STYLE: Any = STYLE | {"text.hinting": "no_hinting"}
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 
 
