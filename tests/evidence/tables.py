@@ -76,10 +76,12 @@ def acrobot_regimes(table):
 
 
 def baselines(table):
-    policies = ["random", "extra trees", "LQR", "β = 0", "default β"]
+    policies = ["random", "LQR", "β = 0", "default β", "extra trees"]
     for (task, system), rows in table.groupby(["task", "system"], sort=False):
         means = rows.groupby("policy").mean_return.mean()
         cells = {p: f"{means[p]:.1f}" if p in means else "" for p in policies}
+        alike = rows[(rows.policy == "β = 0") & rows.seed.isin(design.Scale().forests)]
+        cells["β = 0 on the trees' seeds"] = f"{alike.mean_return.mean():.1f}"
         yield {"task": task, "tested on": system, **cells}
 
 
