@@ -17,6 +17,7 @@ MISTAKES = {  # checker: (part of the solution, what a student writes instead, p
         ("np.argsort(z)", "np.argsort(-z)", "best case"),
         ("reversed(others)", "others[-1:]", "budget left"),
         ("min(q[k], budget)", "budget", "more than it has"),
+        ("reversed(others)", "others", "drain that outcome first"),
         ("p.copy()", "p", "copy"),
         ("return q", "return q @ z", "not its value"),
         ("return q", "pass", "returns nothing"),
@@ -25,6 +26,8 @@ MISTAKES = {  # checker: (part of the solution, what a student writes instead, p
     "robust_backup": [
         ("gamma * ", "", "discount"),
         ("(q * z)", "(p * z)", "ordinary backup"),
+        ("(q * z).sum(axis=2)", "(q @ z)", "along the last axis"),
+        (".max(axis=1)", ".max(axis=0)", "needs shape"),
         (".max(", ".min(", "best action"),
         (".max(axis=1)", "", "action values"),
         ("(p, z,", "(p, v[next_state],", "reward included"),
@@ -40,6 +43,7 @@ MISTAKES = {  # checker: (part of the solution, what a student writes instead, p
     "l0": [("w0[row > 0]", "w0", "share a state")],
     "operator": [
         ("~data.terminated * ", "", "no future"),
+        ("z[taken][index]", "z[index]", "one action"),
         ("targets, beta)", "targets, 0)", "β = 0"),
         ("gamma * ", "", "discount"),
         ("data.next_states", "data.states", "next state"),

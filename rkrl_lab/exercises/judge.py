@@ -1,6 +1,6 @@
 """Try an answer on some cases, and recognise the usual mistakes by what they return."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,9 +28,9 @@ def judge(
     right: Answer,
     cases: Iterable[tuple[Any, ...]],
     mistakes: dict[str, Answer],
-    show_arguments: bool = False,
+    names: Sequence[str] = (),
 ) -> Verdict:
-    """`mistakes` maps a hint to a function that makes the mistake."""
+    """`mistakes` maps a hint to a function that makes the mistake. Named arguments are shown."""
     for case in cases:
         arguments = [np.copy(x) if isinstance(x, np.ndarray) else x for x in case]
         try:
@@ -42,7 +42,9 @@ def judge(
         except NotImplementedError:
             return Verdict(False, "Not done yet: write the function, and run this cell again.")
         except Exception as error:
-            return _wrong(f"Your function raised {type(error).__name__}: {error}")
+            hint = "\nFor a dot product along the last axis, write (a * b).sum(axis=-1)."
+            hint *= "matmul" in str(error)
+            return _wrong(f"Your function raised {type(error).__name__}: {error}{hint}")
         pairs = zip(arguments, case, strict=True)
         if any(isinstance(x, np.ndarray) and not np.array_equal(x, y) for x, y in pairs):
             return _wrong("Your function changes an array that it was given. Work on a copy.")
@@ -50,8 +52,11 @@ def judge(
         if not _same(given, expected):
             with np.errstate(all="ignore"):
                 hints = [hint for hint, make in mistakes.items() if _same(given, make(*case))]
+            if given.shape != expected.shape:
+                hints.append(f"The result needs shape {expected.shape}, not {given.shape}.")
             with np.printoptions(precision=3, threshold=8, suppress=True):
-                where = f"For {', '.join(map(str, case))}: " if show_arguments else ""
+                shown = ", ".join(f"{name} = {x}" for name, x in zip(names, case, strict=False))
+                where = shown and f"For {shown}: "
                 return _wrong(
                     "\n".join([*hints[:1], f"{where}expected {expected}, but got {given}."])
                 )

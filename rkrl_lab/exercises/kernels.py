@@ -34,11 +34,11 @@ def check_averager(answer: Answer) -> Verdict:
         "The exponent is -d² / (2σ²): mind the 2.": lambda x, s, k, sigma: right(
             x, s, k, sigma / 2**0.5
         ),
-        "The exponent needs the squared distance.": lambda *c: (
-            raw(*c, power=1) / raw(*c, power=1).sum()
-        ),
         "With a tiny σ every exponential is 0. Subtract the smallest d² first.": (
             lambda *case: raw(*case) / raw(*case).sum()
+        ),
+        "The exponent needs the squared distance.": lambda *c: (
+            raw(*c, power=1) / raw(*c, power=1).sum()
         ),
         "Return a weight for every point, with 0 outside the k nearest.": (
             lambda x, s, k, sigma: -np.sort(-right(x, s, k, sigma))[:k]
@@ -53,11 +53,15 @@ def check_operator(answer: Answer) -> Verdict:
     Each kernel is a pair (k, sigma). The right answer is the solver's own backup.
     """
 
-    def right(w: Array, data: Transitions, centres: Array, *rest: Any, ends: bool = True) -> Array:
+    def right(w: Array, data: Transitions, centres: Array, *rest: Any, slip: str = "") -> Array:
         (k_phi, sigma_phi), (k_psi, sigma_psi), gamma, beta = rest
         agent = RobustKBRL(0, 0, centres, sigma_phi, sigma_psi, 1, 1, k_phi, k_psi, "euclidean")
         model = agent.fit(data).chain_.kernels.whole
-        model = model if ends else model._replace(continues=np.ones(len(data)))
+        if slip == "endless":
+            model = model._replace(continues=np.ones(len(data)))
+        if slip == "rows":
+            within_action = np.tril(data.actions[:, None] == data.actions, -1).sum(axis=1)
+            model = model._replace(psi_index=within_action.astype(np.uint32)[model.psi_index])
         return bellman.backup(model, bellman.targets(model, w, float(gamma)), float(beta))[0]
 
     def staying(data: Transitions) -> Transitions:
@@ -75,7 +79,10 @@ def check_operator(answer: Answer) -> Verdict:
     ]
     mistakes: dict[str, Answer] = {
         "A terminated sample has no future: its z is its reward.": lambda *case: right(
-            *case, ends=False
+            *case, slip="endless"
+        ),
+        "Ψ's row numbers count the samples of one action. Select those from z first.": (
+            lambda *case: right(*case, slip="rows")
         ),
         "That is β = 0. Weigh z by the worst case, not by Ψ.": lambda *case: right(*case[:-1], 0),
         "The next state's value needs its discount γ.": lambda *case: right(

@@ -32,6 +32,9 @@ def check_worst_case(answer: Answer) -> Verdict:
         "Once the highest z is drained there may be budget left. Go on to the next highest.": (
             lambda p, z, beta: moved(p, z, (z == z.max()) * np.minimum(p, beta / 2))
         ),
+        "Mass costs most where z is highest: drain that outcome first.": (
+            lambda p, z, beta: worst_case_l1(p, np.where(z > z.min(), -z, -z.max() - 1), beta)
+        ),
         "The adversary may use an outcome whose nominal probability is 0.": (
             lambda p, z, beta: worst_case_l1(p, np.where(p > 0, z, z.max()), beta)
         ),
@@ -42,7 +45,7 @@ def check_worst_case(answer: Answer) -> Verdict:
             worst_case_l1(p, z, beta) @ z
         ),
     }
-    return judge(answer, worst_case_l1, cases, mistakes, show_arguments=True)
+    return judge(answer, worst_case_l1, cases, mistakes, names=("p", "z", "beta"))
 
 
 def check_robust_backup(answer: Answer) -> Verdict:

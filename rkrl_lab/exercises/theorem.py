@@ -28,7 +28,7 @@ def check_epsilon(answer: Answer) -> Verdict:
         ),
         "Each group has a weight of its own.": lambda *case: np.ptp(case[0]) / 2,
     }
-    return judge(answer, right, cases, mistakes, show_arguments=True)
+    return judge(answer, right, cases, mistakes, names=("v", "groups"))
 
 
 def check_l0(answer: Answer) -> Verdict:

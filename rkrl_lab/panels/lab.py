@@ -204,7 +204,7 @@ class Lab(Panel):
 
     def _story(self) -> str:
         """The story that the settings tell now, if any, which the list then shows."""
-        if "preset" not in self.controls:
+        if "preset" not in self._shown:
             return ""
         values, defaults = self.values, lab_controls.defaults(self._problem)
         name = None

@@ -64,7 +64,7 @@ def make_controls() -> dict[str, Any]:
             "Model neighbours K", "Of Ψ: the adversary's choices.", 20, 1, 80, 1, **SLOW
         ),
         "metric": choice("Metric", "What counts as near."),
-        "state": numbers("State", "Click a heat map, or type a state and press Enter."),
+        "state": numbers("State", ""),
         "action": choice("Action", "Whose worst case to show."),
         "x_axis": choice("→", "The column along the horizontal axis."),
         "y_axis": choice("↑", "The column along the vertical axis."),
@@ -101,6 +101,7 @@ def open_problem(controls: dict[str, Any], problem: Problem) -> None:
     labels = data.action_labels.tolist()
     action_names = problem.task.action_names if problem.task else map(str, labels)
     columns = [(name, k) for k, name in enumerate(data.state_names)]
+    controls["state"].tooltip = f"{', '.join(data.state_names)}. Type them, or click a heat map."
     controls["metric"].options = list(problem.metrics)
     controls["mismatched"].options = [(name.replace("_", " "), name) for name in problem.mismatches]
     controls["action"].options = list(zip(action_names, labels, strict=True))

@@ -148,7 +148,15 @@ class ThreeStates(Panel):
         super().__init__({"gamma": gamma}, **values)
 
     def draw(self, ax: Any) -> None:
-        plots.plot_losses(self.values["gamma"], ax)
+        P, r, gamma, phi = theory.three_state_example(self.values["gamma"])
+        plots.plot_losses(gamma, ax)
+        mdp = theory.MDP(P, r, gamma)
+        weights = theory.nonrobust_weights(mdp, phi, [0, 2]), theory.robust_weights(mdp, phi)
+        beliefs = [
+            f"{name}: w = {w[0]:.4g}, so it {('leaves', 'stays at')[mdp.greedy(phi @ w)[1]]} B."
+            for name, w in zip(("Non-robust", "Robust"), weights, strict=True)
+        ]
+        heading(ax, "     ".join(beliefs).replace("= -", "= −"))
 
 
 class Chain(Panel):

@@ -42,8 +42,9 @@ function paint(canvas, side, frame) {
   side.fixed.forEach((shape) => stroke(shape, shape.ends));
   if (side.trail) {
     const thin = (1.4 * devicePixelRatio) / scale;
-    line(side.trail, thin, "#00000026");
-    line(side.trail.slice(Math.max(0, frame - 40), frame + 1), thin, "#000000a0");
+    const from = frame >= side.trail.length - 1 ? 0 : Math.max(0, frame - 40);
+    line(side.trail, thin, "#00000038");
+    line(side.trail.slice(from, frame + 1), thin, "#000000a0");
   }
   side.moving.forEach((shape) => stroke(shape, shape.ends[frame] ?? shape.ends.at(-1)));
 }

@@ -63,4 +63,4 @@ def plot_cliff_returns(betas: Sequence[float], ax: Axes | None = None) -> list[A
         artists += ax.plot(slips, returns, color=colour, label=f"planned with β = {beta:g}")
     ax.set(xlabel="true chance of a slip", ylabel="expected discounted return")
     ax.grid(alpha=0.25)
-    return [*artists, ax.legend(loc="center left")]
+    return [*artists, ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)]

@@ -50,6 +50,9 @@ def plot_returns(
         ax.set_xscale("log")
         ax.set_xticks(ticks, map(_text, ticks), rotation=30)
         ax.minorticks_off()
+    worst, best = table.mean_return.agg(["min", "max"])
+    if room := 0.05 * (best - worst):  # a wide band may reach beyond any possible return
+        ax.set_ylim(*np.clip(ax.get_ylim(), worst - room, best + room))
     ax.set(xlabel=_label(x), ylabel="mean return")
     ax.grid(alpha=0.25)
     return [*artists, ax.legend()] if by else artists

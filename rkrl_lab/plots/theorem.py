@@ -16,7 +16,8 @@ def plot_losses(gamma: float | None = None, ax: Axes | None = None) -> list[Arti
     ax = axes_or_new(ax)
     horizons = 1 / (1 - np.array(GAMMAS))
     curves = np.transpose([three_state_losses(each) for each in GAMMAS])
-    styles = ("non-robust loss", NOMINAL, "-"), ("robust loss", ROBUST, "-"), ("bound", MUTED, "--")
+    styles = [("non-robust loss", NOMINAL, "-"), ("robust loss", ROBUST, "-")]
+    styles.append(("bound on the robust loss", MUTED, "--"))
     artists: list[Artist] = []
     for k, (label, colour, line) in enumerate(styles):
         if gamma is not None:

@@ -93,6 +93,7 @@ def plot_values_3d(
     artists += ax.plot(x, y, heights[rows, columns], ".", ms=1.4, mew=0, color="black")
     artists += _policy(agent, plane, glyphs, [plane.x, plane.y, heights], 3.5, ax)
     ax.set(xlim=plane.limits[0], ylim=plane.limits[1], zlim=(0, 1), zticks=[])
+    ax.set_box_aspect((4, 4, 3.4), zoom=1.1)
     ax.set_xlabel(plain(plane.names[0], 14), labelpad=-7)
     ax.set_ylabel(plain(plane.names[1], 14), labelpad=-7)
     for axis in ("x", "y"):
