@@ -2,7 +2,6 @@ import pandas as pd
 import pytest
 
 import rkrl_lab as rk
-from rkrl_lab.experiments.comparison import mean_interval
 
 TABLE = pd.DataFrame(
     [(b, s, seed, "$x$", 10 * b + s + seed) for b in (0, 1) for s in (1, 2) for seed in (0, 2)],
@@ -13,7 +12,8 @@ TABLE = pd.DataFrame(
 def test_lines_and_maps_show_the_means_over_seeds():
     line, band, *_ = rk.plots.plot_returns(TABLE, "beta", by="model_bandwidth_scale")
     assert line.get_xydata().tolist() == [[0, 2], [1, 12]]
-    ends = mean_interval([1, 3])[0], mean_interval([11, 13])[1]
+    reach = 2**0.5 * 12.706205 / 1.959964  # each mean ± 1, widened by t with one degree of freedom
+    ends = 2 - reach, 12 + reach
     assert band.get_paths()[0].get_extents().intervaly == pytest.approx(ends)
     assert rk.plots.plot_return_map(TABLE)[0].get_array().tolist() == [[2, 12], [3, 13]]
 

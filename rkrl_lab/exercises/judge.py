@@ -42,9 +42,10 @@ def judge(
         except NotImplementedError:
             return Verdict(False, "Not done yet: write the function, and run this cell again.")
         except Exception as error:
-            hint = "\nFor a dot product along the last axis, write (a * b).sum(axis=-1)."
-            hint *= "matmul" in str(error)
-            return _wrong(f"Your function raised {type(error).__name__}: {error}{hint}")
+            message = f"Your function raised {type(error).__name__}: {error}"
+            if "matmul" in str(error):
+                message += "\nFor a dot product along the last axis, write (a * b).sum(axis=-1)."
+            return _wrong(message)
         pairs = zip(arguments, case, strict=True)
         if any(isinstance(x, np.ndarray) and not np.array_equal(x, y) for x, y in pairs):
             return _wrong("Your function changes an array that it was given. Work on a copy.")

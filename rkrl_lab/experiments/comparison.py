@@ -48,7 +48,7 @@ def mean_interval(values: Any) -> tuple[float, float]:
     """The 95% percentile bootstrap interval of a mean, widened for a small sample.
 
     Resamples spread too little, and take that spread as known. The widening mends both, as
-    Student's t does. Without it, pure noise on five seeds wins or loses one time in seven.
+    Student's t does. Without it, pure noise on a few seeds too often wins or loses.
     """
     values = np.asarray(values, dtype=float)
     if np.ptp(values) == 0:

@@ -34,8 +34,9 @@ class Transitions:
         self.rewards = checks.as_numbers("rewards", rewards)
         names = list(map(str, getattr(states, "columns", ())))
         if names and sorted(names) == sorted(map(str, getattr(next_states, "columns", ()))):
-            next_states = checks.as_named("next_states", next_states, names)
-        self.next_states = checks.as_states("next_states", next_states, width)
+            self.next_states = checks.as_named("next_states", next_states, names)
+        else:
+            self.next_states = checks.as_states("next_states", next_states, width)
         self.terminated = checks.as_flags("terminated", terminated)
         self.action_labels = np.sort(pd.unique(self.actions)).astype(self.actions.dtype)
         what = "distinct actions (put continuous ones in bins)"
