@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from rkrl_lab import envs, theory
+from rkrl_lab.agent.estimator import RobustKBRL, load
+from rkrl_lab.data.transitions import Transitions
 from rkrl_lab.envs import gymnasium_acrobot
 from rkrl_lab.experiments.baselines import fitted_q_iteration, lqr_policy, random_policy
 from rkrl_lab.experiments.collection import collect
@@ -13,8 +15,6 @@ from rkrl_lab.experiments.recipes import default_agent, energy_metric
 from rkrl_lab.experiments.sweeps import sweep
 from rkrl_lab.solver.adversary import worst_case_l1
 from rkrl_lab.solver.bellman import ConvergenceError
-from rkrl_lab.solver.estimator import RobustKBRL, load
-from rkrl_lab.solver.transitions import Transitions
 from rkrl_lab.tasks import Acrobot, DoublePole, PuddleWorld
 
 if TYPE_CHECKING:

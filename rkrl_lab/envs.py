@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium.spaces import Box, Discrete
 from gymnasium.wrappers import TransformObservation
 
-from rkrl_lab.solver.checks import Array
+from rkrl_lab._types import Array
 from rkrl_lab.tasks import TASKS, Acrobot
 
 

@@ -4,7 +4,8 @@ import pytest
 from sklearn.exceptions import NotFittedError
 
 import rkrl_lab as rk
-from rkrl_lab.solver import bellman, checks
+from rkrl_lab import _checks
+from rkrl_lab.solver import bellman
 from tests.conftest import changed, random_data
 
 GOOD = {
@@ -128,8 +129,8 @@ def test_limits_refuse_before_allocating():
         rk.RobustKBRL(representatives=50_000, value_neighbors=500).fit(data)
     with pytest.raises(ValueError, match="continuous"):
         changed(data, actions=data.rewards)
-    assert checks.MAX_TRANSITIONS >= 5_000_000
-    assert checks.MAX_REPRESENTATIVES >= 20_000
+    assert _checks.MAX_TRANSITIONS >= 5_000_000
+    assert _checks.MAX_REPRESENTATIVES >= 20_000
 
 
 def test_the_callers_arrays_are_neither_changed_nor_shared():

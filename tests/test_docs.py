@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import rkrl_lab as rk
-from tests.evidence import tables
+from tools.study import tables
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -3,7 +3,8 @@ import pytest
 from sklearn.base import clone
 
 import rkrl_lab as rk
-from rkrl_lab.solver import averager, bellman, estimator
+from rkrl_lab.agent import estimator
+from rkrl_lab.solver import averager, bellman
 from tests import oracles
 from tests.conftest import changed, random_data
 

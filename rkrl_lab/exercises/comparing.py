@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from rkrl_lab._types import Array
 from rkrl_lab.exercises.judge import Answer, Verdict, judge
-from rkrl_lab.solver.checks import Array
 
 BETAS = [0.05, 0.1, 0.2, 0.5, 1.0, 2.0]
 

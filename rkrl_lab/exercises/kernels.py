@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from rkrl_lab._types import Array
+from rkrl_lab.agent.estimator import RobustKBRL
+from rkrl_lab.data.transitions import Transitions
 from rkrl_lab.exercises.judge import Answer, Verdict, judge
 from rkrl_lab.solver import bellman
 from rkrl_lab.solver.averager import averager_matrix
-from rkrl_lab.solver.checks import Array
-from rkrl_lab.solver.estimator import RobustKBRL
-from rkrl_lab.solver.transitions import Transitions
 
 
 def check_averager(answer: Answer) -> Verdict:

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from rkrl_lab._types import Array
 from rkrl_lab.exercises.judge import Answer, Verdict, judge
 from rkrl_lab.solver.adversary import worst_case_l1
-from rkrl_lab.solver.checks import Array
 from rkrl_lab.theory.cliff import Cliff
 
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from rkrl_lab._types import Array
 from rkrl_lab.exercises.judge import Answer, Verdict, judge
-from rkrl_lab.solver.checks import Array
 from rkrl_lab.theory import best_approximation, smoothness
 
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from rkrl_lab import _checks
+from rkrl_lab._types import Array
+from rkrl_lab.data.transitions import Transitions
 from rkrl_lab.experiments.gym_episodes import Policy
-from rkrl_lab.solver import checks
-from rkrl_lab.solver.checks import Array
 from rkrl_lab.solver.metric import fit_linear_model
-from rkrl_lab.solver.transitions import Transitions
 
 
 def random_policy(data: Transitions, seed: int = 0) -> Policy:
@@ -46,8 +46,8 @@ def fitted_q_iteration(
     """
     from sklearn.ensemble import ExtraTreesRegressor  # slow to import, and rarely needed
 
-    checks.check_gamma(gamma)
-    checks.check_count("iterations", iterations)
+    _checks.check_gamma(gamma)
+    _checks.check_count("iterations", iterations)
     matrix = np.eye(data.states.shape[1]) if transform is None else transform
     rows = [data.actions == label for label in data.action_labels]
     forests = [

@@ -6,10 +6,11 @@ from typing import Any
 import gymnasium
 import numpy as np
 
+from rkrl_lab import _checks
+from rkrl_lab._types import Array
+from rkrl_lab.data.transitions import Transitions
 from rkrl_lab.experiments.gym_episodes import Policy, action_range, as_policy, play
 from rkrl_lab.experiments.recipes import recipe_for, visited_states
-from rkrl_lab.solver import checks
-from rkrl_lab.solver.transitions import Transitions
 from rkrl_lab.tasks import Task
 
 ENV_SAMPLES = 20_000
@@ -32,10 +33,10 @@ def collect(
     """
     if n_samples is None:
         n_samples = recipe_for(source).n_samples if isinstance(source, Task) else ENV_SAMPLES
-    checks.check_count("n_samples", n_samples)
-    checks.check_limit("transitions", n_samples, checks.MAX_TRANSITIONS)
-    checks.check_count("hold", hold)
-    checks.check_count("seed", seed, least=0)
+    _checks.check_count("n_samples", n_samples)
+    _checks.check_limit("transitions", n_samples, _checks.MAX_TRANSITIONS)
+    _checks.check_count("hold", hold)
+    _checks.check_count("seed", seed, least=0)
     policy = None if policy is None else as_policy(policy)
     if isinstance(source, Task):
         return _from_task(source, n_samples, policy, seed, hold)
@@ -57,10 +58,10 @@ def _from_task(task: Task, n: int, policy: Policy | None, seed: int, hold: int) 
 def _from_env(env: Any, n: int, policy: Policy | None, seed: int, hold: int) -> Transitions:
     actions, rng = action_range(env), np.random.default_rng(seed)
     width = int(np.prod(env.observation_space.shape))
-    checks.check_limit("numbers in states", n * width, checks.MAX_TABLE_ENTRIES)
+    _checks.check_limit("numbers in states", n * width, _checks.MAX_TABLE_ENTRIES)
     clock, held = count(), None
 
-    def act(state: checks.Array) -> Any:
+    def act(state: Array) -> Any:
         nonlocal held
         if next(clock) % hold == 0:
             held = policy(state) if policy else rng.integers(actions.start, actions.stop)

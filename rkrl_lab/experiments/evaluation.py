@@ -10,9 +10,10 @@ import gymnasium
 import numpy as np
 from scipy.special import stdtrit
 
+from rkrl_lab import _checks
+from rkrl_lab._types import Array
+from rkrl_lab.data.columns import as_states
 from rkrl_lab.experiments.gym_episodes import Policy, action_range, as_policy, play
-from rkrl_lab.solver import checks
-from rkrl_lab.solver.checks import Array
 from rkrl_lab.tasks import Task
 
 NOISE_BLOCK = 1000  # steps drawn at once
@@ -65,10 +66,10 @@ def evaluating(
     start: Any = None,
 ) -> Iterator[Evaluation]:
     """`evaluate` in small parts, so that a caller can pause. The last item is complete."""
-    checks.check_count("episodes", episodes)
-    checks.check_count("seed", seed, least=0)
+    _checks.check_count("episodes", episodes)
+    _checks.check_count("seed", seed, least=0)
     if max_steps is not None:
-        checks.check_count("max_steps", max_steps)
+        _checks.check_count("max_steps", max_steps)
     result = Evaluation(np.zeros(episodes), np.zeros(episodes, dtype=int))
     if isinstance(system, Task):
         return _in_task(as_policy(agent), system, seed, max_steps, start, result)
@@ -85,7 +86,7 @@ def _in_task(
     streams = [np.random.default_rng([seed, episode]) for episode in range(len(running))]
     states = np.concatenate([task.sample_starts(1, rng) for rng in streams])
     if start is not None:
-        states[:] = checks.as_states("start", start, states.shape[1])
+        states[:] = as_states("start", start, states.shape[1])
     result.trace.append(states[0].copy())
     for step in range(max_steps or task.max_steps):
         if step % NOISE_BLOCK == 0:

@@ -7,7 +7,7 @@ import gymnasium
 import numpy as np
 from gymnasium.spaces import Box, Discrete
 
-from rkrl_lab.solver.checks import Array
+from rkrl_lab._types import Array
 
 Policy = Callable[[Array], Any]
 

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.linalg import block_diag
 
+from rkrl_lab._types import Array
+from rkrl_lab.agent.estimator import RobustKBRL
 from rkrl_lab.experiments.gym_episodes import Policy
-from rkrl_lab.solver.checks import Array
-from rkrl_lab.solver.estimator import RobustKBRL
 from rkrl_lab.tasks import Acrobot, DoublePole, PuddleWorld, Task
 
 WALKERS = 100

@@ -11,13 +11,13 @@ import pandas as pd
 from joblib import Parallel, delayed, effective_n_jobs
 from tqdm.auto import tqdm
 
+from rkrl_lab import _checks
+from rkrl_lab.agent.estimator import RobustKBRL
+from rkrl_lab.agent.settings import check_parameters
+from rkrl_lab.agent.stages import SETTINGS
 from rkrl_lab.experiments.collection import collect
 from rkrl_lab.experiments.evaluation import evaluate
 from rkrl_lab.experiments.recipes import default_agent
-from rkrl_lab.solver import checks
-from rkrl_lab.solver.chain import SETTINGS
-from rkrl_lab.solver.estimator import RobustKBRL
-from rkrl_lab.solver.settings import check_parameters
 from rkrl_lab.tasks import Task
 
 Grid = Mapping[str, Iterable[Any]]
@@ -56,7 +56,7 @@ def sweep(
     if not (settings and seeds and systems):
         raise ValueError("grid, seeds and systems must each offer at least one value.")
     for seed in seeds:
-        checks.check_count("Each of seeds", seed, least=0)
+        _checks.check_count("Each of seeds", seed, least=0)
 
     names = [name for name in STAGE_ORDER if any(name in setting for setting in settings)]
     base = agent.get_params() | {"n_samples": None}

@@ -7,7 +7,7 @@ from typing import Any
 import ipywidgets as widgets
 import numpy as np
 
-from rkrl_lab.solver.checks import Array
+from rkrl_lab._types import Array
 
 
 def slider(

@@ -9,6 +9,7 @@ from typing import Any
 import ipywidgets as widgets
 from matplotlib.figure import Figure
 
+from rkrl_lab.agent.estimator import RobustKBRL
 from rkrl_lab.experiments.evaluation import Evaluation
 from rkrl_lab.experiments.presets import PRESETS
 from rkrl_lab.panels import lab_controls
@@ -20,7 +21,6 @@ from rkrl_lab.panels.player import Player
 from rkrl_lab.panels.problems import Problem
 from rkrl_lab.panels.scoring import Scoring, work_on
 from rkrl_lab.plots.overview import SIZE, Overview, overview_axes
-from rkrl_lab.solver.estimator import RobustKBRL
 
 TURN_SECONDS = 0.08  # the longest that scoring may keep a drag waiting
 FRAMES_PER_SECOND = 50

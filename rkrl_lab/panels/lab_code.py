@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from rkrl_lab._types import Array
 from rkrl_lab.panels.problems import PARAMETERS, Problem
-from rkrl_lab.solver.checks import Array
 from rkrl_lab.tasks import Task
 
 

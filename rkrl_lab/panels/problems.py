@@ -9,14 +9,14 @@ import gymnasium
 import numpy as np
 import pandas as pd
 
+from rkrl_lab.agent.estimator import RobustKBRL
+from rkrl_lab.data.transitions import Transitions
 from rkrl_lab.experiments.collection import ENV_SAMPLES, collect
 from rkrl_lab.experiments.gym_episodes import action_range
 from rkrl_lab.experiments.mismatch import mismatch_ranges
 from rkrl_lab.experiments.presets import NAMED_TASKS
 from rkrl_lab.experiments.recipes import default_agent, recipe_for
-from rkrl_lab.solver.estimator import RobustKBRL
 from rkrl_lab.solver.metric import METRICS
-from rkrl_lab.solver.transitions import Transitions
 from rkrl_lab.tasks import Acrobot, DoublePole, PuddleWorld, Task
 
 PARAMETERS = {  # control: the agent's parameter

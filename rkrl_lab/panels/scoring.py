@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+from rkrl_lab.agent.estimator import RobustKBRL
 from rkrl_lab.experiments.evaluation import Evaluation, evaluating
 from rkrl_lab.plots.overview import EPISODES, time_limit
-from rkrl_lab.solver.estimator import RobustKBRL
 from rkrl_lab.tasks import Task
 
 

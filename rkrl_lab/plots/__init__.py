@@ -1,6 +1,5 @@
 """Pictures, with matplotlib alone: a result and an `Axes` in, artists out."""
 
-from rkrl_lab.experiments.slices import Slice
 from rkrl_lab.plots.cliff import plot_cliff, plot_cliff_returns
 from rkrl_lab.plots.overview import plot_overview
 from rkrl_lab.plots.scenes import plot_scene
@@ -10,6 +9,7 @@ from rkrl_lab.plots.theorem import plot_chain, plot_losses
 from rkrl_lab.plots.values import ValueScale, plot_values
 from rkrl_lab.plots.wall import plot_wall_section, plot_wall_values, plot_wall_weights
 from rkrl_lab.plots.worst_case import plot_worst_case_arrows, plot_worst_case_bars
+from rkrl_lab.views.slices import Slice
 
 __all__ = [
     "Slice",

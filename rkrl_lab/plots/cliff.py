@@ -7,10 +7,10 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
+from rkrl_lab._types import Array
 from rkrl_lab.plots.style import axes_or_new
 from rkrl_lab.plots.sweeps import PALETTE
 from rkrl_lab.plots.values import COLOURS
-from rkrl_lab.solver.checks import Array
 from rkrl_lab.theory.cliff import CLIFF, COLUMNS, GOAL, MOVES, ROWS, START, Cliff, cliff_example
 
 LOWEST = -20  # the darkest colour

@@ -7,8 +7,9 @@ import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 
+from rkrl_lab._types import Array
+from rkrl_lab.agent.estimator import RobustKBRL
 from rkrl_lab.experiments.evaluation import Evaluation, evaluate
-from rkrl_lab.experiments.slices import Slice
 from rkrl_lab.plots.scenes import plot_scene, plot_stroke
 from rkrl_lab.plots.style import NOMINAL, ROBUST, STYLE, heading, plain
 from rkrl_lab.plots.values import (
@@ -25,10 +26,9 @@ from rkrl_lab.plots.worst_case import (
     plot_worst_case_arrows,
     plot_worst_case_bars,
 )
-from rkrl_lab.solver.checks import Array
-from rkrl_lab.solver.estimator import RobustKBRL
 from rkrl_lab.tasks import PuddleWorld, Task
 from rkrl_lab.tasks.base import Scene, Stroke, segments
+from rkrl_lab.views.slices import Slice
 
 SIZE = (7.2, 4.6)
 EPISODES = 20

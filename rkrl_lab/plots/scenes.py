@@ -9,8 +9,8 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.patches import Polygon
 
+from rkrl_lab._types import Array
 from rkrl_lab.plots.style import MUTED, axes_or_new
-from rkrl_lab.solver.checks import Array
 from rkrl_lab.tasks.base import Scene, Stroke
 
 HALF_TURN = np.linspace(-np.pi / 2, np.pi / 2, 17)

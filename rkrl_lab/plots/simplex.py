@@ -7,9 +7,9 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
+from rkrl_lab._types import Array
 from rkrl_lab.plots.style import ADVERSARY, MUTED, NOMINAL, axes_or_new, heading
 from rkrl_lab.solver.adversary import worst_case_l1
-from rkrl_lab.solver.checks import Array
 
 CORNERS = np.array([[0, 0], [0.5, 0.75**0.5], [1, 0]])
 NAMES = "ABC"

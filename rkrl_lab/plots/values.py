@@ -8,10 +8,10 @@ from matplotlib import colormaps
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
-from rkrl_lab.experiments.slices import POLICY_CELLS, Slice
+from rkrl_lab._types import Array
+from rkrl_lab.agent.estimator import RobustKBRL
 from rkrl_lab.plots.style import axes_or_new, frame, plain
-from rkrl_lab.solver.checks import Array
-from rkrl_lab.solver.estimator import RobustKBRL
+from rkrl_lab.views.slices import POLICY_CELLS, Slice
 
 COLOURS = colormaps["viridis"]
 DART = np.array([1, -1 + 0.62j, -0.55, -1 - 0.62j, 1])  # shows its direction better than a triangle

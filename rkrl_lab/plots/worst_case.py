@@ -8,11 +8,11 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import to_rgba_array
 
-from rkrl_lab.experiments.slices import Slice
+from rkrl_lab._types import Array
+from rkrl_lab.data.transitions import Transitions
 from rkrl_lab.plots.style import ADVERSARY, MUTED, NOMINAL, axes_or_new, frame, heading
 from rkrl_lab.solver.adversary import WorstCase
-from rkrl_lab.solver.checks import Array
-from rkrl_lab.solver.transitions import Transitions
+from rkrl_lab.views.slices import Slice
 
 
 def plot_worst_case_arrows(

@@ -1,1 +1,1 @@
-"""Robust kernel-based RL. Read bellman.py, averager.py and chain.py first."""
+"""The algorithm alone, on plain arrays."""

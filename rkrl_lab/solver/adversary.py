@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from rkrl_lab.solver.checks import Array, check_beta
+from rkrl_lab._checks import check_beta
+from rkrl_lab._types import Array
 
 
 def worst_case_l1(p: Any, z: Any, beta: float) -> Array:

@@ -7,8 +7,8 @@ from joblib import cpu_count
 from scipy.spatial import cKDTree
 from tqdm.auto import tqdm
 
-from rkrl_lab.jit import jit
-from rkrl_lab.solver.checks import Array
+from rkrl_lab._jit import jit
+from rkrl_lab._types import Array
 
 BATCH = 250_000  # a longer search runs in parts, on all cores, with a progress bar
 

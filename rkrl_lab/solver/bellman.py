@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rkrl_lab.jit import jit
-from rkrl_lab.solver.checks import Array
+from rkrl_lab._jit import jit
+from rkrl_lab._types import Array
 from rkrl_lab.solver.linear import solve_discounted
 
 EPS = math.ulp(1.0)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from rkrl_lab.jit import jit
-from rkrl_lab.solver.checks import Array
+from rkrl_lab._jit import jit
+from rkrl_lab._types import Array
 
 REDUCTION = 0.02  # more accuracy is wasted while the policy still changes
 MAX_ITERATIONS = 300

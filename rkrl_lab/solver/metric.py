@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from scipy.linalg import solve_discrete_are
 
-from rkrl_lab.solver.checks import Array, as_states
-from rkrl_lab.solver.transitions import Transitions
+from rkrl_lab._types import Array
+from rkrl_lab.data.columns import as_states
+from rkrl_lab.data.transitions import Transitions
 
 METRICS = ("standardized", "euclidean", "riccati")
 MIN_EXPLAINED = 0.6  # of the variance of a step, by the linear model behind "riccati"

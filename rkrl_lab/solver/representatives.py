@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial import cKDTree
 
-from rkrl_lab.solver.checks import Array
+from rkrl_lab._types import Array
 from rkrl_lab.solver.metric import Metric
 
 DEFAULT_COUNT = 500

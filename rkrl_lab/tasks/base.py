@@ -8,8 +8,9 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from rkrl_lab.solver import checks
-from rkrl_lab.solver.checks import Array
+from rkrl_lab import _checks
+from rkrl_lab._types import Array
+from rkrl_lab.data.columns import as_states
 
 
 class Stroke(NamedTuple):
@@ -52,7 +53,7 @@ class Task(ABC):
                 if not isinstance(value, bool | np.bool_):
                     raise ValueError(f"{name} must be True or False, not {value!r}.")
             elif name.endswith(("mass", "length")):
-                checks.check_positive(name, value)
+                _checks.check_positive(name, value)
             elif not (isinstance(value, Real) and 0 <= float(value) < math.inf):
                 raise ValueError(f"{name} must be a finite number of at least 0, not {value!r}.")
 
@@ -60,7 +61,7 @@ class Task(ABC):
         self, states: Any, actions: Any, rng: np.random.Generator
     ) -> tuple[Array, Array, Array]:
         """next_states, rewards and terminated, after one action from each state."""
-        states = checks.as_states("states", states, len(self.state_names))
+        states = as_states("states", states, len(self.state_names))
         return self.advance(
             states, self.check_actions(actions, len(states)), self.noise(len(states), rng)
         )

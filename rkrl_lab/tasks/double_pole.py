@@ -5,8 +5,8 @@ from math import cos, inf, radians, sin
 
 import numpy as np
 
-from rkrl_lab.jit import jit
-from rkrl_lab.solver.checks import Array
+from rkrl_lab._jit import jit
+from rkrl_lab._types import Array
 from rkrl_lab.tasks.base import Scene, Stroke, Task, segments
 
 FORCE, TRACK, MAX_ANGLE = 10.0, 2.4, radians(36)

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rkrl_lab.jit import jit
-from rkrl_lab.solver.checks import Array
+from rkrl_lab._jit import jit
+from rkrl_lab._types import Array
 from rkrl_lab.tasks.base import Scene, Stroke, Task, segments
 
 MOVES = 0.05 * np.array([[0, 1], [0, -1], [1, 0], [-1, 0]])

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from scipy.optimize import linprog
 
-from rkrl_lab.solver.checks import Array
+from rkrl_lab._types import Array
 from rkrl_lab.theory.mdp import MDP, check_stochastic, policy_iteration
 
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rkrl_lab._types import Array
 from rkrl_lab.solver.adversary import worst_case_l1
-from rkrl_lab.solver.checks import Array
 from rkrl_lab.theory.mdp import MDP
 
 ROWS, COLUMNS = 5, 9

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rkrl_lab._checks import check_gamma
+from rkrl_lab._types import Array
 from rkrl_lab.solver.averager import averager_matrix
-from rkrl_lab.solver.checks import Array, check_gamma
 from rkrl_lab.theory.bound import check_bound, nonrobust_weights
 from rkrl_lab.theory.mdp import MDP
 

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from rkrl_lab.solver.checks import Array, check_gamma
+from rkrl_lab._checks import check_gamma
+from rkrl_lab._types import Array
 
 ROUNDING = 1e-12  # relative gains below this are ties
 

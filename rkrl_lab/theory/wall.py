@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rkrl_lab._types import Array
 from rkrl_lab.solver.averager import averager_matrix
-from rkrl_lab.solver.checks import Array
 
 WALL_TIP = np.array([0.5, 0.75])  # the wall rises from the floor to here
 GOAL = np.array([0.7, 0.1])

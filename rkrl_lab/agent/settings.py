@@ -5,22 +5,23 @@ from typing import Any
 
 import numpy as np
 
-from rkrl_lab.solver import checks
+from rkrl_lab import _checks
+from rkrl_lab.data.columns import as_named, as_states
+from rkrl_lab.data.transitions import Transitions
 from rkrl_lab.solver.representatives import DEFAULT_COUNT
-from rkrl_lab.solver.transitions import Transitions
 
 
 def check_parameters(settings: Mapping[str, Any]) -> None:
     """The checks that need no data."""
-    checks.check_beta(settings["beta"])
-    checks.check_gamma(settings["gamma"])
-    checks.check_positive("tol", settings["tol"])
-    checks.check_count("random_state", settings["random_state"], least=0)
+    _checks.check_beta(settings["beta"])
+    _checks.check_gamma(settings["gamma"])
+    _checks.check_positive("tol", settings["tol"])
+    _checks.check_count("random_state", settings["random_state"], least=0)
     for kernel in ("value", "model"):
-        checks.check_count(f"{kernel}_neighbors", settings[f"{kernel}_neighbors"])
-        checks.check_positive(f"{kernel}_bandwidth_scale", settings[f"{kernel}_bandwidth_scale"])
+        _checks.check_count(f"{kernel}_neighbors", settings[f"{kernel}_neighbors"])
+        _checks.check_positive(f"{kernel}_bandwidth_scale", settings[f"{kernel}_bandwidth_scale"])
         if settings[f"{kernel}_bandwidth"] is not None:
-            checks.check_positive(f"{kernel}_bandwidth", settings[f"{kernel}_bandwidth"])
+            _checks.check_positive(f"{kernel}_bandwidth", settings[f"{kernel}_bandwidth"])
 
 
 def check_settings(given: Mapping[str, Any], data: Transitions) -> dict[str, Any]:
@@ -28,24 +29,24 @@ def check_settings(given: Mapping[str, Any], data: Transitions) -> dict[str, Any
     check_parameters(given)
     settings = dict(given)
     if not isinstance(settings["metric"], str):
-        settings["metric"] = checks.as_states("metric", settings["metric"])
+        settings["metric"] = as_states("metric", settings["metric"])
 
     chosen = settings["representatives"]
     is_array = hasattr(chosen, "__len__") and not isinstance(chosen, str)
     m = len(chosen) if is_array else DEFAULT_COUNT if chosen is None else chosen
-    checks.check_count("representatives", m)
-    checks.check_limit("representatives", m, checks.MAX_REPRESENTATIVES)
+    _checks.check_count("representatives", m)
+    _checks.check_limit("representatives", m, _checks.MAX_REPRESENTATIVES)
     if is_array:
-        settings["representatives"] = checks.as_named("representatives", chosen, data.state_names)
+        settings["representatives"] = as_named("representatives", chosen, data.state_names)
 
     k_phi = int(min(settings["value_neighbors"], m))
     k_psi = int(min(settings["model_neighbors"], len(data)))
-    checks.check_limit("value_neighbors", k_phi, checks.MAX_NEIGHBORS)
-    checks.check_limit("model_neighbors", k_psi, checks.MAX_NEIGHBORS)
+    _checks.check_limit("value_neighbors", k_phi, _checks.MAX_NEIGHBORS)
+    _checks.check_limit("model_neighbors", k_psi, _checks.MAX_NEIGHBORS)
     for table, shape in {
         "transitions × value_neighbors": (len(data), k_phi),
         "representatives × actions × model_neighbors": (m, len(data.action_labels), k_psi),
         "representatives × value_neighbors × model_neighbors": (m, min(m, k_phi * k_psi)),
     }.items():
-        checks.check_limit(f"entries in {table}", int(np.prod(shape)), checks.MAX_TABLE_ENTRIES)
+        _checks.check_limit(f"entries in {table}", int(np.prod(shape)), _checks.MAX_TABLE_ENTRIES)
     return settings

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from rkrl_lab.solver import checks
+from rkrl_lab._types import Array
+from rkrl_lab.agent.estimator import RobustKBRL, greedy
+from rkrl_lab.data.columns import as_states
 from rkrl_lab.solver.averager import average, find_neighbours, gaussian_weights
-from rkrl_lab.solver.checks import Array
-from rkrl_lab.solver.estimator import RobustKBRL, greedy
 
 CELLS = 55  # along each axis
 POLICY_CELLS = np.s_[2::5, 2::5]
@@ -30,7 +30,7 @@ class Slice:
         self.axes, self.is_line = list(axes), axes[0] == axes[1]
         self.names = data.state_names[axes[0]], "" if self.is_line else data.state_names[axes[1]]
         through = np.median(data.states, axis=0) if through is None else through
-        self.through = checks.as_states("through", through, width)[0]
+        self.through = as_states("through", through, width)[0]
         self._neighbourhoods = chain.neighbourhoods
 
         outliers = 0 if width <= 2 else 0.01

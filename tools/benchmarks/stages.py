@@ -6,11 +6,11 @@ import numpy as np
 from sklearn.cluster import KMeans
 
 import rkrl_lab as rk
-from rkrl_lab.solver.chain import LINKS
+from rkrl_lab.agent.stages import LINKS
 from rkrl_lab.solver.metric import Metric
 from rkrl_lab.solver.representatives import ITERATIONS, choose_representatives
-from tests.benchmarks.panel import TASKS
-from tests.benchmarks.timing import medians, show, show_ratio
+from tools.benchmarks.panel import TASKS
+from tools.benchmarks.timing import medians, show, show_ratio
 
 
 def stages(task):

@@ -1,11 +1,11 @@
-"""Run the study behind docs/results.md: python -m tests.evidence"""
+"""Run the study behind docs/results.md: python -m tools.study"""
 
 import argparse
 import tempfile
 import time
 from pathlib import Path
 
-from tests.evidence import design, experiments, figures, tables
+from tools.study import design, experiments, figures, tables
 
 DOCS = Path(__file__).parents[2] / "docs"
 

@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rkrl_lab.solver import checks, logs
+from rkrl_lab import _checks
+from rkrl_lab.data import logs
+from rkrl_lab.data.columns import as_flags, as_labels, as_named, as_numbers, as_states
 
 ARRAYS = ("states", "actions", "rewards", "next_states", "terminated")
 
@@ -28,19 +30,19 @@ class Transitions:
         state_names: Sequence[Hashable] | None = None,
     ) -> None:
         _check_lengths(states, actions, rewards, next_states, terminated)
-        self.states = checks.as_states("states", states)
+        self.states = as_states("states", states)
         width = self.states.shape[1]
-        self.actions = checks.as_labels("actions", actions)
-        self.rewards = checks.as_numbers("rewards", rewards)
+        self.actions = as_labels("actions", actions)
+        self.rewards = as_numbers("rewards", rewards)
         names = list(map(str, getattr(states, "columns", ())))
         if names and sorted(names) == sorted(map(str, getattr(next_states, "columns", ()))):
-            self.next_states = checks.as_named("next_states", next_states, names)
+            self.next_states = as_named("next_states", next_states, names)
         else:
-            self.next_states = checks.as_states("next_states", next_states, width)
-        self.terminated = checks.as_flags("terminated", terminated)
+            self.next_states = as_states("next_states", next_states, width)
+        self.terminated = as_flags("terminated", terminated)
         self.action_labels = np.sort(pd.unique(self.actions)).astype(self.actions.dtype)
         what = "distinct actions (put continuous ones in bins)"
-        checks.check_limit(what, len(self.action_labels), checks.MAX_ACTIONS)
+        _checks.check_limit(what, len(self.action_labels), _checks.MAX_ACTIONS)
         for name in (*ARRAYS, "action_labels"):
             getattr(self, name).flags.writeable = False
 
@@ -108,7 +110,7 @@ def _check_lengths(*arrays: Any) -> None:
             lengths[name] = len(array)
         except TypeError:
             raise ValueError(f"{name} must have one row a transition, not {array!r}.") from None
-    checks.check_limit("transitions", max(lengths.values()), checks.MAX_TRANSITIONS)
+    _checks.check_limit("transitions", max(lengths.values()), _checks.MAX_TRANSITIONS)
     if len(set(lengths.values())) > 1:
         raise ValueError(f"The arrays must have equal lengths, but they have {lengths}.")
     if lengths["states"] == 0:

@@ -1,4 +1,4 @@
-"""The figures of docs/performance.md: python -m tests.benchmarks [part ...]
+"""The figures of docs/performance.md: python -m tools.benchmarks [part ...]
 
 Run it on an idle Linux machine with Chromium. With --binder it uses one CPU and Binder's
 Numba settings.
@@ -21,4 +21,4 @@ if __name__ == "__main__":
         os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
     for part in options.parts or PARTS:
         print(f"\n{part}", file=sys.stderr)
-        import_module(f"tests.benchmarks.{part}").run()
+        import_module(f"tools.benchmarks.{part}").run()

@@ -1,4 +1,4 @@
-"""Remake the README's picture: python -m tests.screenshot"""
+"""Remake the README's picture: python -m tools.screenshot"""
 
 import tempfile
 from pathlib import Path

@@ -8,8 +8,8 @@ from scipy import sparse
 
 import rkrl_lab as rk
 from rkrl_lab.solver import bellman
-from tests.benchmarks.timing import medians, show_ratio
 from tests.oracles import worst_values
+from tools.benchmarks.timing import medians, show_ratio
 
 GAMMA, TOL = 0.99, 1e-6
 

@@ -11,8 +11,8 @@ import numpy as np
 from nbclient import NotebookClient
 
 import rkrl_lab as rk
-from tests.benchmarks.timing import seconds, show
-from tests.refresh_notebooks import FOLDER
+from tools.benchmarks.timing import seconds, show
+from tools.refresh_notebooks import FOLDER
 
 
 def apart(work, *arguments):

@@ -1,4 +1,4 @@
-"""Run the notebooks and save them as they are committed: python -m tests.refresh_notebooks
+"""Run the notebooks and save them as they are committed: python -m tools.refresh_notebooks
 
 Give file names to run only those.
 """

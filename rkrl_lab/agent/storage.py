@@ -11,11 +11,11 @@ from uuid import uuid4
 
 import numpy as np
 
-from rkrl_lab.solver import checks
-from rkrl_lab.solver.chain import Chain, Kernels, Neighbourhoods, Representatives, Solution, Space
+from rkrl_lab.agent.settings import check_settings
+from rkrl_lab.agent.stages import Chain, Kernels, Neighbourhoods, Representatives, Solution, Space
+from rkrl_lab.data.columns import as_numbers
+from rkrl_lab.data.transitions import ARRAYS, Transitions
 from rkrl_lab.solver.metric import Metric
-from rkrl_lab.solver.settings import check_settings
-from rkrl_lab.solver.transitions import ARRAYS, Transitions
 
 FORMAT = 1
 DAMAGE = (ValueError, KeyError, TypeError, EOFError, OSError, RuntimeError)
@@ -83,7 +83,7 @@ def _rebuild(saved: Mapping[str, Any]) -> Chain:
     representatives = Representatives(space, saved["representatives"], settings["random_state"])
     neighbourhoods = Neighbourhoods(representatives, *values(Neighbourhoods))
     kernels = Kernels(neighbourhoods, *values(Kernels))
-    weights = checks.as_numbers("weights", saved["weights"])
+    weights = as_numbers("weights", saved["weights"])
     if len(weights) != len(representatives.states):
         raise ValueError("it does not hold one weight a representative")
     beta, gamma, tol = values(Solution)

@@ -5,7 +5,7 @@ from functools import partial
 from joblib import cpu_count
 
 import rkrl_lab as rk
-from tests.benchmarks.timing import medians, show_ratio
+from tools.benchmarks.timing import medians, show_ratio
 
 
 def run():

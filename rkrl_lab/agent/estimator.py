@@ -9,12 +9,9 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
-from rkrl_lab.solver import checks, storage
-from rkrl_lab.solver.adversary import WorstCase, worst_case_l1
-from rkrl_lab.solver.averager import average, find_neighbours, gaussian_weights
-from rkrl_lab.solver.chain import SETTINGS, Chain, build_chain
-from rkrl_lab.solver.checks import Array
-from rkrl_lab.solver.report import (
+from rkrl_lab._types import Array
+from rkrl_lab.agent import storage
+from rkrl_lab.agent.report import (
     ACTIONS_TIE,
     Report,
     make_report,
@@ -22,8 +19,12 @@ from rkrl_lab.solver.report import (
     samples_per_action,
     share_tied,
 )
-from rkrl_lab.solver.settings import check_settings
-from rkrl_lab.solver.transitions import Transitions
+from rkrl_lab.agent.settings import check_settings
+from rkrl_lab.agent.stages import SETTINGS, Chain, build_chain
+from rkrl_lab.data.columns import as_named
+from rkrl_lab.data.transitions import Transitions
+from rkrl_lab.solver.adversary import WorstCase, worst_case_l1
+from rkrl_lab.solver.averager import average, find_neighbours, gaussian_weights
 
 QUERY_BATCH = 20_000  # states whose neighbours are held at once
 
@@ -134,7 +135,7 @@ class RobustKBRL(BaseEstimator):
 
     def embed(self, states: Any) -> Array:
         """States as points in the metric's space, where distance is Euclidean."""
-        states = checks.as_named("states", states, self.data_.state_names)
+        states = as_named("states", states, self.data_.state_names)
         return self.chain_.space.metric.embed(states)
 
     def value(self, states: Any) -> Array:

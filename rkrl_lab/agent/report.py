@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from rkrl_lab.solver.chain import Chain
-from rkrl_lab.solver.checks import Array
+from rkrl_lab._types import Array
+from rkrl_lab.agent.stages import Chain
 
 FAR = 2  # in automatic model bandwidths
 RARE = 20  # an action has fewer samples than this, and another this many times as many

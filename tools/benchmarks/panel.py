@@ -8,8 +8,8 @@ from unittest.mock import patch
 
 import numpy as np
 
-from tests.benchmarks.timing import show
 from tests.jupyterlab import control, notebook, run_all, scored
+from tools.benchmarks.timing import show
 
 TASKS = ("puddle_world", "acrobot", "double_pole")
 # The same solver, caches and picture, but shown the usual way: interact, and a new figure.

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rkrl_lab.solver import checks
-from rkrl_lab.solver.checks import Array
+from rkrl_lab import _checks
+from rkrl_lab._types import Array
+from rkrl_lab.data.columns import as_flags, as_labels, as_numbers, as_states, refuse_first
 
 Columns = Sequence[Hashable] | str
 EPISODE_FIELDS = ("observations", "actions", "rewards", "terminations", "truncations")
@@ -27,7 +28,7 @@ def read_frame(
         raise TypeError(f"frame must be a pandas DataFrame, not {type(frame).__name__}.")
     if terminated is None:
         raise ValueError("terminated must name a column. If no episode ends, add one of False.")
-    checks.check_limit("rows", len(frame), checks.MAX_TRANSITIONS)
+    _checks.check_limit("rows", len(frame), _checks.MAX_TRANSITIONS)
     frame = _tidy(frame)
     state = _listed(state)
     states = _states(frame, state)
@@ -36,7 +37,7 @@ def read_frame(
         if len(next_state := _listed(next_state)) != len(state):
             raise ValueError(f"next_state must name as many columns as state: {len(state)}.")
         blank = np.all([_column(frame, name)[1].isna() for name in next_state], axis=0)
-        needed = ~(blank & checks.as_flags(*_column(frame, terminated)))
+        needed = ~(blank & as_flags(*_column(frame, terminated)))
         next_states = states.copy()
         next_states[needed] = _states(frame[needed], next_state)
         successor = np.arange(len(frame))
@@ -52,13 +53,13 @@ def read_frame(
     # A last row without an action or a reward only records where the episode ended.
     steps = frame[acted]
     actions = _actions(*_column(steps, action))
-    rewards = checks.as_numbers(*_column(steps, reward))
-    ended = checks.as_flags(*_column(steps, terminated))
+    rewards = as_numbers(*_column(steps, reward))
+    ended = as_flags(*_column(steps, terminated))
     successor = successor[acted]
     if next_state is None:
         goes_on = (successor >= 0) & acted[successor]
         advice = "but its episode goes on. Check the episode column and the order of the rows"
-        checks.refuse_first(*_column(steps, terminated), ended & goes_on, advice)
+        refuse_first(*_column(steps, terminated), ended & goes_on, advice)
         closing = ~acted[successor] & (successor >= 0)
         name, flags = _column(frame, terminated)
         ended[closing] |= _closing_flags(name, flags.iloc[successor[closing]])
@@ -85,7 +86,7 @@ def read_episodes(episodes: Iterable[Any]) -> tuple[Array, Array, Array, Array, 
                 f"Episode {number} needs T + 1 observations and T of the rest, but has {lengths}."
             )
         total += steps
-        checks.check_limit("transitions", total, checks.MAX_TRANSITIONS)
+        _checks.check_limit("transitions", total, _checks.MAX_TRANSITIONS)
         if steps:
             parts.append(_episode(f"episode {number}: ", fields, parts[0] if parts else None))
     if not parts:
@@ -100,13 +101,13 @@ def _episode(
     where: str, fields: dict[str, Any], first: tuple[Array, ...] | None
 ) -> tuple[Array, ...]:
     width = first[0].shape[1] if first else None
-    states = checks.as_states(where + "observations", fields["observations"], width)
-    ended, cut = (checks.as_flags(where + name, fields[name]) for name in EPISODE_FIELDS[3:])
+    states = as_states(where + "observations", fields["observations"], width)
+    ended, cut = (as_flags(where + name, fields[name]) for name in EPISODE_FIELDS[3:])
     for name, flags in (("terminations", ended), ("truncations", cut)):
         early = flags[:-1]
-        checks.refuse_first(where + name, pd.Series(early), early, "but the episode goes on")
-    actions = checks.as_labels(where + "actions", fields["actions"])
-    rewards = checks.as_numbers(where + "rewards", fields["rewards"])
+        refuse_first(where + name, pd.Series(early), early, "but the episode goes on")
+    actions = as_labels(where + "actions", fields["actions"])
+    rewards = as_numbers(where + "rewards", fields["rewards"])
     return states[:-1], actions, rewards, states[1:], ended
 
 
@@ -144,46 +145,46 @@ def _column(frame: pd.DataFrame, name: Hashable) -> tuple[str, pd.Series]:
 def _states(frame: pd.DataFrame, names: list[Hashable]) -> Array:
     if not names:
         raise ValueError("state and next_state must each name at least one column.")
-    return np.column_stack([checks.as_numbers(*_column(frame, name)) for name in names])
+    return np.column_stack([as_numbers(*_column(frame, name)) for name in names])
 
 
 def _actions(name: str, column: pd.Series) -> Array:
-    labels = checks.as_labels(name, column)
+    labels = as_labels(name, column)
     if labels.dtype.kind == "U":
         distinct = column.drop_duplicates()
         respelled = distinct.str.normalize("NFKC").str.casefold().str.rstrip(".").duplicated()
         advice = "an earlier row spells this action another way. Use one spelling"
-        checks.refuse_first(name, distinct, respelled, advice)
+        refuse_first(name, distinct, respelled, advice)
         counts = distinct.map(column.value_counts())
         advice = "a typing error, or else an action too rare to learn. Mend or drop its rows"
-        checks.refuse_first(name, distinct, (counts < 3) & (counts.max() >= 500), advice)
+        refuse_first(name, distinct, (counts < 3) & (counts.max() >= 500), advice)
     elif labels.dtype.kind == "f" and (labels % 1 == 0).all() and np.abs(labels).sum() < 2**53:
         return labels.astype(int)  # an empty row made pandas read whole numbers as floats
     return labels
 
 
 def _closing_flags(name: str, flags: pd.Series) -> Array:
-    return checks.as_flags(name, flags.astype(object).where(flags.notna(), False))
+    return as_flags(name, flags.astype(object).where(flags.notna(), False))
 
 
 def _successors(frame: pd.DataFrame, episode: Hashable, step: Hashable | None) -> Array:
     """For each row, the position of the row that follows it in its episode, or -1."""
     name, episodes = _column(frame, episode)
-    checks.refuse_first(name, episodes, episodes.isna(), "every row needs an episode")
+    refuse_first(name, episodes, episodes.isna(), "every row needs an episode")
     ids = pd.factorize(episodes)[0]
-    times = np.zeros(len(frame)) if step is None else checks.as_numbers(*_column(frame, step))
+    times = np.zeros(len(frame)) if step is None else as_numbers(*_column(frame, step))
     order = np.lexsort((times, ids))
     follows = np.diff(ids[order]) == 0
     if step is not None:
         name, steps = _column(frame, step)
-        checks.refuse_first(name, steps, times % 1 != 0, "expected a whole number")
+        refuse_first(name, steps, times % 1 != 0, "expected a whole number")
         gaps = np.diff(times[order])
         repeated = follows & (gaps == 0)
-        checks.refuse_first(name, steps.iloc[order[1:]], repeated, "its episode has it twice")
+        refuse_first(name, steps.iloc[order[1:]], repeated, "its episode has it twice")
         skips = follows & (gaps > 1)
         if skips.sum() > follows.sum() / 2:
             advice = "steps must rise by 1, and most do not. Sort the rows, and leave out step"
-            checks.refuse_first(name, steps.iloc[order[1:]], skips, advice)
+            refuse_first(name, steps.iloc[order[1:]], skips, advice)
         follows &= gaps == 1  # a lost row must not make one transition of two
     successor = np.full(len(frame), -1)
     successor[order[:-1][follows]] = order[1:][follows]

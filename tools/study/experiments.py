@@ -8,7 +8,7 @@ from joblib import Parallel, delayed
 
 import rkrl_lab as rk
 from rkrl_lab.experiments.presets import NAMED_TASKS, PRESETS
-from tests.evidence import design
+from tools.study import design
 
 
 def _by_task(experiment, names=NAMED_TASKS):

@@ -11,17 +11,18 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.spatial import cKDTree
 
-from rkrl_lab.solver import bellman, checks
+from rkrl_lab._types import Array
+from rkrl_lab.data.columns import as_states
+from rkrl_lab.data.transitions import Transitions
+from rkrl_lab.solver import bellman
 from rkrl_lab.solver.averager import (
     Neighbours,
     automatic_bandwidth,
     find_neighbours,
     gaussian_weights,
 )
-from rkrl_lab.solver.checks import Array
 from rkrl_lab.solver.metric import Metric, fit_metric
 from rkrl_lab.solver.representatives import choose_representatives
-from rkrl_lab.solver.transitions import Transitions
 
 
 class Space:
@@ -73,7 +74,7 @@ class Representatives:
             )
         else:
             width = space.data.states.shape[1]
-            self.states = checks.as_states("representatives", representatives, width)
+            self.states = as_states("representatives", representatives, width)
         self.states.flags.writeable = False
         self.tree = cKDTree(space.metric.embed(self.states))
 

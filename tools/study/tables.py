@@ -6,7 +6,7 @@ import pandas as pd
 
 import rkrl_lab as rk
 from rkrl_lab.experiments.presets import PRESETS
-from tests.evidence import design
+from tools.study import design
 
 
 def versus(rows):

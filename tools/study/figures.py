@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 
 import rkrl_lab as rk
 from rkrl_lab.experiments.presets import NAMED_TASKS
-from tests.evidence import design
+from tools.study import design
 
 
 def _grid(rows, columns):

@@ -1,0 +1,1 @@
+"""The estimator, with its stages, report and storage."""

@@ -1,0 +1,1 @@
+"""Transitions, and reading them from tables and episodes."""

@@ -1,0 +1,1 @@
+"""Benchmarks, the study and maintenance scripts. Run each with python -m tools.<name>."""
