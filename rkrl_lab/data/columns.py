@@ -1,7 +1,7 @@
 """Checks that turn what users pass into arrays that are safe to compute with."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,16 @@ def refuse_first(name: str, column: pd.Series, bad: Any, advice: str) -> None:
         value = column.iloc[row : row + 1].tolist()[0]
         shown = "empty (NaN)" if pd.isna(value) is True else f"{value!r:.60}"
         raise ValueError(f"{name}, row {column.index[row]}, is {shown}: {advice}.")
+
+
+def is_plain(values: object, ndim: int, kinds: str = "fiub") -> TypeGuard[Array]:
+    """Whether this is an ordinary array of numbers, which needs none of pandas' slow care."""
+    return type(values) is np.ndarray and values.ndim == ndim and values.dtype.kind in kinds
+
+
+def _in_range(numbers: Array) -> bool:
+    """A quick test in one pass, which NaN fails too. It may fail numbers just within the limit."""
+    return bool(np.vdot(numbers, numbers) <= MAX_MAGNITUDE**2)
 
 
 def _refuse_masked(name: str, values: Any) -> None:
@@ -40,6 +50,8 @@ def as_column(name: str, values: Any) -> pd.Series:
 
 def as_numbers(name: str, values: Any) -> Array:
     """A new vector of finite floats."""
+    if is_plain(values, 1) and _in_range(numbers := values.astype(float)):
+        return numbers
     column = as_column(name, values)
     if column.dtype.kind in "mMc":
         raise ValueError(f"{name} must hold real numbers, not {column.dtype}.")
@@ -60,7 +72,8 @@ def as_states(name: str, values: Any, width: int | None = None) -> Array:
 
     A vector is one state if `width` is its length, and otherwise a column of scalar states.
     """
-    _refuse_masked(name, values)
+    if type(values) is not np.ndarray:
+        _refuse_masked(name, values)
     try:
         table = np.asarray(values)
     except ValueError:
@@ -75,7 +88,7 @@ def as_states(name: str, values: Any, width: int | None = None) -> Array:
     check_limit(f"numbers in {name}", table.size, MAX_TABLE_ENTRIES)
     if table.dtype.kind in "fiub":
         states = np.array(table, dtype=float, order="C")
-        if np.abs(states).max(initial=0) <= MAX_MAGNITUDE:
+        if table.dtype.kind != "f" or _in_range(states):
             return states
     columns = [as_numbers(f"{name} column {k}", column) for k, column in enumerate(table.T)]
     return np.column_stack(columns)
@@ -83,6 +96,8 @@ def as_states(name: str, values: Any, width: int | None = None) -> Array:
 
 def as_named(name: str, values: Any, names: Sequence[str]) -> Array:
     """`as_states`, but a table, or one row of a table, that has these names is read by them."""
+    if type(values) is np.ndarray:
+        return as_states(name, values, len(names))
     if isinstance(values, pd.Series) and (len(names) > 1 or values.index.dtype.kind == "O"):
         values = values.to_frame().T
     columns = [str(column).strip() for column in getattr(values, "columns", ())]
@@ -97,6 +112,10 @@ def as_named(name: str, values: Any, names: Sequence[str]) -> Array:
 
 def as_flags(name: str, values: Any) -> Array:
     """A new boolean vector, from booleans, 0 and 1, or true and false in any case."""
+    if is_plain(values, 1):
+        flags = values.astype(bool)
+        if values.dtype == bool or (flags == values).all():
+            return flags
     column = as_column(name, values)
     codes, distinct = pd.factorize(column, use_na_sentinel=False)
     meanings = [FLAG_WORDS.get(str(value).strip().lower()) for value in distinct]
@@ -105,15 +124,30 @@ def as_flags(name: str, values: Any) -> Array:
     return np.array(meanings, dtype=bool)[codes]
 
 
-def as_labels(name: str, values: Any) -> Array:
-    """A new vector of action labels: all numbers, or all text."""
-    column = as_column(name, values).infer_objects()
-    refuse_first(name, column, column.isna(), "every row needs an action")
-    if column.dtype.kind in "fiub":
-        labels = np.array(column.to_numpy())
-        refuse_first(name, column, np.isinf(labels), "expected a finite number")
-        return labels
-    is_text = np.array([isinstance(value, str) for value in column], dtype=bool)
-    odd = is_text != is_text[:1] if is_text.any() else ~is_text
-    refuse_first(name, column, odd, "action labels must be all numbers or all text")
-    return np.array(column.tolist(), dtype=str)
+def as_weights(name: str, values: Any) -> Array:
+    """A new vector of counts or probabilities."""
+    weights = as_numbers(name, values)
+    if weights.min() < 0:
+        refuse_first(name, as_column(name, values), weights < 0, "a weight must be 0 or more")
+    if not weights.any():
+        raise ValueError(f"{name} is 0 in every row, so there are no transitions.")
+    return weights
+
+
+def fill_unused(next_states: Any, states: Array, terminated: Array) -> Any:
+    """Put the state itself where a terminated row has no next state, which nothing reads."""
+    if not terminated.any():
+        return next_states
+    try:
+        table = np.ma.filled(np.ma.array(next_states, dtype=float), np.nan)
+    except (TypeError, ValueError):  # such as None in place of a whole row
+        rows = np.asarray(next_states) if hasattr(next_states, "columns") else next_states
+        return [
+            state if ended and np.any(pd.isna(row)) else np.ravel(row)
+            for row, state, ended in zip(rows, states, terminated, strict=True)
+        ]
+    if table.size != states.size:
+        return next_states
+    table = table.reshape(states.shape)
+    blank = terminated & np.isnan(table).any(axis=1)
+    return np.where(blank[:, None], states, table) if blank.any() else next_states

@@ -8,7 +8,8 @@ import pandas as pd
 
 from rkrl_lab import _checks
 from rkrl_lab._types import Array
-from rkrl_lab.data.columns import as_flags, as_labels, as_numbers, as_states, refuse_first
+from rkrl_lab.data.actions import as_labels, categories
+from rkrl_lab.data.columns import as_flags, as_numbers, as_states, as_weights, refuse_first
 
 Columns = Sequence[Hashable] | str
 EPISODE_FIELDS = ("observations", "actions", "rewards", "terminations", "truncations")
@@ -23,12 +24,14 @@ def read_frame(
     next_state: Columns | None,
     episode: Hashable | None,
     step: Hashable | None,
-) -> tuple[Array, Array, Array, Array, Array, Sequence[Hashable]]:
+    weight: Hashable | None,
+) -> tuple[Any, ...]:
     if not isinstance(frame, pd.DataFrame):
         raise TypeError(f"frame must be a pandas DataFrame, not {type(frame).__name__}.")
     if terminated is None:
         raise ValueError("terminated must name a column. If no episode ends, add one of False.")
     _checks.check_limit("rows", len(frame), _checks.MAX_TRANSITIONS)
+    order = categories(frame.get(action))
     frame = _tidy(frame)
     state = _listed(state)
     states = _states(frame, state)
@@ -66,7 +69,11 @@ def read_frame(
 
     known = ended | (successor >= 0)  # a terminated step needs no next state
     rows = np.flatnonzero(acted)[known]
-    return states[rows], actions[known], rewards[known], next_states[rows], ended[known], state
+    weights = None if weight is None else as_weights(*_column(steps, weight))[known]
+    actions = actions[known]
+    if order is not None:
+        actions = pd.Categorical(actions, pd.Series(order).map(_stripped).dropna().unique())
+    return states[rows], actions, rewards[known], next_states[rows], ended[known], state, weights
 
 
 def read_episodes(episodes: Iterable[Any]) -> tuple[Array, Array, Array, Array, Array]:
