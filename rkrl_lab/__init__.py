@@ -14,7 +14,7 @@ from rkrl_lab.experiments.evaluation import evaluate
 from rkrl_lab.experiments.recipes import default_agent, energy_metric
 from rkrl_lab.experiments.sweeps import sweep
 from rkrl_lab.solver.adversary import worst_case_l1
-from rkrl_lab.solver.bellman import ConvergenceError
+from rkrl_lab.solver.newton import ConvergenceError
 from rkrl_lab.tasks import Acrobot, DoublePole, PuddleWorld
 
 if TYPE_CHECKING:

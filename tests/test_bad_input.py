@@ -5,7 +5,7 @@ from sklearn.exceptions import NotFittedError
 
 import rkrl_lab as rk
 from rkrl_lab import _checks
-from rkrl_lab.solver import bellman
+from rkrl_lab.solver import newton
 from tests.conftest import changed, random_data
 
 GOOD = {
@@ -57,6 +57,7 @@ def test_bad_arrays(bad, message):
         ("representatives", [0, 2.5, "9", 151, 10**9, [], [[0, 0, 0]], [[0, np.nan]]]),
         ("metric", ["cosine", None, np.eye(3), [[np.nan], [1]]]),
         ("tol", [0]),
+        ("caution", [-1, np.nan, np.inf, None, "1"]),
         ("random_state", [-1]),
     ],
 )
@@ -74,7 +75,7 @@ def test_an_interrupted_fit_leaves_the_earlier_one(agent, monkeypatch):
         raise KeyboardInterrupt
 
     before = agent.q_values([0.5, 0.5])
-    monkeypatch.setattr(bellman, "solve", interrupt)
+    monkeypatch.setattr(newton, "solve", interrupt)
     with pytest.raises(KeyboardInterrupt):
         agent.fit(random_data(1, width=5))
     assert (agent.q_values([0.5, 0.5]) == before).all()
@@ -129,8 +130,17 @@ def test_limits_refuse_before_allocating():
         rk.RobustKBRL(representatives=50_000, value_neighbors=500).fit(data)
     with pytest.raises(ValueError, match="continuous"):
         changed(data, actions=data.rewards)
-    assert _checks.MAX_TRANSITIONS >= 5_000_000
-    assert _checks.MAX_REPRESENTATIVES >= 20_000
+
+
+def test_input_just_inside_a_limit_is_taken(data, monkeypatch):
+    monkeypatch.setattr(_checks, "MAX_TRANSITIONS", 149)
+    monkeypatch.setattr(_checks, "MAX_REPRESENTATIVES", 30)
+    inside = data[:149]
+    assert len(rk.RobustKBRL(representatives=30).fit(inside).weights_) == 30
+    with pytest.raises(ValueError, match="Too many transitions: 150, where the limit is 149"):
+        changed(data)
+    with pytest.raises(ValueError, match="Too many representatives: 31, where the limit is 30"):
+        rk.RobustKBRL(representatives=31).fit(inside)
 
 
 def test_the_callers_arrays_are_neither_changed_nor_shared():

@@ -116,7 +116,7 @@ def test_beta_moves_everything_but_the_scale_and_the_twin():
     lab.controls["beta"].value = 0.3
     assert (lab.agent.beta, lab.baseline.beta) == (0.3, 0)
     assert lab.baseline is before.baseline
-    assert lab.agent.chain_.kernels is before.agent.chain_.kernels
+    assert lab.agent.representatives_ is before.agent.representatives_
     assert vars(lab.overview.scale) == vars(before.scale)
     assert lab.overview.case.mass_moved == pytest.approx(0.15)
     assert ask_for_rollouts(lab) != runs

@@ -4,7 +4,8 @@ from sklearn.base import clone
 
 import rkrl_lab as rk
 from rkrl_lab.agent import estimator
-from rkrl_lab.solver import averager, bellman
+from rkrl_lab.agent.fitted import Kept
+from rkrl_lab.solver import averager, bellman, newton
 from tests import oracles
 from tests.conftest import changed, random_data
 
@@ -12,7 +13,7 @@ from tests.conftest import changed, random_data
 @pytest.mark.parametrize("seed", range(40))
 def test_both_adversaries_agree_with_a_linear_programme(seed):
     rng = np.random.default_rng(seed)
-    k = rng.integers(1, 12)
+    k = rng.integers(1, 12) if seed % 8 else 150  # a long row is sorted
     p = rng.random(k) * (rng.random(k) < 0.7) + np.eye(k)[0]
     p, z = p / p.sum(), rng.normal(size=k).round(seed % 3)  # with zeros and ties
     for beta in (0.0, rng.uniform(0, 2), 2.0):
@@ -32,7 +33,8 @@ def test_both_adversaries_agree_with_a_linear_programme(seed):
 def test_agrees_with_plain_value_iteration(beta, seed, k_phi, k_psi):
     data, rng = random_data(seed), np.random.default_rng(seed + 9)
     centres, queries = rng.random((2, 15, 2))
-    agent = rk.RobustKBRL(beta, 0.9, centres, 0.1, 0.15, 1, 1, k_phi, k_psi, "euclidean").fit(data)
+    agent = rk.RobustKBRL(beta, 0.9, centres, 0.1, 0.15, 1, 1, k_phi, k_psi, "euclidean", caution=0)
+    agent.fit(data)
     w, value, q = oracles.value_iteration(data, centres, beta, 0.9, k_phi, 0.1, k_psi, 0.15)
     assert agent.weights_ == pytest.approx(w, abs=1e-6)
     assert agent.value(queries) == pytest.approx(value(queries), abs=1e-6)
@@ -43,7 +45,8 @@ def test_agrees_with_plain_value_iteration(beta, seed, k_phi, k_psi):
 @pytest.mark.parametrize("tol", [1, 1e-2, 1e-9])
 def test_the_certified_error_bounds_the_true_one(data, tol):
     centres = data.states[:15]
-    agent = rk.RobustKBRL(0.3, 0.99, centres, 0.1, 0.1, metric="euclidean", tol=tol).fit(data)
+    agent = rk.RobustKBRL(0.3, 0.99, centres, 0.1, 0.1, metric="euclidean", tol=tol, caution=0)
+    agent.fit(data)
     w = oracles.value_iteration(data, centres, 0.3, 0.99, 8, 0.1, 20, 0.1)[0]
     assert np.abs(agent.weights_ - w).max() - 1e-9 <= agent.report().certified_error <= tol
 
@@ -52,7 +55,7 @@ def test_the_certified_error_bounds_the_true_one(data, tol):
     "step", [np.zeros_like, np.negative, lambda b: b * np.nan, lambda b: 1e3 * b]
 )
 def test_the_safeguard_converges_when_newton_steps_do_not(agent, monkeypatch, step):
-    monkeypatch.setattr(bellman, "solve_discounted", lambda *system: step(system[-1]))
+    monkeypatch.setattr(newton, "solve_discounted", lambda *system: step(system[-1]))
     assert clone(agent).fit(agent.data_).weights_ == pytest.approx(agent.weights_, abs=2e-6)
 
 
@@ -126,9 +129,11 @@ def test_tied_samples_are_a_fair_draw():
     assert np.array_equal(*(fit.worst_case([1, 2], 0).samples for fit in fits))
 
 
-def test_tied_actions_go_to_the_first(data):
+def test_without_caution_tied_actions_go_to_the_first(data):
     with pytest.warns(UserWarning, match="cannot tell the actions apart"):
-        agent = rk.RobustKBRL().fit(changed(data, rewards=np.full(150, 0.1), terminated=[1] * 150))
+        agent = rk.RobustKBRL(caution=0).fit(
+            changed(data, rewards=[0.1] * 150, terminated=[1] * 150)
+        )
     assert (agent.predict(data.states) == 0).all()
 
 
@@ -150,7 +155,7 @@ def test_automatic_bandwidths_follow_their_definition(make):
         return np.sort(np.linalg.norm(a[:, None] - b, axis=2), axis=1)
 
     centres = agent.representatives_
-    phi = distances(data.next_states, centres)[:, 0]
+    phi = distances(data.next_states[~data.terminated], centres)[:, 0]
     psi = np.ravel(
         [distances(centres, data.states[data.actions == a])[:, 19] for a in data.action_labels]
     )
@@ -171,14 +176,18 @@ def test_a_tabular_log_is_not_blurred():
         ({"gamma": 0.5}, 4),
         ({"value_bandwidth_scale": 2}, 3),
         ({"model_bandwidth": 0.3}, 3),
+        ({"caution": 0}, 3),
         ({"model_neighbors": 5}, 2),
         ({"representatives": 9}, 1),
         ({"metric": np.diag([1, 2])}, 0),
     ],
 )
 def test_refit_shares_unchanged_stages_and_equals_a_fresh_fit(agent, change, shared):
+    def stages(agent):
+        return [getattr(agent._fit, name) for name in Kept._fields]
+
     before, again = agent.get_params(), agent.refit(**change)
-    same = [a is b for a, b in zip(agent.chain_[:5], again.chain_[:5], strict=True)]
+    same = [a is b for a, b in zip(stages(agent), stages(again), strict=True)]
     assert same == [True] * shared + [False] * (5 - shared)
     assert (again.weights_ == clone(again).fit(agent.data_).weights_).all()
     assert agent.get_params() == before

@@ -1,196 +1,174 @@
-"""A fit as a chain: data → space → representatives → neighbourhoods → kernels → solution.
+"""The five stages of a fit. Each is made from those before it, and never changes afterwards."""
 
-Each link is built from the one before and a few settings, and never changes afterwards.
-So a refit keeps every link up to the first whose settings differ.
-"""
-
-from collections.abc import Iterator, Mapping
-from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy.spatial import cKDTree
 
+from rkrl_lab import _checks
 from rkrl_lab._types import Array
-from rkrl_lab.data.columns import as_states
-from rkrl_lab.data.transitions import Transitions
-from rkrl_lab.solver import bellman
+from rkrl_lab.agent.metrics import fit_metric, tame_rows
+from rkrl_lab.agent.samples import Samples
+from rkrl_lab.agent.space import NearSites, Space, Table
+from rkrl_lab.solver import newton
 from rkrl_lab.solver.averager import (
     Neighbours,
     automatic_bandwidth,
     find_neighbours,
     gaussian_weights,
 )
-from rkrl_lab.solver.metric import Metric, fit_metric
-from rkrl_lab.solver.representatives import choose_representatives
+from rkrl_lab.solver.bellman import SparseModel
+from rkrl_lab.solver.representatives import default_count, k_means
+
+LARGE = 200_000  # samples, beyond which Φ is found only for those that something reads
 
 
-class Space:
-    """The samples as points in the metric's space, searchable action by action."""
-
-    settings = ("metric",)
-
-    def __init__(self, data: Transitions, metric: Any) -> None:
-        self.data = data
-        # Sorting undoes the order of the rows. A fixed shuffle then makes the choice among
-        # tied samples a fair draw, which favours no reward and no next state.
-        keys = (data.rewards, data.terminated, *data.next_states.T, data.actions, *data.states.T)
-        self.order = np.lexsort(keys)
-        self.metric = metric if isinstance(metric, Metric) else fit_metric(metric, data, self.order)
-        self.rows: list[Array] = []
-        self.trees: list[cKDTree] = []
-        actions = data.actions[self.order]
-        for label in data.action_labels:
-            rows = np.random.RandomState(0).permutation(self.order[actions == label])
-            points = self.metric.embed(data.states[rows])
-            # A simulator tries all actions from the same states, and one search serves them.
-            shared = self.trees and np.array_equal(points, self.trees[-1].data)
-            self.trees.append(self.trees[-1] if shared else cKDTree(points))
-            self.rows.append(rows.astype(np.uint32))
-
-    def distinct_states(self) -> Array:
-        states = self.data.states[self.order]
-        return states[np.r_[True, (states[1:] != states[:-1]).any(axis=1)]]
-
-    def nearest_samples(self, points: Array, k: int) -> Iterator[Neighbours]:
-        """Ψ's neighbours as row numbers, for one action after another."""
-        for a, tree in enumerate(self.trees):
-            if a == 0 or tree is not self.trees[a - 1]:
-                found = find_neighbours(tree, points, k)
-            yield Neighbours(self.rows[a].take(found.index), found.distance)
+class Representatives(NamedTuple):
+    states: Array
+    tree: cKDTree
 
 
-class Representatives:
-    """The m states that carry the weights w."""
+class Neighbourhoods(NamedTuple):
+    """Who neighbours whom. A solve reads only the samples near some representative, and is
+    twice as fast with those packed at the front, in the order in which it meets them."""
 
-    settings = ("representatives", "random_state")
-
-    def __init__(self, space: Space, representatives: Any, random_state: int) -> None:
-        self.space = space
-        if np.ndim(representatives) == 0:
-            states = space.distinct_states()
-            self.states = choose_representatives(
-                states, space.metric, representatives, random_state
-            )
-        else:
-            width = space.data.states.shape[1]
-            self.states = as_states("representatives", representatives, width)
-        self.states.flags.writeable = False
-        self.tree = cKDTree(space.metric.embed(self.states))
+    psi: NearSites  # of each representative
+    packed: Array  # sample numbers
+    n_read: int
+    psi_index: Array  # of the packed samples, for each outcome of each of Ψ's sites
+    phi: Neighbours  # of each packed sample's next state
+    rewards: Array
+    continues: Array
+    value_spacing: float  # the automatic bandwidths
+    model_spacing: float
 
 
-class Neighbourhoods:
-    """Who neighbours whom, and the automatic bandwidths that follow from it."""
-
-    settings = ("value_neighbors", "model_neighbors")
-
-    def __init__(self, representatives: Representatives, k_phi: int, k_psi: int) -> None:
-        space, tree = representatives.space, representatives.tree
-        self.data = space.data
-        self.phi = find_neighbours(tree, space.metric.embed(self.data.next_states), k_phi)
-        by_action = list(space.nearest_samples(tree.data, k_psi))
-        farthest = np.concatenate([near.distance[:, -1] for near in by_action])
-        self.psi = _side_by_side(by_action)
-        distance = self.psi.distance
-        self.h_phi = automatic_bandwidth(self.phi.distance[:, 0], self.phi.distance)
-        self.h_psi = automatic_bandwidth(farthest, distance)
-
-        # A solve reads only the samples near some representative: pack them as it meets them.
-        used, first, place = np.unique(self.psi.index, return_index=True, return_inverse=True)
-        packing = first.argsort()
-        self.used = used[packing]
-        self.packed_psi_index = packing.argsort()[place].reshape(distance.shape).astype(np.uint32)
+class Kernels(NamedTuple):
+    model: SparseModel
+    sigma_phi: float
+    sigma_psi: float
 
 
-def _side_by_side(by_action: list[Neighbours]) -> Neighbours:
-    """One [representative, action, K] table. Short rows repeat a sample, infinitely far away."""
-    width = max(near.index.shape[1] for near in by_action)
-    index, distance = [], []
-    for near in by_action:
-        missing = (0, 0), (0, width - near.index.shape[1])
-        index.append(np.pad(near.index, missing, "edge"))
-        distance.append(np.pad(near.distance, missing, constant_values=np.inf))
-    return Neighbours(np.stack(index, axis=1), np.stack(distance, axis=1))
+class Solution(NamedTuple):
+    weights: Array
+    error: float  # a certified bound on ‖w - w*‖∞
 
 
-class Kernels:
-    """The weights of Φ and Ψ."""
+def place_samples(samples: Samples, *, metric: str | Array, as_table: bool) -> Space:
+    """1. Decide what counts as near."""
+    if as_table:
+        return Table(samples, fit_metric(samples, "discrete"))
+    return Space(samples, fit_metric(samples, metric))
 
-    settings = (
-        "value_bandwidth",
-        "value_bandwidth_scale",
-        "model_bandwidth",
-        "model_bandwidth_scale",
+
+def choose_representatives(
+    space: Space, *, given: int | Array | None, seed: int
+) -> Representatives:
+    """2. Choose the m states that carry the weights w."""
+    if isinstance(given, np.ndarray):
+        chosen = given
+    elif isinstance(space, Table):
+        chosen = space.samples.states()
+    else:
+        states = space.samples.states()
+        count, tame = given or default_count(len(states)), states[tame_rows(states)]
+        chosen = k_means(tame if count <= len(tame) else states, space.metric, count, seed)
+    chosen.flags.writeable = False
+    return Representatives(chosen, cKDTree(space.metric.embed(chosen)))
+
+
+def find_neighbourhoods(
+    space: Space,
+    representatives: Representatives,
+    *,
+    k_phi: int,
+    k_psi: int,
+    value_spacing: float | None = None,
+) -> Neighbourhoods:
+    """3. Find the samples near each representative, and the representatives near each s'."""
+    if isinstance(space, Table):
+        return _table_neighbourhoods(space)
+    samples, data, tree = space.samples, space.samples.data, representatives.tree
+    psi = space.near(tree.data, k_psi)
+    found = np.isfinite(psi.distance)
+    sites = psi.sites[found]
+    entries = int(np.diff(samples.starts)[sites].sum())
+    _checks.check_limit("outcomes near the representatives", entries, _checks.MAX_TABLE_ENTRIES)
+    psi_index, read = pd.factorize(samples.outcomes(sites)[0])
+    packed = read if len(samples) > LARGE else pd.unique(np.r_[read, : len(samples)])
+
+    rows = samples.rows[packed]
+    phi = find_neighbours(tree, space.metric.embed(samples.next_states(rows)), k_phi)
+    goes_on = ~data.terminated[rows]
+    if value_spacing is None:
+        spacing = phi.distance[goes_on, 0]
+        if len(packed) < len(samples):
+            spacing = _all_spacings(space, tree)
+        value_spacing = automatic_bandwidth(spacing, phi.distance[goes_on])
+    model_spacing = automatic_bandwidth(psi.distance.max(2, where=found, initial=0), psi.distance)
+    by_sample = phi, data.rewards[rows], goes_on.astype(float)
+    return Neighbourhoods(
+        psi,
+        packed,
+        len(read),
+        psi_index.astype(np.uint32),
+        *by_sample,
+        value_spacing,
+        model_spacing,
     )
 
-    def __init__(
-        self,
-        near: Neighbourhoods,
-        sigma_phi: float | None,
-        phi_scale: float,
-        sigma_psi: float | None,
-        psi_scale: float,
-    ) -> None:
-        sigmas = (sigma_phi or near.h_phi) * phi_scale, (sigma_psi or near.h_psi) * psi_scale
-        self.sigma_phi, self.sigma_psi = np.clip(sigmas, 1e-300, 1e300).tolist()
-        phi = gaussian_weights(near.phi.distance, self.sigma_phi)
-        by_sample = near.data.rewards.copy(), 1.0 - near.data.terminated, near.phi.index, phi
-        shape = near.psi.distance.shape
-        psi = gaussian_weights(near.psi.distance.reshape(-1, shape[2]), self.sigma_psi).reshape(
-            shape
-        )
-        self.whole = bellman.Model(*by_sample, near.psi.index, psi)
-        packed = (table[near.used] for table in by_sample)
-        self.packed = bellman.Model._make([*packed, near.packed_psi_index, psi])
+
+def _all_spacings(space: Space, tree: cKDTree) -> Array:
+    """From each next state to its nearest representative: exact as far as the median needs."""
+    data, rows = space.samples.data, space.samples.rows
+    points = space.metric.embed(data.next_states.take(rows[~data.terminated[rows]], axis=0))
+    return find_neighbours(tree, points, 1).distance[:, 0]
 
 
-class Solution:
-    """w*, and the certified bound on its error."""
-
-    settings = ("beta", "gamma", "tol")
-
-    def __init__(
-        self,
-        kernels: Kernels,
-        beta: float,
-        gamma: float,
-        tol: float,
-        saved: tuple[Array, float] | None = None,
-    ) -> None:
-        self.kernels, self.gamma = kernels, float(gamma)
-        tol *= min(1, 1e3 * np.abs(kernels.packed.rewards).max())  # tiny rewards count too
-        self.weights, self.error = saved or bellman.solve(
-            kernels.packed, float(beta), self.gamma, tol
-        )
-        self.weights.flags.writeable = False
-
-    @cached_property
-    def targets(self) -> Array:
-        """z(w*) for every sample. With it, acting takes one search for neighbours."""
-        return bellman.targets(self.kernels.whole, self.weights.copy(), self.gamma)
+def _table_neighbourhoods(table: Table) -> Neighbourhoods:
+    samples, data = table.samples, table.samples.data
+    successors, rewards = samples.successors.copy(), data.rewards[samples.rows]
+    goes_on = ~data.terminated[samples.rows]
+    # Nothing is known of a state that no row starts from, so a step there must not look good:
+    # one that costs is taken to stay where it was, and one that pays to end the episode.
+    unknown = np.flatnonzero(successors < 0)
+    successors[unknown] = samples.site_states[samples.starts.searchsorted(unknown, "right") - 1]
+    goes_on[unknown] &= rewards[unknown] < 0
+    phi = Neighbours(successors.astype(np.uint32)[:, None], np.zeros((len(samples), 1)))
+    psi, every = table.at(np.arange(len(samples.visits))), np.arange(len(samples), dtype=np.uint32)
+    return Neighbourhoods(psi, every, len(every), every, phi, rewards, goes_on.astype(float), 0, 0)
 
 
-LINKS: tuple[Any, ...] = (Space, Representatives, Neighbourhoods, Kernels, Solution)
-SETTINGS = tuple(name for link in LINKS for name in link.settings)
+def weigh_neighbours(
+    space: Space, near: Neighbourhoods, *, sigma_phi: float, sigma_psi: float, caution: float
+) -> Kernels:
+    """4. Turn distances into Φ and Ψ, and thin data into a larger ball."""
+    sigma_phi, sigma_psi = np.clip([sigma_phi, sigma_psi], 1e-300, 1e300).tolist()
+    phi = gaussian_weights(near.phi.distance, sigma_phi)
+    extra_budget, offered = near.psi.ball(caution)
+
+    # A site's weight is shared among its outcomes.
+    found, samples = np.isfinite(near.psi.distance), space.samples
+    sizes = np.diff(samples.starts)[near.psi.sites] * found
+    psi = space.weigh(near.psi, sigma_psi).ravel().repeat(sizes.ravel())
+    psi *= samples.shares[near.packed][near.psi_index]
+    lengths, psi_index = sizes.sum(axis=2).ravel(), near.psi_index
+    if (lengths * ~offered.ravel()).any():
+        kept = offered.ravel().repeat(lengths)
+        psi, psi_index, lengths = psi[kept], psi_index[kept], lengths * offered.ravel()
+    starts = np.r_[0, lengths.cumsum()].astype(np.uint32)
+    by_sample = near.rewards, near.continues, near.phi.index, phi
+    return Kernels(
+        SparseModel(*by_sample, starts, psi_index, psi, extra_budget), sigma_phi, sigma_psi
+    )
 
 
-class Chain(NamedTuple):
-    space: Space
-    representatives: Representatives
-    neighbourhoods: Neighbourhoods
-    kernels: Kernels
-    solution: Solution
-    settings: Mapping[str, Any]
-
-
-def build_chain(data: Transitions, settings: Mapping[str, Any], earlier: Chain | None) -> Chain:
-    """Fit, keeping what is still right of an earlier fit to the same data."""
-    links: list[Any] = [data]
-    for position, link in enumerate(LINKS):
-        values = [settings[name] for name in link.settings]
-        if earlier and all(np.array_equal(settings[n], earlier.settings[n]) for n in link.settings):
-            links.append(earlier[position])
-        else:
-            earlier = None
-            links.append(link(links[-1], *values))
-    return Chain._make([*links[1:], settings])
+def solve(
+    near: Neighbourhoods, kernels: Kernels, *, beta: float, gamma: float, tol: float
+) -> Solution:
+    """5. Find w*, the fixed point of the robust Bellman operator."""
+    whole = kernels.model
+    model = SparseModel._make([*(table[: near.n_read] for table in whole[:4]), *whole[4:]])
+    tol *= min(1, 1e3 * np.abs(model.rewards).max())  # tiny rewards count too
+    return Solution(*newton.solve(model, float(beta), float(gamma), tol))

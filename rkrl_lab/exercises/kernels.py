@@ -8,7 +8,7 @@ from rkrl_lab._types import Array
 from rkrl_lab.agent.estimator import RobustKBRL
 from rkrl_lab.data.transitions import Transitions
 from rkrl_lab.exercises.judge import Answer, Verdict, judge
-from rkrl_lab.solver import bellman
+from rkrl_lab.solver.adversary import worst_case_l1
 from rkrl_lab.solver.averager import averager_matrix
 
 
@@ -56,13 +56,15 @@ def check_operator(answer: Answer) -> Verdict:
     def right(w: Array, data: Transitions, centres: Array, *rest: Any, slip: str = "") -> Array:
         (k_phi, sigma_phi), (k_psi, sigma_psi), gamma, beta = rest
         agent = RobustKBRL(0, 0, centres, sigma_phi, sigma_psi, 1, 1, k_phi, k_psi, "euclidean")
-        model = agent.fit(data).chain_.kernels.whole
+        model = agent.set_params(caution=0).fit(data).model_
         if slip == "endless":
             model = model._replace(continues=np.ones(len(data)))
         if slip == "rows":
             within_action = np.tril(data.actions[:, None] == data.actions, -1).sum(axis=1)
             model = model._replace(psi_index=within_action.astype(np.uint32)[model.psi_index])
-        return bellman.backup(model, bellman.targets(model, w, float(gamma)), float(beta))[0]
+        z = model.rewards + gamma * model.continues * (model.phi * w[model.phi_index]).sum(axis=1)
+        z = z[model.psi_index]
+        return (worst_case_l1(model.psi, z, beta) * z).sum(axis=2).max(axis=1)
 
     def staying(data: Transitions) -> Transitions:
         return Transitions(data.states, data.actions, data.rewards, data.states, data.terminated)

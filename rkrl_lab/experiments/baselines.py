@@ -4,9 +4,10 @@ import numpy as np
 
 from rkrl_lab import _checks
 from rkrl_lab._types import Array
+from rkrl_lab.agent.metrics import linear_model
+from rkrl_lab.agent.samples import Samples
 from rkrl_lab.data.transitions import Transitions
 from rkrl_lab.experiments.gym_episodes import Policy
-from rkrl_lab.solver.metric import fit_linear_model
 
 
 def random_policy(data: Transitions, seed: int = 0) -> Policy:
@@ -19,7 +20,7 @@ def lqr_policy(data: Transitions) -> Policy:
 
     It steers towards the mean of the sampled states.
     """
-    model = fit_linear_model(data)
+    model = linear_model(Samples(data))
     A, B, P = model.A, model.B, model.cost_to_go
     gain = np.linalg.solve(1 + B.T @ P @ B, B.T @ P @ A)
     levels = np.linspace(-1, 1, len(data.action_labels))

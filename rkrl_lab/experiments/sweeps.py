@@ -13,8 +13,7 @@ from tqdm.auto import tqdm
 
 from rkrl_lab import _checks
 from rkrl_lab.agent.estimator import RobustKBRL
-from rkrl_lab.agent.settings import check_parameters
-from rkrl_lab.agent.stages import SETTINGS
+from rkrl_lab.agent.settings import SETTINGS, check_parameters
 from rkrl_lab.experiments.collection import collect
 from rkrl_lab.experiments.evaluation import evaluate
 from rkrl_lab.experiments.recipes import default_agent

@@ -54,7 +54,7 @@ class Problem:
         if env is not None:
             _check_that_it_suits(env, source)
         self.agent = default_agent(self.task) if self.task else RobustKBRL()
-        self.metrics = {name: name for name in METRICS}
+        self.metrics: dict[str, Any] = {name: name for name in METRICS[:3]}
         if isinstance(source, Acrobot):
             self.metrics = {"energy": self.agent.metric} | self.metrics
         self.mismatches = mismatch_ranges(self.task) if self.task else {}

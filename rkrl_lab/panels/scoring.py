@@ -21,7 +21,7 @@ class Scoring:
         self._parts: Any = None
 
     def is_for(self, agent: RobustKBRL, system: Any) -> bool:
-        return agent.chain_.solution is self.agent.chain_.solution and system == self.system
+        return agent.weights_ is self.agent.weights_ and system == self.system
 
     def work_until(self, deadline: float) -> None:
         if self.done:

@@ -194,7 +194,8 @@ def plot_overview(
 
 
 def _only_beta_differs(agent: RobustKBRL, other: RobustKBRL) -> bool:
-    return agent.chain_.kernels is other.chain_.kernels and agent.gamma == other.gamma
+    mine, theirs = (each.get_params() | {"beta": 0} for each in (agent, other))
+    return agent.data_ is other.data_ and all(np.array_equal(mine[n], theirs[n]) for n in mine)
 
 
 def _in_between(trace: Array, frames: int) -> Array:

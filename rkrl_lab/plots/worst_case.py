@@ -9,9 +9,9 @@ from matplotlib.collections import PolyCollection
 from matplotlib.colors import to_rgba_array
 
 from rkrl_lab._types import Array
+from rkrl_lab.agent.probe import WorstCase
 from rkrl_lab.data.transitions import Transitions
 from rkrl_lab.plots.style import ADVERSARY, MUTED, NOMINAL, axes_or_new, frame, heading
-from rkrl_lab.solver.adversary import WorstCase
 from rkrl_lab.views.slices import Slice
 
 

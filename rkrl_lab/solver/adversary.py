@@ -1,19 +1,31 @@
 """The worst distribution within an L1 ball."""
 
-from dataclasses import dataclass
-from typing import Any
-
 import numpy as np
+from numpy.typing import ArrayLike
 
 from rkrl_lab._checks import check_beta
 from rkrl_lab._types import Array
 
 
-def worst_case_l1(p: Any, z: Any, beta: float) -> Array:
+def worst_case_l1(p: ArrayLike, z: ArrayLike, beta: float) -> Array:
     """The distribution q that minimises q·z subject to ‖q - p‖₁ ≤ β.
 
     Up to β/2 of mass moves onto the lowest z, from the highest z downwards.
-    The last axis holds the outcomes; any others are a batch.
+
+    Parameters
+    ----------
+    p, z : arrays of one shape, (..., outcomes)
+        The nominal distribution, and what each outcome is worth. Leading axes are a batch.
+    beta : float in [0, 2]
+
+    Returns
+    -------
+    q : array of the same shape
+
+    Examples
+    --------
+    >>> rk.worst_case_l1([0.25, 0.25, 0.5], [0, 6, 10], beta=0.5).tolist()
+    [0.5, 0.25, 0.25]
     """
     check_beta(beta)
     p, z = np.asarray(p, dtype=float), np.asarray(z, dtype=float)
@@ -30,21 +42,3 @@ def worst_case_l1(p: Any, z: Any, beta: float) -> Array:
     worst = p - np.take_along_axis(taken, downwards.argsort(axis=-1), -1)
     lowest = np.arange(z.shape[-1]) == z.argmin(axis=-1)[..., None]
     return worst + lowest * taken.sum(axis=-1, keepdims=True)
-
-
-@dataclass(frozen=True)
-class WorstCase:
-    """The K samples that stand for one state and action, nearest first."""
-
-    samples: Array  # row numbers in the data
-    targets: Array  # z
-    nominal: Array  # Ψ's weights
-    worst: Array  # the adversary's
-
-    @property
-    def mass_moved(self) -> float:
-        return float(np.abs(self.worst - self.nominal).sum() / 2)
-
-    @property
-    def value_lost(self) -> float:
-        return max(0.0, float((self.nominal - self.worst) @ self.targets))

@@ -1,16 +1,17 @@
 """Kernel averagers: the K nearest points, with Gaussian weights that sum to 1."""
 
+import os
 from typing import NamedTuple
 
 import numpy as np
-from joblib import cpu_count
 from scipy.spatial import cKDTree
-from tqdm.auto import tqdm
 
 from rkrl_lab._jit import jit
 from rkrl_lab._types import Array
 
-BATCH = 250_000  # a longer search runs in parts, on all cores, with a progress bar
+SHORT = 2_000  # queries, too few to repay the start of threads
+BATCH = 250_000  # a longer search runs in parts, with a progress bar
+THREADS = min(os.cpu_count() or 1, 8)
 
 
 class Neighbours(NamedTuple):
@@ -20,19 +21,24 @@ class Neighbours(NamedTuple):
     distance: Array
 
 
-def find_neighbours(tree: cKDTree, queries: Array, k: int) -> Neighbours:
-    """The k nearest of the tree's points, or all of them if there are fewer."""
+def find_neighbours(tree: cKDTree, queries: Array, k: int, within: float = np.inf) -> Neighbours:
+    """The k nearest of the tree's points, or all of them if there are fewer.
+
+    Points beyond `within` are not looked for, and their distance is given as infinite.
+    """
     shape = len(queries), min(k, tree.n)
     if len(queries) <= BATCH:
-        distance, index = tree.query(queries, shape[1])
-        return Neighbours(index.reshape(shape).astype(np.uint32), distance.reshape(shape))
-    found = Neighbours(np.empty(shape, np.uint32), np.empty(shape))
-    for start in tqdm(range(0, len(queries), BATCH), "Finding neighbours", leave=False):
-        part = slice(start, start + BATCH)
-        ranks = range(1, shape[1] + 1)
-        found.distance[part], found.index[part] = tree.query(
-            queries[part], ranks, workers=cpu_count()
+        threads = THREADS if len(queries) > SHORT else 1
+        distance, index = tree.query(
+            queries, shape[1], distance_upper_bound=within, workers=threads
         )
+        return Neighbours(index.reshape(shape).astype(np.uint32), distance.reshape(shape))
+    from tqdm.auto import tqdm
+
+    found = Neighbours(np.empty(shape, np.uint32), np.empty(shape))
+    for start in tqdm(range(0, len(queries), BATCH), "Finding neighbours", leave=False, delay=2):
+        part = slice(start, start + BATCH)
+        found.index[part], found.distance[part] = find_neighbours(tree, queries[part], k, within)
     return found
 
 
@@ -41,8 +47,8 @@ def gaussian_weights(distance: Array, bandwidth: float) -> Array:
     """Rows proportional to exp(-d² / 2σ²), from rows of rising distances."""
     weights = np.empty(distance.shape)
     for i in range(len(distance)):
-        total = 0.0
-        for k in range(distance.shape[1]):
+        total = weights[i, 0] = 1.0
+        for k in range(1, distance.shape[1]):
             # Relative to the nearest point, so that a tiny σ gives that point and not 0/0.
             excess = (distance[i, k] - distance[i, 0]) * (distance[i, k] + distance[i, 0])
             weights[i, k] = np.exp(-0.5 * excess / bandwidth / bandwidth)
@@ -55,7 +61,7 @@ def gaussian_weights(distance: Array, bandwidth: float) -> Array:
 @jit
 def average(weights: Array, index: Array, values: Array) -> Array:
     """For each row, the weighted sum of the values at its indices."""
-    sums = np.zeros(len(weights))
+    sums = np.empty(len(weights))
     for i in range(len(weights)):
         total = 0.0
         for k in range(weights.shape[1]):

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from rkrl_lab._types import Array
+from rkrl_lab.solver.averager import find_neighbours
 from rkrl_lab.solver.metric import Metric
 
 DEFAULT_COUNT = 500
@@ -15,25 +16,16 @@ def default_count(distinct_states: int) -> int:
     return min(DEFAULT_COUNT, distinct_states, max(100, distinct_states // 4))
 
 
-def choose_representatives(
-    states: Array, metric: Metric, count: int | None, random_state: int
-) -> Array:
-    """k-means in the metric's space, on a subsample of the distinct `states`.
+def k_means(states: Array, metric: Metric, count: int, seed: int) -> Array:
+    """Lloyd's steps in the metric's space, on a subsample of the distinct `states`.
 
-    Lloyd's steps use a KD-tree, so their cost grows as m log m and not as m².
+    They use a KD-tree, so their cost grows as m log m and not as m².
     """
-    if count is None:
-        count = default_count(len(states))
-    if count > len(states):
-        raise ValueError(
-            f"representatives is {count:,}, but the data hold {len(states):,} distinct states."
-        )
-    sample = states[np.random.RandomState(random_state).permutation(len(states))]
-    sample = sample[: STATES_PER_CENTRE * count]
+    shuffled = np.random.RandomState(seed).permutation(len(states))
+    sample = states[shuffled[: STATES_PER_CENTRE * count]]
     points, centres = metric.embed(sample), sample[:count].copy()
     for _ in range(ITERATIONS):
-        nearest = cKDTree(metric.embed(centres)).query(points)[1]
-        pull = np.zeros_like(centres)
-        np.add.at(pull, nearest, sample - centres[nearest])
-        centres += pull / np.bincount(nearest, minlength=count).clip(min=1)[:, None]
+        nearest = find_neighbours(cKDTree(metric.embed(centres)), points, 1).index[:, 0]
+        pulls = [np.bincount(nearest, column, count) for column in (sample - centres[nearest]).T]
+        centres += np.transpose(pulls / np.bincount(nearest, minlength=count).clip(min=1))
     return centres

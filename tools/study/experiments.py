@@ -127,7 +127,7 @@ def baselines(scale):
         task = NAMED_TASKS[name]
         data, agent = rk.collect(task, seed=seed), rk.default_agent(task)
         if policy == "extra trees":
-            matrix = agent.fit(data).chain_.space.metric.matrix if in_metric else None
+            matrix = agent.fit(data).metric_.matrix if in_metric else None
             iterations = scale.forest_iterations
             act = rk.fitted_q_iteration(data, 0.99, iterations, 20, leaf_size, matrix, seed)
         elif policy in ("random", "LQR"):

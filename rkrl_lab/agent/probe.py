@@ -1,0 +1,122 @@
+"""Values and actions at given states."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rkrl_lab._types import Array
+from rkrl_lab.agent.fitted import Fit
+from rkrl_lab.agent.space import NearSites
+from rkrl_lab.data.columns import as_named
+from rkrl_lab.solver.adversary import worst_case_l1
+from rkrl_lab.solver.averager import Neighbours, find_neighbours
+from rkrl_lab.solver.bellman import action_values
+
+TIE = 1e-3  # of a mean reward, for each unit of ρ
+
+
+class Fitted(Protocol):
+    @property
+    def _fit(self) -> Fit: ...
+
+
+@dataclass(frozen=True)
+class WorstCase:
+    """The samples that stand for one state and action, nearest first."""
+
+    samples: Array  # row numbers in the data; the first stands for its equals
+    targets: Array  # z
+    nominal: Array  # Ψ's weights
+    worst: Array  # the adversary's
+
+    @property
+    def mass_moved(self) -> float:
+        return float(np.abs(self.worst - self.nominal).sum() / 2)
+
+    @property
+    def value_lost(self) -> float:
+        return max(0.0, float((self.nominal - self.worst) @ self.targets))
+
+
+class Probe:
+    """Fixed states, whose neighbours are found once.
+
+    It serves every refit of `agent` that changes only β, γ, caution or a bandwidth.
+    """
+
+    def __init__(self, agent: Fitted, states: ArrayLike) -> None:
+        self._first = fit = agent._fit
+        self._points = fit.space.metric.embed(
+            as_named("states", states, fit.samples.data.state_names)
+        )
+
+    def serves(self, agent: Fitted) -> bool:
+        return agent._fit.neighbourhoods is self._first.neighbourhoods
+
+    def value(self, agent: Fitted) -> Array:
+        return self._unless_unknown(self._served(agent).value(self._representatives))
+
+    def q_values(self, agent: Fitted) -> Array:
+        fit, near = self._served(agent), self._sites
+        extra_budget, offered = near.ball(fit.settings.caution)
+        psi = fit.space.weigh(near, fit.kernels.sigma_psi)
+        q = action_values(psi, fit.site_targets(near.sites), extra_budget)
+        q[~offered] = -np.inf
+        return self._unless_unknown(q)
+
+    def actions(self, agent: Fitted) -> Array:
+        """The number of the best action. Ties go to the best covered, and then to the first."""
+        q, fit = self.q_values(agent), agent._fit
+        if fit.settings.caution:
+            q -= TIE * fit.reward_scale * self._sites.rho
+        best = q.max(axis=1, keepdims=True)
+        return (q >= best - 1e-14 * abs(best)).argmax(axis=1)  # rounding alone breaks no tie
+
+    def worst_case(self, agent: Fitted, action: int) -> WorstCase:
+        """At the first state."""
+        fit, near = self._served(agent), self._sites
+        found = np.isfinite(near.distance[0, action])
+        if not found.any() or np.isnan(self._unless_unknown(np.zeros(len(self._points))))[0]:
+            raise ValueError("The log never took this action in this state: it has no outcomes.")
+        numbers, sizes = fit.samples.outcomes(near.sites[0, action, found])
+        psi = fit.space.weigh(near, fit.kernels.sigma_psi)[0, action, found]
+        nominal, z = psi.repeat(sizes) * fit.samples.shares[numbers], fit.targets(numbers)
+        budget = min(2, fit.settings.beta + near.ball(fit.settings.caution)[0][0, action])
+        return WorstCase(fit.samples.rows[numbers], z, nominal, worst_case_l1(nominal, z, budget))
+
+    @property
+    def nearest_representative(self) -> Array:
+        return self._representatives.index[:, 0]
+
+    @cached_property
+    def gap(self) -> Array:
+        """The distance to the nearest sample, in automatic bandwidths or a table's spacings."""
+        fit = self._first
+        if fit.is_table:
+            tree = fit.representatives.tree
+            spacing = np.median(find_neighbours(tree, tree.data, 2).distance[:, -1]) or 1
+            return self._representatives.distance[:, 0] / spacing
+        spacing = max(fit.neighbourhoods.model_spacing, fit.neighbourhoods.value_spacing)
+        return fit.space.near(self._points, 1).distance.min(axis=(1, 2)) / spacing
+
+    @cached_property
+    def _representatives(self) -> Neighbours:
+        return self._first.near_representatives(self._points)
+
+    @cached_property
+    def _sites(self) -> NearSites:
+        return self._first.space.near(self._points, self._first.settings.model_neighbors)
+
+    def _served(self, agent: Fitted) -> Fit:
+        if not self.serves(agent):
+            raise ValueError("These neighbours were found for another fit: find them again.")
+        return agent._fit
+
+    def _unless_unknown(self, values: Array) -> Array:
+        """Where states are names, nothing is known of one that the log lacks."""
+        if isinstance(metric := self._first.settings.metric, str) and metric == "discrete":
+            values[self._representatives.distance[:, 0] > 0] = np.nan
+        return values

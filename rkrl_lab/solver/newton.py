@@ -1,0 +1,92 @@
+"""The fixed point w* = Tw*, by Newton steps.
+
+T contracts by γ, so ‖w - w*‖∞ ≤ ‖Tw - w‖∞ / (1 - γ). Only that bound ends a solve.
+"""
+
+import math
+
+import numpy as np
+
+from rkrl_lab._jit import jit
+from rkrl_lab._types import Array
+from rkrl_lab.solver.bellman import SparseModel, backup, targets
+from rkrl_lab.solver.linear import solve_discounted
+
+EPS = math.ulp(1.0)
+PATIENCE = 12  # Newton steps allowed for halving the residual
+MOST_SWEEPS = 20_000  # plain sweeps allowed for the same, however near to 1 γ is
+
+
+class ConvergenceError(RuntimeError):
+    """The solver could not certify `tol`, because double precision cannot resolve it.
+
+    Examples
+    --------
+    >>> data = rk.Transitions([0, 1], [0, 0], [1, 2], [1, 0], [False, False])
+    >>> try:
+    ...     rk.RobustKBRL(tol=1e-18).fit(data)
+    ... except rk.ConvergenceError:
+    ...     print("tol is too fine")
+    tol is too fine
+    """
+
+
+def solve(model: SparseModel, beta: float, gamma: float, tol: float) -> tuple[Array, float]:
+    """Weights w, and a bound on ‖w - w*‖∞ that meets `tol`.
+
+    A Newton step fixes the policy and the adversary, and solves the linear system that is
+    left. It is fast but can cycle. If it stalls, plain sweeps w ← Tw from the best point
+    so far halve the residual, as they must, and Newton steps resume.
+    """
+    sweeps_to_halve = min(math.ceil(1 / (1 - gamma)), MOST_SWEEPS)  # γ^(1/(1-γ)) < 1/e
+    w = np.zeros(len(model.extra_budget))
+    best, best_residual, stalled = w, math.inf, 0
+    while stalled <= PATIENCE + sweeps_to_halve:
+        backed_up, chosen, worst = backup(model, targets(model, w, gamma), beta)
+        residual, size = float(np.abs(backed_up - w).max()), float(np.abs(w).max())
+        error = (residual + EPS * size) / (1 - gamma)
+        # Double precision holds only so many digits, so for huge values tol is relative.
+        allowed = tol * max(1, size * min(1, 1e-7 / (1 - gamma)))
+        if error <= allowed:
+            return w, error
+        if EPS * (size - error) / (1 - gamma) > allowed:
+            break  # rounding alone exceeds it
+        stalled += 1
+        if residual < best_residual / 2:
+            best, best_residual, stalled = backed_up, residual, 0
+        if stalled < PATIENCE:
+            w = w + solve_discounted(*collapse(model, chosen, worst), gamma, backed_up - w)
+        else:
+            w = best if stalled == PATIENCE else backed_up
+    raise ConvergenceError(
+        f"Could not certify tol={tol:g}: it is too fine for values as large as "
+        f"{np.abs(w).max():.3g} at gamma={gamma}. Raise tol, or lower gamma."
+    )
+
+
+@jit
+def collapse(model: SparseModel, chosen: Array, worst: Array) -> tuple[Array, Array, Array]:
+    """The m×m transition matrix under a fixed policy and adversary, in CSR form."""
+    _, continues, phi_index, phi, psi_starts, psi_index, _, _ = model
+    m, room = len(chosen), 1
+    for psi_row in chosen:
+        room += min(m, np.int64(psi_starts[psi_row + 1] - psi_starts[psi_row]) * phi.shape[1])
+    starts, columns, entries = np.zeros(m + 1, np.uint32), np.empty(room, np.uint32), np.empty(room)
+    row, last_seen_in = np.zeros(m), np.full(m, -1)
+    end = np.uint32(0)
+    for j in range(m):
+        for e in range(psi_starts[chosen[j]], psi_starts[chosen[j] + 1]):
+            i = psi_index[e]
+            mass = worst[e] * continues[i]
+            if mass == 0:
+                continue
+            for k in range(phi.shape[1]):
+                column = phi_index[i, k]
+                row[column] += mass * phi[i, k]
+                columns[end] = column  # kept only if it is new; a branch here is slower
+                end += np.uint32(last_seen_in[column] != j)
+                last_seen_in[column] = j
+        starts[j + 1] = end
+        for e in range(starts[j], starts[j + 1]):
+            entries[e], row[columns[e]] = row[columns[e]], 0.0
+    return starts, columns, entries
