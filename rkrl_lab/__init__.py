@@ -3,19 +3,19 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from rkrl_lab import envs, theory
+from rkrl_lab import envs, tasks, theory
 from rkrl_lab.agent.estimator import RobustKBRL, load
 from rkrl_lab.data.transitions import Transitions
 from rkrl_lab.envs import gymnasium_acrobot
 from rkrl_lab.experiments.baselines import fitted_q_iteration, lqr_policy, random_policy
 from rkrl_lab.experiments.collection import collect
 from rkrl_lab.experiments.comparison import compare, tune
+from rkrl_lab.experiments.defaults import default_agent
 from rkrl_lab.experiments.evaluation import evaluate
-from rkrl_lab.experiments.recipes import default_agent, energy_metric
 from rkrl_lab.experiments.sweeps import sweep
 from rkrl_lab.solver.adversary import worst_case_l1
 from rkrl_lab.solver.newton import ConvergenceError
-from rkrl_lab.tasks import Acrobot, DoublePole, PuddleWorld
+from rkrl_lab.tasks import Acrobot, DoublePole, PuddleWorld, Task, energy_metric
 
 if TYPE_CHECKING:
     from rkrl_lab import exercises, panels, plots
@@ -28,6 +28,7 @@ __all__ = [
     "Lab",
     "PuddleWorld",
     "RobustKBRL",
+    "Task",
     "Transitions",
     "collect",
     "compare",
@@ -43,6 +44,7 @@ __all__ = [
     "plots",
     "random_policy",
     "sweep",
+    "tasks",
     "theory",
     "tune",
     "worst_case_l1",

@@ -3,11 +3,10 @@
 import numpy as np
 
 from rkrl_lab import _checks
-from rkrl_lab._types import Array
+from rkrl_lab._types import Array, Policy
 from rkrl_lab.agent.metrics import linear_model
 from rkrl_lab.agent.samples import Samples
 from rkrl_lab.data.transitions import Transitions
-from rkrl_lab.experiments.gym_episodes import Policy
 
 
 def random_policy(data: Transitions, seed: int = 0) -> Policy:

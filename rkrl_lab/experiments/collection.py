@@ -1,79 +1,166 @@
 """Gathering transitions from a task or a Gymnasium environment."""
 
+from collections.abc import Iterator
+from functools import partial
 from itertools import chain, count, islice
-from typing import Any
 
 import gymnasium
 import numpy as np
+from numpy.typing import ArrayLike
 
 from rkrl_lab import _checks
-from rkrl_lab._types import Array
+from rkrl_lab._types import Array, Policy
 from rkrl_lab.data.transitions import Transitions
-from rkrl_lab.experiments.gym_episodes import Policy, action_range, as_policy, play
-from rkrl_lab.experiments.recipes import recipe_for, visited_states
-from rkrl_lab.tasks import Task
+from rkrl_lab.experiments.gym_episodes import MOST_COPIES, Step, batching_snapshot, play
+from rkrl_lab.experiments.policies import Agent, as_policy, ask
+from rkrl_lab.experiments.snapshots import Snapshot
+from rkrl_lab.experiments.spaces import (
+    DEFAULT_MAX_STEPS,
+    System,
+    action_range,
+    own_time_limit,
+    state_width,
+)
+from rkrl_lab.tasks import Task, checks
+from rkrl_lab.tasks.walks import visited_states
 
 ENV_SAMPLES = 20_000
+FIRST_EPISODE = 2**31  # far above those of `evaluate`, which must not meet the logged starts
 
 
 def collect(
-    source: Task | gymnasium.Env,
+    source: System,
     n_samples: int | None = None,
-    policy: Any = None,
+    policy: Agent | Policy | None = None,
     seed: int = 0,
     *,
     hold: int = 1,
+    max_steps: int | None = None,
 ) -> Transitions:
-    """`n_samples` transitions.
+    """Gather transitions to learn from.
 
-    An environment is logged episode after episode, under `policy` (an agent, or a function
-    from a batch of states to actions) or at random. Each action lasts `hold` steps.
-    A task tries every action from each state. The states come from its recipe, or from
-    episodes if `policy` or `hold` is given.
+    An environment is logged episode after episode. A task tries every action from each state.
+    Those states come from its `sample_states`, or from episodes if `policy`, `hold` or
+    `max_steps` is given.
+
+    Parameters
+    ----------
+    source : Task or gymnasium.Env
+    n_samples : int, optional
+        By default the task's own number, or 20,000 for an environment.
+    policy : a fitted agent, or a function as for `evaluate`, optional
+        By default, actions are random.
+    seed : int
+    hold : int
+        The number of steps for which each action lasts. Long holds explore further.
+    max_steps : int, optional
+        The time limit of an episode, as for `evaluate`.
+
+    Returns
+    -------
+    Transitions
+        `n_samples` rows, less any steps that a `LogSimulator` cannot know.
+
+    Examples
+    --------
+    >>> rk.collect(rk.Acrobot(), 300).states.shape
+    (300, 4)
     """
     if n_samples is None:
-        n_samples = recipe_for(source).n_samples if isinstance(source, Task) else ENV_SAMPLES
+        n_samples = source.n_samples if isinstance(source, Task) else ENV_SAMPLES
     _checks.check_count("n_samples", n_samples)
     _checks.check_limit("transitions", n_samples, _checks.MAX_TRANSITIONS)
     _checks.check_count("hold", hold)
     _checks.check_count("seed", seed, least=0)
-    policy = None if policy is None else as_policy(policy)
+    if max_steps is not None:
+        _checks.check_count("max_steps", max_steps)
+    acting = None if policy is None else as_policy(policy)
     if isinstance(source, Task):
-        return _from_task(source, n_samples, policy, seed, hold)
-    return _from_env(source, n_samples, policy, seed, hold)
+        return _from_task(source, n_samples, acting, seed, hold, max_steps)
+    return _from_env(source, n_samples, acting, seed, hold, max_steps)
 
 
-def _from_task(task: Task, n: int, policy: Policy | None, seed: int, hold: int) -> Transitions:
+def _from_task(
+    task: Task, n: int, policy: Policy | None, seed: int, hold: int, limit: int | None
+) -> Transitions:
     rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=[0]))  # not evaluate's
     n_states = -(-n // task.n_actions)
-    if policy is None and hold == 1:
-        states = recipe_for(task).sample_states(task, n_states, rng)
+    if policy is None and hold == 1 and limit is None:
+        states = checks.states(task, "sample_states", task.sample_states(n_states, rng), n_states)
     else:
-        states = visited_states(task, n_states, rng, policy, hold)
+        asking = None if policy is None else partial(ask, policy)
+        states = visited_states(task, n_states, rng, asking, hold, limit)
     states, actions = states.repeat(task.n_actions, axis=0)[:n], np.arange(n) % task.n_actions
-    next_states, rewards, terminated = task.step(states, actions, rng)
-    return Transitions(states, actions, rewards, next_states, terminated, task.state_names)
+    *outcome, unknown = task.simulate(states, actions, checks.noise(task, n, rng))
+    after, rewards, terminated = (part[~unknown] for part in outcome)
+    labels = task.action_labels[actions[~unknown]]
+    return Transitions(
+        states[~unknown],
+        labels,
+        rewards,
+        after,
+        terminated,
+        task.state_names,
+        action_labels=task.action_labels,
+    )
 
 
-def _from_env(env: Any, n: int, policy: Policy | None, seed: int, hold: int) -> Transitions:
-    actions, rng = action_range(env), np.random.default_rng(seed)
-    width = int(np.prod(env.observation_space.shape))
+def _from_env(
+    env: gymnasium.Env, n: int, policy: Policy | None, seed: int, hold: int, limit: int | None
+) -> Transitions:
+    actions, width = action_range(env), state_width(env)
     _checks.check_limit("numbers in states", n * width, _checks.MAX_TABLE_ENTRIES)
-    clock, held = count(), None
-
-    def act(state: Array) -> Any:
-        nonlocal held
-        if next(clock) % hold == 0:
-            held = policy(state) if policy else rng.integers(actions.start, actions.stop)
-        return held
-
-    # Episode numbers far above those of `evaluate`, which must not meet the logged starts.
-    steps = chain.from_iterable(play(env, act, seed, episode) for episode in count(2**31))
+    if limit is None and own_time_limit(env) is None:
+        limit = DEFAULT_MAX_STEPS
+    if policy is None:
+        drawn = np.random.default_rng(seed).integers(actions.start, actions.stop, -(-n // hold))
+        script = iter(drawn[np.arange(n) // hold, None])
+        steps = play([env], lambda _: next(script), seed, count(FIRST_EPISODE), limit)
+    elif hold == 1 and (snapshot := batching_snapshot(env, policy)):
+        steps = _side_by_side(snapshot, n, policy, seed, limit)
+    else:
+        steps = play([env], _holding(policy, hold), seed, count(FIRST_EPISODE), limit)
     row = np.dtype(
         [("s", float, (width,)), ("a", int), ("r", float), ("t", float, (width,)), ("end", bool)]
     )
-    log = np.fromiter(islice(steps, n), row, n)
+    log = np.fromiter((step[1:6] for step in islice(steps, n)), row, n)
     names = getattr(env.unwrapped, "state_names", ())
     return Transitions(
-        log["s"], log["a"], log["r"], log["t"], log["end"], names if len(names) == width else None
+        log["s"],
+        log["a"],
+        log["r"],
+        log["t"],
+        log["end"],
+        names if len(names) == width else None,
+        action_labels=np.array(actions),
     )
+
+
+def _holding(policy: Policy, hold: int) -> Policy:
+    clock, held = count(), np.empty(0)
+
+    def act(states: Array) -> ArrayLike:
+        nonlocal held
+        if next(clock) % hold == 0:
+            held = ask(policy, states)
+        return held
+
+    return policy if hold == 1 else act
+
+
+def _side_by_side(
+    snapshot: Snapshot[gymnasium.Env], n: int, policy: Policy, seed: int, limit: int | None
+) -> Iterator[Step]:
+    """The steps of one episode after another, though about as many as are needed run at once."""
+    envs, episodes, logged = [snapshot.copy()], 0, 0
+    length = min(limit or n, own_time_limit(envs[0]) or n)  # at first, guess the longest
+    while True:
+        needed = min(max(1, round((n - logged) / length)), MOST_COPIES)
+        envs += [snapshot.copy() for _ in range(needed - len(envs))]
+        numbers = range(FIRST_EPISODE + episodes, FIRST_EPISODE + episodes + needed)
+        steps: dict[int, list[Step]] = {number: [] for number in numbers}
+        for step in islice(play(envs, policy, seed, numbers, limit), needed * (n - logged)):
+            steps[step.episode].append(step)
+        yield from chain.from_iterable(steps.values())
+        episodes, logged = episodes + needed, logged + sum(map(len, steps.values()))
+        length = max(1, logged // episodes)

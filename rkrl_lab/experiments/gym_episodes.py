@@ -1,68 +1,90 @@
-"""Episodes in any Gymnasium environment with Box observations and Discrete actions."""
+"""Episodes in Gymnasium environments, side by side where that changes nothing."""
 
-from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import NamedTuple
 
 import gymnasium
 import numpy as np
-from gymnasium.spaces import Box, Discrete
+from gymnasium.spaces import Box
 
-from rkrl_lab._types import Array
+from rkrl_lab._types import Array, Policy
+from rkrl_lab.experiments.independence import episodes_are_independent, policy_is_stateless
+from rkrl_lab.experiments.policies import ask, ask_first
+from rkrl_lab.experiments.snapshots import CopyError, Snapshot
+from rkrl_lab.experiments.spaces import action_range
 
-Policy = Callable[[Array], Any]
+MOST_COPIES = 64
 
 
 class Step(NamedTuple):
+    episode: int
     state: Array
     action: int
     reward: float
     next_state: Array
     terminated: bool
+    is_last: bool
 
 
-def as_policy(agent: Any) -> Policy:
-    policy = getattr(agent, "predict", agent)
-    if not callable(policy):
-        raise TypeError(f"Expected an agent or a function from states to actions, not {agent!r}.")
-    return policy
+def reset_seed(seed: int, episode: int) -> int:
+    return int(np.random.SeedSequence([seed, episode]).generate_state(1)[0])
 
 
-def action_range(env: Any) -> range:
-    """The environment's actions, once its spaces are known to suit."""
-    if not isinstance(env, gymnasium.Env):
-        raise TypeError(
-            f"Expected a task, such as rk.Acrobot(), or one environment from gymnasium.make(...), "
-            f"not {env!r}."
-        )
-    if not isinstance(env.observation_space, Box):
-        raise ValueError(
-            f"Observations must be a Box, not {env.observation_space}. "
-            "Wrap the environment in gymnasium.wrappers.FlattenObservation."
-        )
-    if not isinstance(env.action_space, Discrete):
-        raise ValueError(
-            f"Actions must be Discrete, not {env.action_space}. Choose a few actions, and map "
-            "numbers to them with gymnasium.wrappers.TransformAction."
-        )
-    first = int(env.action_space.start)
-    return range(first, first + int(env.action_space.n))
+def batching_snapshot(env: gymnasium.Env, policy: Policy) -> Snapshot[gymnasium.Env] | None:
+    """A source of copies on which this policy's calls may be batched, if there is one."""
+    if not (policy_is_stateless(policy) and episodes_are_independent(env)):
+        return None
+    try:
+        return Snapshot(env)
+    except CopyError:
+        return None
 
 
-def play(env: gymnasium.Env, policy: Policy, seed: int, episode: int) -> Iterator[Step]:
-    """One episode, whose start depends on the seed and the episode's number alone."""
-    actions = action_range(env)
-    reset_seed = int(np.random.SeedSequence([seed, episode]).generate_state(1)[0])
-    state = np.array(env.reset(seed=reset_seed)[0], dtype=float).ravel()
+def play(
+    envs: list[gymnasium.Env], policy: Policy, seed: int, episodes: Iterable[int], limit: int | None
+) -> Iterator[Step]:
+    """The steps of these episodes, which run one in each of `envs` at a time.
+
+    A start depends on the seed and the episode's number alone. The policy sees floats for a Box,
+    and otherwise integers, which can index a table.
+    """
+    actions, waiting, idle = action_range(envs[0]), iter(episodes), list(envs)
+    dtype = float if isinstance(envs[0].observation_space, Box) else int
+    running: list[tuple[gymnasium.Env, int, Array, int]] = []
+    asking = ask_first
     while True:
-        chosen = np.ravel(policy(state[None].copy())).tolist()
-        if len(chosen) != 1 or chosen[0] not in actions:
-            raise ValueError(
-                f"The policy chose {chosen}, but the actions are {list(actions)}. "
-                "Pass a function that turns its choices into these."
-            )
-        observation, reward, terminated, truncated, _ = env.step(int(chosen[0]))
-        next_state = np.array(observation, dtype=float).ravel()
-        yield Step(state, int(chosen[0]), float(reward), next_state, bool(terminated))
-        if terminated or truncated:
+        for episode in islice(waiting, len(idle)):
+            env = idle.pop()
+            seen = env.reset(seed=reset_seed(seed, episode))[0]
+            running.append((env, episode, np.array(seen, dtype).ravel(), 1))
+        if not running:
             return
-        state = next_state
+        states = np.array([state for _, _, state, _ in running])
+        try:
+            chosen = asking(policy, states).tolist()
+            asking = ask if asking is ask_first else asking
+        except (IndexError, TypeError, ValueError):
+            if len(states) == 1:
+                raise
+            asking = _ask_one_by_one  # a policy that is written for batches of one
+            chosen = asking(policy, np.array([state for _, _, state, _ in running])).tolist()
+        stepping, running = running, []
+        for (env, episode, state, age), action in zip(stepping, chosen, strict=True):
+            if action not in actions:
+                raise ValueError(
+                    f"The policy chose {action!r}, but the actions are {list(actions)}. "
+                    "Pass a function that turns its choices into these."
+                )
+            seen, reward, terminated, truncated, _ = env.step(int(action))
+            after = np.array(seen, dtype).ravel()
+            is_last = bool(terminated or truncated or age == limit)
+            if is_last:
+                idle.append(env)
+            else:
+                running.append((env, episode, after, age + 1))
+            yield Step(episode, state, int(action), float(reward), after, bool(terminated), is_last)
+
+
+def _ask_one_by_one(policy: Policy, states: Array) -> Array:
+    return np.concatenate([ask(policy, state[None]) for state in states])

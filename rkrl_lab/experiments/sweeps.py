@@ -15,8 +15,8 @@ from rkrl_lab import _checks
 from rkrl_lab.agent.estimator import RobustKBRL
 from rkrl_lab.agent.settings import SETTINGS, check_parameters
 from rkrl_lab.experiments.collection import collect
+from rkrl_lab.experiments.defaults import default_agent
 from rkrl_lab.experiments.evaluation import evaluate
-from rkrl_lab.experiments.recipes import default_agent
 from rkrl_lab.tasks import Task
 
 Grid = Mapping[str, Iterable[Any]]

@@ -9,7 +9,7 @@ import traitlets
 
 from rkrl_lab.experiments.evaluation import Evaluation
 from rkrl_lab.panels.picture import HERE
-from rkrl_lab.tasks.base import Scene
+from rkrl_lab.tasks import Scene
 
 
 class Player(anywidget.AnyWidget):

@@ -12,12 +12,11 @@ import pandas as pd
 from rkrl_lab.agent.estimator import RobustKBRL
 from rkrl_lab.data.transitions import Transitions
 from rkrl_lab.experiments.collection import ENV_SAMPLES, collect
-from rkrl_lab.experiments.gym_episodes import action_range
-from rkrl_lab.experiments.mismatch import mismatch_ranges
+from rkrl_lab.experiments.defaults import default_agent
 from rkrl_lab.experiments.presets import NAMED_TASKS
-from rkrl_lab.experiments.recipes import default_agent, recipe_for
+from rkrl_lab.experiments.spaces import action_range
 from rkrl_lab.solver.metric import METRICS
-from rkrl_lab.tasks import Acrobot, DoublePole, PuddleWorld, Task
+from rkrl_lab.tasks import Task
 
 PARAMETERS = {  # control: the agent's parameter
     "beta": "beta",
@@ -27,11 +26,6 @@ PARAMETERS = {  # control: the agent's parameter
     "model_bandwidth": "model_bandwidth_scale",
     "value_neighbors": "value_neighbors",
     "model_neighbors": "model_neighbors",
-}
-FIRST_VIEWS: dict[type, tuple[list[float], int, tuple[int, int]]] = {  # state, action, axes
-    PuddleWorld: ([0.3, 0.6], 2, (0, 1)),
-    Acrobot: ([0.5, 0, 1, 0], 0, (0, 2)),
-    DoublePole: ([0, 0, 0.02, 0, 0, 0], 1, (2, 3)),
 }
 
 
@@ -54,12 +48,12 @@ class Problem:
         if env is not None:
             _check_that_it_suits(env, source)
         self.agent = default_agent(self.task) if self.task else RobustKBRL()
-        self.metrics: dict[str, Any] = {name: name for name in METRICS[:3]}
-        if isinstance(source, Acrobot):
-            self.metrics = {"energy": self.agent.metric} | self.metrics
-        self.mismatches = mismatch_ranges(self.task) if self.task else {}
+        self.metrics = {name: name for name in METRICS}
+        for name, matrix in (self.task.metrics() if self.task else {}).items():
+            self.metrics = {name: matrix} | self.metrics
+        self.mismatches = self.task.ranges() if self.task else {}
         self.n_samples = (
-            recipe_for(source).n_samples
+            source.n_samples
             if self.task
             else len(source)
             if self.is_log
@@ -99,7 +93,8 @@ class Problem:
             float(f"{x:.4g}") if abs(x) < 9 * spread else x
             for x, spread in zip(middle, data.states.std(axis=0), strict=True)
         ]
-        return FIRST_VIEWS.get(type(self.task), (state, 0, (0, min(1, len(state) - 1))))
+        declared = self.task.first_view if self.task else None
+        return declared or (state, 0, (0, min(1, len(state) - 1)))
 
 
 def _check_that_it_suits(env: Any, log: Transitions) -> None:

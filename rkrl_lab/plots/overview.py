@@ -26,8 +26,7 @@ from rkrl_lab.plots.worst_case import (
     plot_worst_case_arrows,
     plot_worst_case_bars,
 )
-from rkrl_lab.tasks import PuddleWorld, Task
-from rkrl_lab.tasks.base import Scene, Stroke, segments
+from rkrl_lab.tasks import Scene, Stroke, Task, segments
 from rkrl_lab.views.slices import Slice
 
 SIZE = (7.2, 4.6)
@@ -73,7 +72,7 @@ class Overview:
         lowest = self.plane.values(self.gloomiest).min()
         self.scale = ValueScale(self.plane.values(self.baseline), lowest)
         labels = agent.data_.action_labels.tolist()
-        self.glyphs = list("▲▼▶◀") if isinstance(task, PuddleWorld) else default_glyphs(len(labels))
+        self.glyphs = list((task and task.action_glyphs) or default_glyphs(len(labels)))
         self.action_names = task.action_names if task else [str(label) for label in labels]
         self.action_name = self.action_names[labels.index(action)]
         self.titles = "β = 0", f"β = {agent.beta:.3g}"
@@ -114,7 +113,9 @@ class Overview:
         """Each run's first episode: a task's mechanism, or else the path across the slice."""
         traces = [np.array(run.trace) for run in runs]
         if isinstance(system, Task):
-            return [system.scene(_in_between(trace, frames)) for trace in traces]
+            drawn = [system.scene(_in_between(trace, frames)) for trace in traces]
+            if all(drawn):
+                return [scene for scene in drawn if scene]
         paths = [np.column_stack(self.plane.project(trace)) for trace in traces]
         corners = np.vstack([*paths, self.plane.limits.T])
         paths = [(path - corners.min(axis=0)) / np.ptp(corners, axis=0) for path in paths]
@@ -129,8 +130,9 @@ class Overview:
             mark_state(np.vstack([point, self.scale(agent.value(self.state))]), ax)
             return
         plot_values(agent, self.plane, self.scale, self.glyphs, ax)
-        if isinstance(self.task, PuddleWorld) and self.plane.axes == [0, 1]:
-            for stroke in self.task.scene(self.state[None]).fixed:
+        if self.task and self.task.scene_is_map and self.plane.axes == [0, 1]:
+            scene = self.task.scene(self.state[None])
+            for stroke in scene.fixed if scene else ():
                 plot_stroke(stroke, ax, fill=False, color="white", lw=0.8)
         mark_state(point, ax)
 

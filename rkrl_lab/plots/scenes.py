@@ -11,7 +11,7 @@ from matplotlib.patches import Polygon
 
 from rkrl_lab._types import Array
 from rkrl_lab.plots.style import MUTED, axes_or_new
-from rkrl_lab.tasks.base import Scene, Stroke
+from rkrl_lab.tasks import Scene, Stroke
 
 HALF_TURN = np.linspace(-np.pi / 2, np.pi / 2, 17)
 

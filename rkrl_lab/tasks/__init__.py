@@ -1,9 +1,10 @@
 """The control tasks, one a file."""
 
-from rkrl_lab.tasks.acrobot import Acrobot
-from rkrl_lab.tasks.base import Task
+from rkrl_lab.tasks.acrobot import Acrobot, energy_metric
+from rkrl_lab.tasks.base import Ending, Task, View
 from rkrl_lab.tasks.double_pole import DoublePole
 from rkrl_lab.tasks.puddle_world import PuddleWorld
+from rkrl_lab.tasks.scenes import Scene, Stroke, segments
 
 TASKS: dict[str, type[Task]] = {
     "puddle_world": PuddleWorld,
@@ -11,4 +12,16 @@ TASKS: dict[str, type[Task]] = {
     "double_pole": DoublePole,
 }
 
-__all__ = ["TASKS", "Acrobot", "DoublePole", "PuddleWorld", "Task"]
+__all__ = [
+    "TASKS",
+    "Acrobot",
+    "DoublePole",
+    "Ending",
+    "PuddleWorld",
+    "Scene",
+    "Stroke",
+    "Task",
+    "View",
+    "energy_metric",
+    "segments",
+]

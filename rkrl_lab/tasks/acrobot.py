@@ -5,12 +5,17 @@ from math import cos, pi, sin
 
 import numpy as np
 
+from rkrl_lab._checks import check_positive
 from rkrl_lab._jit import jit
 from rkrl_lab._types import Array
-from rkrl_lab.tasks.base import Scene, Stroke, Task, segments
+from rkrl_lab.tasks.base import Ending, Outcome, Range, Task, View
+from rkrl_lab.tasks.checks import check_not_negative
+from rkrl_lab.tasks.runge_kutta import rk4_step
+from rkrl_lab.tasks.scenes import Scene, Stroke, segments
 
 GRAVITY = 9.8
 SUBSTEPS, DT = 4, 0.05
+MOST_ENERGY = 1.8  # of a sampled swing, in multiples of what turns the arm upside down
 
 
 @dataclass(frozen=True)
@@ -20,6 +25,17 @@ class Acrobot(Task):
     State: (θ₁, θ₂, ω₁, ω₂), the angles and their speeds; θ₁ = 0 hangs down.
     Actions: torques -1, 0 and +1, weakened by U(0, actuator_noise). Reward: -1 a step.
     Start: U(-0.1, 0.1)⁴. End: the tip a first link's length above the pivot, or 500 steps.
+
+    Parameters
+    ----------
+    actuator_noise : float
+    link1_mass, link2_mass, link1_length, link2_length : float
+        In kilograms and metres. Link 1 hangs from the pivot.
+
+    Examples
+    --------
+    >>> rk.Acrobot(link2_length=0.6).ranges()["link2_length"][0]
+    0.3
     """
 
     actuator_noise: float = 0.1
@@ -34,8 +50,18 @@ class Acrobot(Task):
     max_steps = 500
     steps_per_second = 10
     bounds = ((-pi, pi), (-pi, pi), (-4 * pi, 4 * pi), (-9 * pi, 9 * pi))
+    angles = (0, 1)
+    action_glyphs = ("◀", "●", "▶")
+    first_view = View((0.5, 0, 1, 0), 0, (0, 2))
+    n_samples = 60_000
 
-    def advance(self, states: Array, actions: Array, noise: Array) -> tuple[Array, Array, Array]:
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_not_negative("actuator_noise", self.actuator_noise)
+        for name in ("link1_mass", "link2_mass", "link1_length", "link2_length"):
+            check_positive(name, getattr(self, name))
+
+    def advance(self, states: Array, actions: Array, noise: Array) -> Outcome:
         torques = (actions - 1) * (1 - self.actuator_noise * noise)
         links = self.link1_mass, self.link2_mass, self.link1_length, self.link2_length
         after = _advance(states, torques, tuple(map(float, links)))
@@ -47,6 +73,28 @@ class Acrobot(Task):
 
     def sample_starts(self, n: int, rng: np.random.Generator) -> Array:
         return rng.uniform(-0.1, 0.1, (n, 4))
+
+    def sample_states(self, n: int, rng: np.random.Generator) -> Array:
+        """Swings in random directions, with energies spread evenly from rest to past the goal."""
+        directions = rng.normal(size=(2 * n + 50, 4))
+        directions /= np.linalg.norm(directions, axis=1, keepdims=True)
+        upside_down = 2 * self.small_swing()[0][0, 0]
+        energies = rng.uniform(0, MOST_ENERGY * upside_down, (len(directions), 1))
+        states = np.sqrt(energies) * directions @ np.linalg.inv(energy_metric(self))
+        states[:, :2] = (states[:, :2] + pi) % (2 * pi) - pi
+        return states[np.argsort(self.at_goal(states), kind="stable")[:n]]  # none passes the goal
+
+    def agent_settings(self) -> dict[str, object]:
+        return {"beta": 0.05, "metric": energy_metric(self), "representatives": 1000}
+
+    def metrics(self) -> dict[str, Array]:
+        return {"energy": energy_metric(self)}
+
+    def ranges(self) -> dict[str, Range]:
+        return super().ranges() | {"actuator_noise": (0.0, max(1.0, self.actuator_noise), 0.01)}
+
+    def ending(self, state: Array, terminated: bool) -> Ending:
+        return Ending("the tip reached the line" if terminated else "time ran out", terminated)
 
     def small_swing(self) -> tuple[Array, Array]:
         """The stiffness and inertia matrices of the arm near rest."""
@@ -71,6 +119,28 @@ class Acrobot(Task):
         return Scene((-reach, reach, -reach, reach), [goal], arm, segments(*tip))
 
 
+def energy_metric(task: Acrobot) -> Array:
+    """The metric in which a small swing's squared distance from rest is its energy.
+
+    Parameters
+    ----------
+    task : Acrobot
+
+    Returns
+    -------
+    array of shape (4, 4)
+        W such that ‖s W‖² is the energy of the state s, for `RobustKBRL(metric=W)`.
+
+    Examples
+    --------
+    >>> rk.energy_metric(rk.Acrobot()).shape
+    (4, 4)
+    """
+    energy = np.zeros((4, 4))
+    energy[:2, :2], energy[2:, 2:] = task.small_swing()
+    return np.linalg.cholesky(energy / 2)
+
+
 @jit
 def _slope(s: Array, torque: float, links: tuple[float, ...], out: Array) -> None:
     """Sutton and Barto's equations. A link's mass is centred, and its inertia is m l²."""
@@ -90,19 +160,11 @@ def _slope(s: Array, torque: float, links: tuple[float, ...], out: Array) -> Non
 
 @jit
 def _advance(states: Array, torques: Array, links: tuple[float, ...]) -> Array:
-    after = states.copy()
-    slope, probe, start = np.zeros(4), np.empty(4), np.empty(4)
+    after, work = states.copy(), np.empty((3, 4))
     for i in range(len(states)):
         s = after[i]
         for _ in range(SUBSTEPS):
-            for k in range(4):
-                start[k], slope[k] = s[k], 0.0
-            for ahead, share in ((0.0, 1 / 6), (0.5, 1 / 3), (0.5, 1 / 3), (1.0, 1 / 6)):  # RK4
-                for k in range(4):
-                    probe[k] = start[k] + ahead * DT * slope[k]
-                _slope(probe, torques[i], links, slope)
-                for k in range(4):
-                    s[k] += share * DT * slope[k]
+            rk4_step(_slope, s, torques[i], links, DT, work)
         s[0], s[1] = (s[0] + pi) % (2 * pi) - pi, (s[1] + pi) % (2 * pi) - pi
         s[2], s[3] = min(max(s[2], -4 * pi), 4 * pi), min(max(s[3], -9 * pi), 9 * pi)
     return after

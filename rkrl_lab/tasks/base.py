@@ -1,97 +1,223 @@
-"""What every task offers."""
+"""What a task must say about itself, and the defaults for the rest."""
 
-import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, fields
-from numbers import Real
-from typing import Any, ClassVar, NamedTuple
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from rkrl_lab import _checks
 from rkrl_lab._types import Array
 from rkrl_lab.data.columns import as_states
+from rkrl_lab.tasks import checks, walks
+from rkrl_lab.tasks.scenes import Scene
+
+Outcome = tuple[Array, Array, Array]  # next states, rewards and terminated
+Range = tuple[float, float, float]  # low, high and step
 
 
-class Stroke(NamedTuple):
-    """A thick line: the one shape that the canvas, the plots and Gymnasium all draw."""
+class View(NamedTuple):
+    """Where the lab first looks: a state, an action's number, and the two columns to plot."""
 
-    ends: Array  # (x0, y0, x1, y1), or one such row a frame
-    width: float
-    colour: str
-    round: bool = True
-
-
-class Scene(NamedTuple):
-    """A run of states as shapes, in physical units."""
-
-    window: tuple[float, float, float, float]  # left, right, bottom, top
-    fixed: list[Stroke]
-    moving: list[Stroke]
-    trail: Array | None = None  # a point a frame, to trace
+    state: tuple[float, ...]
+    action: int
+    axes: tuple[int, int]
 
 
-def segments(*coordinates: Any) -> Array:
-    return np.stack(np.broadcast_arrays(*coordinates), axis=-1).astype(float)
+class Ending(NamedTuple):
+    """Why an episode ended, and whether that is a success (None if the task cannot say)."""
+
+    reason: str
+    success: bool | None
+
+
+def default_ending(terminated: bool) -> Ending:
+    return Ending("it reached a terminal state" if terminated else "time ran out", None)
 
 
 @dataclass(frozen=True)
 class Task(ABC):
-    """A simulator of batches of states. Its fields are its physical parameters."""
+    """A simulator of batches of states. Subclass it as a frozen dataclass.
+
+    Its fields are its physical parameters, so `dataclasses.replace` gives a mismatched system.
+    A subclass defines `advance`, `sample_starts` and the first six attributes below. All else
+    has a default. See docs/your-task.md.
+
+    Attributes
+    ----------
+    state_names, action_names : tuple of str
+        One name a column of a state, and one an action. Actions are numbered from 0.
+    n_actions, max_steps : int
+        The number of actions, and the time limit of an episode.
+    steps_per_second : float
+        The speed of playback.
+    bounds : tuple of (low, high)
+        One pair a column. They may be infinite.
+    angles : tuple of int
+        The columns that wrap round at ±π.
+    action_glyphs : tuple of str, optional
+        One symbol an action, for pictures of a policy.
+    first_view : View, optional
+        Where the lab opens.
+    scene_is_map : bool
+        Whether the scene's x and y are the state's first two columns.
+    n_samples : int
+        How many transitions `collect` gathers by default.
+
+    Examples
+    --------
+    >>> from dataclasses import dataclass
+    >>> @dataclass(frozen=True)
+    ... class Walk(rk.Task):
+    ...     stride: float = 0.25
+    ...     state_names, action_names, n_actions = ("x",), ("left", "right"), 2
+    ...     max_steps, steps_per_second, bounds = 20, 5, ((-5, 5),)
+    ...
+    ...     def advance(self, states, actions, noise):
+    ...         x = states[:, 0] + self.stride * (2 * actions - 1)
+    ...         return x[:, None], -np.ones(len(x)), x >= 1
+    ...
+    ...     def sample_starts(self, n, rng):
+    ...         return np.zeros((n, 1))
+    >>> rk.evaluate(lambda states: np.ones(len(states)), Walk()).mean
+    -4.0
+    """
 
     state_names: ClassVar[tuple[str, ...]]
     action_names: ClassVar[tuple[str, ...]]
     n_actions: ClassVar[int]
     max_steps: ClassVar[int]
-    steps_per_second: ClassVar[int]  # when played back
-    bounds: ClassVar[tuple[tuple[float, float], ...]]  # of each column of a state
+    steps_per_second: ClassVar[float]
+    bounds: ClassVar[tuple[tuple[float, float], ...]]
+
+    angles: ClassVar[tuple[int, ...]] = ()
+    action_glyphs: ClassVar[tuple[str, ...] | None] = None
+    first_view: ClassVar[View | None] = None
+    scene_is_map: ClassVar[bool] = False
+    n_samples: ClassVar[int] = 18_000
+
+    # For a task that is learned from data: why to doubt it, and the pay for each step that is
+    # left when an episode reaches what `simulate` cannot know.
+    doubts: ClassVar[tuple[str, ...]] = ()
+    unknown_reward: ClassVar[float] = 0.0
 
     def __post_init__(self) -> None:
-        for field in fields(self):
-            name, value = field.name, getattr(self, field.name)
-            if field.type is bool:
-                if not isinstance(value, bool | np.bool_):
-                    raise ValueError(f"{name} must be True or False, not {value!r}.")
-            elif name.endswith(("mass", "length")):
-                _checks.check_positive(name, value)
-            elif not (isinstance(value, Real) and 0 <= float(value) < math.inf):
-                raise ValueError(f"{name} must be a finite number of at least 0, not {value!r}.")
-
-    def step(
-        self, states: Any, actions: Any, rng: np.random.Generator
-    ) -> tuple[Array, Array, Array]:
-        """next_states, rewards and terminated, after one action from each state."""
-        states = as_states("states", states, len(self.state_names))
-        return self.advance(
-            states, self.check_actions(actions, len(states)), self.noise(len(states), rng)
-        )
-
-    def check_actions(self, actions: Any, n: int) -> Array:
-        actions = np.atleast_1d(actions)
-        if actions.shape != (n,):
-            raise ValueError(
-                f"actions must have one entry for each of {n} states: {actions.shape}."
-            )
-        if not set(actions.tolist()) <= set(range(self.n_actions)):
-            row = next(i for i, a in enumerate(actions.tolist()) if a not in range(self.n_actions))
-            raise ValueError(
-                f"actions, row {row}, is {actions.tolist()[row]!r}: "
-                f"expected a whole number from 0 to {self.n_actions - 1}."
-            )
-        return actions.astype(np.int64)
-
-    def noise(self, n: int, rng: np.random.Generator) -> Array:
-        """All the randomness of n steps. It depends on neither the state nor the fields."""
-        return rng.random(n)
+        checks.check_declaration(self)
 
     @abstractmethod
-    def advance(self, states: Array, actions: Array, noise: Array) -> tuple[Array, Array, Array]:
-        """`step` for checked arrays, with the noise given."""
+    def advance(self, states: Array, actions: Array, noise: Array) -> Outcome:
+        """The physics: one step from each of n states.
+
+        Parameters
+        ----------
+        states : array of shape (n, d)
+        actions : integer array of shape (n,)
+        noise : array of n rows, from `noise`
+
+        Returns
+        -------
+        next_states, rewards, terminated : arrays of shapes (n, d), (n,) and (n,)
+        """
 
     @abstractmethod
     def sample_starts(self, n: int, rng: np.random.Generator) -> Array:
-        """n first states."""
+        """n first states, of shape (n, d)."""
 
-    @abstractmethod
-    def scene(self, states: Array) -> Scene:
-        """The mechanism in each of these states."""
+    def noise(self, n: int, rng: np.random.Generator) -> Array:
+        """All the randomness of n steps, one row a step: by default one number from U(0, 1).
+
+        It depends on neither the state nor the fields, so that all policies meet the same luck.
+        """
+        return rng.random(n)
+
+    def sample_states(self, n: int, rng: np.random.Generator) -> Array:
+        """The n states from which `collect` tries every action: by default, from random play."""
+        return walks.explored_states(self, n, rng)
+
+    def agent_settings(self) -> dict[str, object]:
+        """The keywords of `RobustKBRL` with which `default_agent` suits this task."""
+        return {}
+
+    def metrics(self) -> dict[str, Array]:
+        """The task's own metrics by name, each a d×k matrix W for the distance ‖(s - t) W‖."""
+        return {}
+
+    def ranges(self) -> dict[str, Range]:
+        """(low, high, step) for each field that a test system may change.
+
+        By default a number runs from half to three times its value, and 0 runs up to 1.
+        An int field takes whole steps, and from 0 runs up to 5.
+        """
+        ranges: dict[str, Range] = {}
+        for name, kind in checks.numeric_fields(self).items():
+            value = getattr(self, name)
+            size = abs(value)
+            if kind is bool or size == np.inf:
+                continue
+            low, high, step = (size / 2, 3 * size, size / 10) if size else (0.0, 1.0, 0.01)
+            if kind is int:
+                low, high, step = int(np.ceil(low)), int(high) if size else 5, 1
+            ranges[name] = (-high, -low, step) if value < 0 else (low, high, step)
+        return ranges
+
+    def ending(self, state: Array, terminated: bool) -> Ending:
+        """Why an episode ended in this state. If not `terminated`, its time ran out."""
+        return default_ending(terminated)
+
+    def scene(self, states: Array) -> Scene | None:
+        """The mechanism in each of these states. With None, the lab draws their path."""
+        return None
+
+    def aftermath(self, state: Array) -> Array:
+        """States to show after an episode terminates in this one. They count for nothing."""
+        return np.empty((0, len(state)))
+
+    def simulate(
+        self, states: Array, actions: Array, noise: Array
+    ) -> tuple[Array, Array, Array, Array]:
+        """`advance`, checked, and then a flag for each step whose outcome the task cannot know."""
+        return *checks.advance(self, states, actions, noise), np.zeros(len(states), dtype=bool)
+
+    @property
+    def action_labels(self) -> Array:
+        """What each action is called in data: by default, its number."""
+        return np.arange(self.n_actions)
+
+    def step(self, states: ArrayLike, actions: ArrayLike, rng: np.random.Generator) -> Outcome:
+        """One step from each state, with fresh noise.
+
+        Parameters
+        ----------
+        states : array of shape (n, d), or one state
+        actions : n numbers or names of actions
+        rng : numpy.random.Generator
+
+        Returns
+        -------
+        next_states, rewards, terminated : arrays of shapes (n, d), (n,) and (n,)
+
+        Examples
+        --------
+        >>> rk.PuddleWorld().step([0.2, 0.75], "up", np.random.default_rng(0))[1]
+        array([-41.])
+        """
+        batch = as_states("states", states, len(self.state_names))
+        numbers = self.check_actions(actions, len(batch))
+        return self.simulate(batch, numbers, checks.noise(self, len(batch), rng))[:3]
+
+    def check_actions(self, actions: ArrayLike, n: int) -> Array:
+        """The numbers of n actions, each given by its label or its name."""
+        given = np.atleast_1d(actions)
+        if given.shape != (n,):
+            raise ValueError(f"actions must have one entry for each of {n} states: {given.shape}.")
+        labels, chosen = self.action_labels.tolist(), given.tolist()
+        number_of = {name: number for number, name in enumerate(self.action_names)}
+        number_of |= {label: number for number, label in enumerate(labels)}
+        numbers = [number_of.get(action, -1) for action in chosen]
+        if -1 in numbers:
+            row = numbers.index(-1)
+            raise ValueError(
+                f"actions, row {row}, is {chosen[row]!r}: "
+                f"expected one of {labels} or of {list(self.action_names)}."
+            )
+        return np.array(numbers, dtype=np.int64)

@@ -1,17 +1,24 @@
 """Two poles on one cart."""
 
 from dataclasses import dataclass
-from math import cos, inf, radians, sin
+from math import cos, inf, pi, radians, sin
 
 import numpy as np
 
+from rkrl_lab._checks import check_positive
 from rkrl_lab._jit import jit
 from rkrl_lab._types import Array
-from rkrl_lab.tasks.base import Scene, Stroke, Task, segments
+from rkrl_lab.tasks.base import Ending, Outcome, Range, Task, View
+from rkrl_lab.tasks.checks import check_not_negative
+from rkrl_lab.tasks.runge_kutta import rk4_step
+from rkrl_lab.tasks.scenes import Scene, Stroke, segments
+from rkrl_lab.tasks.walks import visited_states
 
 FORCE, TRACK, MAX_ANGLE = 10.0, 2.4, radians(36)
 CART_FRICTION, POLE_FRICTION = 5e-4, 2e-6
 SUBSTEPS, DT = 2, 0.01
+TOPPLING_STEPS = 50
+GREY, RED = "#8a8f98", "#dc2626"
 UPRIGHT_STARTS = np.array([1, 0.3, 0.05, 0.05, 0.1, 0.1])
 HANGING_STARTS = np.array([1.2, 0.24, *np.radians([18, 18, 75, 75])])
 
@@ -23,7 +30,19 @@ class DoublePole(Task):
     State: (x, v, θ₁, θ₂, ω₁, ω₂), the cart's position and speed, then angles and their speeds.
     Actions: forces -10 and +10 N, weakened by U(0, actuator_noise). Reward: +1 a step.
     Start: near upright. End: |x| > 2.4, either |θ| > 36°, or after 1,000 steps.
-    With `hanging`, gravity holds the poles at θ = 0, as in the paper's published code.
+
+    Parameters
+    ----------
+    actuator_noise : float
+    cart_mass, pole1_mass, pole2_mass, pole1_half_length, pole2_half_length : float
+        In kilograms and metres.
+    hanging : bool
+        Whether gravity holds the poles at θ = 0, as in the paper's published code.
+
+    Examples
+    --------
+    >>> rk.DoublePole().ending(np.array([0, 0, 0.1, 0.7, 0, 0]), terminated=True)
+    Ending(reason='the short pole fell', success=False)
     """
 
     actuator_noise: float = 1.0
@@ -40,44 +59,103 @@ class DoublePole(Task):
     max_steps = 1000
     steps_per_second = 50
     bounds = ((-inf, inf),) * 6  # the failing step leaves the limits
+    angles = (2, 3)
+    action_glyphs = ("◀", "▶")
+    first_view = View((0, 0, 0.02, 0, 0, 0), 1, (2, 3))
 
-    def advance(self, states: Array, actions: Array, noise: Array) -> tuple[Array, Array, Array]:
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_not_negative("actuator_noise", self.actuator_noise)
+        for name in (
+            "cart_mass",
+            "pole1_mass",
+            "pole2_mass",
+            "pole1_half_length",
+            "pole2_half_length",
+        ):
+            check_positive(name, getattr(self, name))
+
+    def advance(self, states: Array, actions: Array, noise: Array) -> Outcome:
         forces = (2 * actions - 1) * (FORCE - self.actuator_noise * noise)
-        masses = self.cart_mass, self.pole1_mass, self.pole2_mass
-        body = (
-            *masses,
-            self.pole1_half_length,
-            self.pole2_half_length,
-            9.8 if self.hanging else -9.8,
-        )
-        after, ended = _advance(states, forces, tuple(map(float, body)))
+        after, ended = _advance(states, forces, self._body())
         return after, np.ones(len(states)), ended
+
+    def _body(self) -> tuple[float, ...]:
+        masses = self.cart_mass, self.pole1_mass, self.pole2_mass
+        lengths = self.pole1_half_length, self.pole2_half_length
+        return tuple(map(float, (*masses, *lengths, 9.8 if self.hanging else -9.8)))
 
     def sample_starts(self, n: int, rng: np.random.Generator) -> Array:
         if self.hanging:
             return rng.choice([-1, 1], (n, 6)) * HANGING_STARTS
         return rng.uniform(-UPRIGHT_STARTS, UPRIGHT_STARTS, (n, 6))
 
+    def sample_states(self, n: int, rng: np.random.Generator) -> Array:
+        return visited_states(self, n, rng)
+
+    def agent_settings(self) -> dict[str, object]:
+        if self.hanging:
+            return {}
+        # Wide kernels keep the cart from drifting off the track.
+        wide = {"value_bandwidth_scale": 4.0, "value_neighbors": 20, "model_neighbors": 40}
+        return {"beta": 0.1, "metric": "riccati", "representatives": 300, **wide}
+
+    def ranges(self) -> dict[str, Range]:
+        return super().ranges() | {"actuator_noise": (0.0, max(FORCE, self.actuator_noise), 0.1)}
+
+    def ending(self, state: Array, terminated: bool) -> Ending:
+        if not terminated:
+            return Ending(f"both poles stayed {'within 36°' if self.hanging else 'up'}", True)
+        first, second = np.abs(state[2:4]) > MAX_ANGLE
+        if not (first or second):
+            return Ending("the cart left the track", False)
+        is_long = first == (self.pole1_half_length >= self.pole2_half_length)
+        poles = "both poles" if first and second else f"the {'long' if is_long else 'short'} pole"
+        return Ending(f"{poles} {'swung past 36°' if self.hanging else 'fell'}", False)
+
+    def aftermath(self, state: Array) -> Array:
+        """With the motor off and the cart held, the poles topple until they lie flat."""
+        if self.hanging or np.abs(state[2:4]).max() <= MAX_ANGLE:
+            return super().aftermath(state)
+        held = (inf, *self._body()[1:])
+        states = [np.array([state], dtype=float)]
+        states[0][0, 1] = 0
+        for _ in range(TOPPLING_STEPS):
+            after = _advance(states[-1], np.zeros(1), held)[0]
+            after[:, 2:4] = after[:, 2:4].clip(-pi / 2, pi / 2)
+            after[:, 4:][np.abs(after[:, 2:4]) == pi / 2] = 0
+            # A pole that was still within its limit stays there, so that the culprit is plain.
+            after[:, 2:4] = np.where(np.abs(state[2:4]) > MAX_ANGLE, after[:, 2:4], state[2:4])
+            states.append(after)
+        return np.concatenate(states[1:])
+
     def scene(self, states: Array) -> Scene:
         x, up = states[:, 0], -1 if self.hanging else 1
+        # To scale, the short pole would be a few pixels long. A cube root keeps the order.
+        lengths = 1.4 * np.cbrt([2 * self.pole1_half_length, 2 * self.pole2_half_length])
 
-        def pole(angle: Array, half_length: float, offset: float, colour: str) -> Stroke:
-            foot, length = (x + offset, 0.1 * up), 2 * half_length
-            tip = foot[0] + length * np.sin(angle), foot[1] + up * length * np.cos(angle)
-            return Stroke(segments(*foot, *tip), 0.07, colour)
+        def ray(foot: Array, angle: Array | float, length: Array | float) -> Array:
+            tip = foot + length * np.sin(angle), up * (0.1 + length * np.cos(angle))
+            return segments(foot, 0.1 * up, *tip)
 
-        track = [Stroke(segments(-TRACK, 0, TRACK, 0), 0.03, "#777777")]
-        track += [
-            Stroke(segments(end, -0.15, end, 0.15), 0.05, "#777777") for end in (-TRACK, TRACK)
-        ]
-        parts = [
-            Stroke(segments(x - 0.3, 0, x + 0.3, 0), 0.18, "#444444", round=False),
-            pole(states[:, 2], self.pole1_half_length, -0.15, "#1d6fa5"),
-            pole(states[:, 3], self.pole2_half_length, 0.15, "#c2410c"),
-        ]
-        height = 0.4 + 2 * max(self.pole1_half_length, self.pole2_half_length)
-        bottom, top = sorted((-0.4 * up, height * up))
-        return Scene((-2.7, 2.7, bottom, top), track, parts)
+        limits, poles = [], []
+        for foot, angle, length, colour in zip(
+            (x - 0.55, x + 0.55), states[:, 2:4].T, lengths, ("#2f86c4", "#d97706"), strict=True
+        ):
+            limits += [Stroke(ray(foot, a, length), 0.02, GREY) for a in (-MAX_ANGLE, MAX_ANGLE)]
+            fallen = ray(foot, angle, length * (np.abs(angle) > MAX_ANGLE))
+            poles.append(Stroke(ray(foot, angle, length), 0.1, colour))
+            poles.append(Stroke(fallen, 0.16, RED, round=False))
+        cart = Stroke(segments(x - 0.65, 0, x + 0.65, 0), 0.18, "#6b7280", round=False)
+        # The track ends where the cart's edge is when its centre reaches the limit.
+        end = TRACK + 0.65
+        crashed = segments(x - 0.65, 0, x - 0.65 + 1.3 * (np.abs(x) > TRACK), 0)
+        track = [Stroke(segments(-end, 0, end, 0), 0.03, GREY)]
+        track += [Stroke(segments(stop, -0.2, stop, 0.2), 0.05, GREY) for stop in (-end, end)]
+        moving = [*limits, cart, Stroke(crashed, 0.18, RED, round=False), *poles]
+        bottom, top = sorted((-0.35 * up, float(0.35 + lengths.max()) * up))
+        caption = "Thin lines mark the 36° limits. Lengths are not to scale."
+        return Scene((-end - 0.25, end + 0.25, bottom, top), track, moving, caption=caption)
 
 
 @jit
@@ -98,17 +176,10 @@ def _slope(s: Array, force: float, body: tuple[float, ...], out: Array) -> None:
 @jit
 def _advance(states: Array, forces: Array, body: tuple[float, ...]) -> tuple[Array, Array]:
     after, ended = states.copy(), np.empty(len(states), np.bool_)
-    slope, probe, start = np.zeros(6), np.empty(6), np.empty(6)
+    work = np.empty((3, 6))
     for i in range(len(states)):
         s = after[i]
         for _ in range(SUBSTEPS):
-            for k in range(6):
-                start[k], slope[k] = s[k], 0.0
-            for ahead, share in ((0.0, 1 / 6), (0.5, 1 / 3), (0.5, 1 / 3), (1.0, 1 / 6)):  # RK4
-                for k in range(6):
-                    probe[k] = start[k] + ahead * DT * slope[k]
-                _slope(probe, forces[i], body, slope)
-                for k in range(6):
-                    s[k] += share * DT * slope[k]
+            rk4_step(_slope, s, forces[i], body, DT, work)
         ended[i] = not (abs(s[0]) <= TRACK and abs(s[2]) <= MAX_ANGLE and abs(s[3]) <= MAX_ANGLE)
     return after, ended

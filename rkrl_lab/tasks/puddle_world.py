@@ -6,7 +6,9 @@ import numpy as np
 
 from rkrl_lab._jit import jit
 from rkrl_lab._types import Array
-from rkrl_lab.tasks.base import Scene, Stroke, Task, segments
+from rkrl_lab.tasks.base import Ending, Outcome, Range, Task, View
+from rkrl_lab.tasks.checks import check_not_negative
+from rkrl_lab.tasks.scenes import Scene, Stroke, segments
 
 MOVES = 0.05 * np.array([[0, 1], [0, -1], [1, 0], [-1, 0]])
 PUDDLES = np.array([[0.1, 0.75, 0.5, 0.75], [0.45, 0.4, 0.45, 0.8]])  # axes, along x and y
@@ -20,6 +22,16 @@ class PuddleWorld(Task):
     State: (x, y). Actions: up, down, right and left by 0.05, with N(0, 0.01²) on both axes.
     Reward: -1, less 400 × the depth inside each puddle of the state being left.
     Start: (0.25, 0.6). End: x and y at least 0.95, or after 300 steps.
+
+    Parameters
+    ----------
+    puddle_radius : float
+        How far each puddle reaches from its axis.
+
+    Examples
+    --------
+    >>> rk.PuddleWorld(puddle_radius=0.2).step([0.2, 0.75], 0, np.random.default_rng(0))[1]
+    array([-81.])
     """
 
     puddle_radius: float = 0.1
@@ -30,15 +42,41 @@ class PuddleWorld(Task):
     max_steps = 300
     steps_per_second = 10
     bounds = ((0, 1), (0, 1))
+    action_glyphs = ("▲", "▼", "▶", "◀")
+    first_view = View((0.3, 0.6), 2, (0, 1))
+    scene_is_map = True
+    n_samples = 32_000
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_not_negative("puddle_radius", self.puddle_radius)
 
     def noise(self, n: int, rng: np.random.Generator) -> Array:
         return rng.normal(0, 0.01, (n, 2))
 
-    def advance(self, states: Array, actions: Array, noise: Array) -> tuple[Array, Array, Array]:
+    def advance(self, states: Array, actions: Array, noise: Array) -> Outcome:
         return _advance(states, MOVES[actions] + noise, float(self.puddle_radius))
 
     def sample_starts(self, n: int, rng: np.random.Generator) -> Array:
         return np.tile([0.25, 0.6], (n, 1))
+
+    def sample_states(self, n: int, rng: np.random.Generator) -> Array:
+        return rng.random((n, 2))
+
+    def agent_settings(self) -> dict[str, object]:
+        # This β suits a grown puddle, at a small cost in training.
+        return {
+            "beta": 1.0,
+            "metric": "euclidean",
+            "representatives": 500,
+            "value_bandwidth_scale": 2.0,
+        }
+
+    def ranges(self) -> dict[str, Range]:
+        return super().ranges() | {"puddle_radius": (0.0, max(0.3, self.puddle_radius), 0.01)}
+
+    def ending(self, state: Array, terminated: bool) -> Ending:
+        return Ending("it reached the goal" if terminated else "time ran out", terminated)
 
     def scene(self, states: Array) -> Scene:
         x, y = states.T
@@ -49,7 +87,7 @@ class PuddleWorld(Task):
 
 
 @jit
-def _advance(states: Array, moves: Array, radius: float) -> tuple[Array, Array, Array]:
+def _advance(states: Array, moves: Array, radius: float) -> Outcome:
     after, rewards = np.empty(states.shape), np.full(len(states), -1.0)
     ended = np.empty(len(states), np.bool_)
     for i in range(len(states)):

@@ -1,0 +1,89 @@
+"""Faithful copies of environments, and of whatever else a sweep sends to its workers."""
+
+import io
+import pickle
+from typing import Generic, TypeVar
+
+import cloudpickle
+import gymnasium
+from gymnasium.utils import EzPickle
+
+T = TypeVar("T")
+
+
+class CopyError(Exception):
+    """The value holds something, such as a lock or a connection, that cannot be copied."""
+
+
+class Snapshot(Generic[T]):
+    """A value as it is now, with the state of its wrappers and closures."""
+
+    def __init__(self, value: T) -> None:
+        file = io.BytesIO()
+        pickler = _Pickler(file)
+        try:
+            pickler.dump(value)
+            self._bytes, self._classes = file.getvalue(), pickler.classes
+            self.copy()
+        except Exception as error:  # each library refuses in its own way
+            raise CopyError(str(error)) from error
+
+    def copy(self) -> T:
+        return _Unpickler(self._bytes, self._classes).load()
+
+
+class _Pickler(cloudpickle.Pickler):
+    def __init__(self, file: io.BytesIO) -> None:
+        super().__init__(file)
+        self.classes: list[type] = []
+
+    def persistent_id(self, value: object) -> int | None:
+        """Classes are shared, since loading a notebook's class would rewrite its methods."""
+        if not isinstance(value, type) or value.__module__ == "builtins":
+            return None
+        self.classes.append(value)
+        return len(self.classes) - 1
+
+    def reducer_override(self, value: object) -> object:
+        """An environment goes by its attributes: EzPickle would forget every change to them."""
+        if not isinstance(value, gymnasium.Env):
+            return super().reducer_override(value)
+        state = {name: None if _is_drawing(part) else part for name, part in vars(value).items()}
+        arguments = None
+        if isinstance(value, EzPickle) and type(value).__module__.startswith("gymnasium."):
+            # What will not pickle is a physics engine, which `reset` builds from the rest.
+            state = {name: part for name, part in state.items() if _pickles(part)}
+            arguments = value._ezpickle_args, value._ezpickle_kwargs
+        return _new_env, (type(value), arguments), state, None, None, _set_attributes
+
+
+class _Unpickler(pickle.Unpickler):
+    def __init__(self, content: bytes, classes: list[type]) -> None:
+        super().__init__(io.BytesIO(content))
+        self.classes = classes
+
+    def persistent_load(self, number: int) -> type:
+        return self.classes[number]
+
+
+def _new_env(cls: type, arguments: tuple[tuple[object, ...], dict[str, object]] | None) -> object:
+    return cls(*arguments[0], **arguments[1]) if arguments else object.__new__(cls)
+
+
+def _set_attributes(env: object, state: dict[str, object]) -> None:
+    vars(env).update(state)
+
+
+def _is_drawing(value: object) -> bool:
+    """Whether this is pygame's window, clock or images, which `render` makes again from None."""
+    if isinstance(value, list | tuple) and value:
+        value = value[0]
+    return type(value).__module__.partition(".")[0] == "pygame"
+
+
+def _pickles(value: object) -> bool:
+    try:
+        cloudpickle.dumps(value)
+    except (TypeError, pickle.PicklingError):
+        return False
+    return True
