@@ -1,5 +1,6 @@
 """Our tasks as Gymnasium environments, and Gymnasium's Acrobot in our coordinates."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import gymnasium
@@ -11,7 +12,7 @@ from rkrl_lab._types import Array
 from rkrl_lab.tasks import TASKS, Acrobot
 
 
-class TaskEnv(gymnasium.Env):
+class TaskEnv(gymnasium.Env[Array, int]):
     """One task behind Gymnasium's interface. Keywords are the task's fields."""
 
     metadata: dict[str, Any] = {"render_modes": ["rgb_array"]}  # noqa: RUF012
@@ -32,21 +33,38 @@ class TaskEnv(gymnasium.Env):
         self.state = self.task.sample_starts(1, self.np_random)[0]
         return self.state.copy(), {}
 
-    def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+    def step(self, action: int) -> tuple[Array, float, bool, bool, dict[str, Any]]:
         states, rewards, ended = self.task.step(self.state, action, self.np_random)
         self.state = states[0]
         return self.state.copy(), float(rewards[0]), bool(ended[0]), False, {}
 
-    def render(self) -> Any:
-        if self.render_mode is None:
+    def render(self) -> Array | None:
+        scene = self.task.scene(self.state[None]) if self.render_mode else None
+        if scene is None:
             return None
         from rkrl_lab.plots.scenes import render_scene  # matplotlib loads only when needed
 
-        return render_scene(self.task.scene(self.state[None]))
+        return render_scene(scene)
 
 
 def gymnasium_acrobot(**options: Any) -> gymnasium.Env:
-    """Gymnasium's own Acrobot-v1, with its cosines and sines turned back into angles."""
+    """Gymnasium's own Acrobot-v1, with its cosines and sines turned back into angles.
+
+    Parameters
+    ----------
+    **options
+        Passed to `gymnasium.make`, such as `render_mode`.
+
+    Returns
+    -------
+    gymnasium.Env
+        Its states and actions are those of `Acrobot`, so an agent fitted there runs here.
+
+    Examples
+    --------
+    >>> rk.gymnasium_acrobot().observation_space.shape
+    (4,)
+    """
 
     def as_state(seen: Array) -> Array:
         seen = seen.astype(float)
@@ -67,6 +85,6 @@ def register() -> None:
         )
 
 
-def _box(bounds: Any) -> Box:
+def _box(bounds: Sequence[tuple[float, float]]) -> Box:
     low, high = np.array(bounds, dtype=float).T
     return Box(low, high, dtype=np.float64)

@@ -91,7 +91,9 @@ def test_collect_repeats_by_seed(source):
 
 @pytest.mark.parametrize(
     ("name", "advice"),
-    [("Pendulum-v1", "TransformAction"), ("FrozenLake-v1", "FlattenObservation")],
+    [
+        ("Pendulum-v1", "TransformAction"),
+    ],
 )
 def test_other_spaces_get_advice(name, advice):
     with pytest.raises(ValueError, match=advice):

@@ -29,20 +29,21 @@ def test_puddle_rewards_and_moves_by_hand():
         )
 
 
-@pytest.mark.parametrize("links", [(1, 1, 1, 1), (1.5, 0.7, 1.2, 0.9)])
+# Gymnasium has one inertia for both links, so m1 l1² must equal m2 l2².
+@pytest.mark.parametrize("links", [(1, 1, 1, 1), (0.45, 0.8, 1.2, 0.9)])
 def test_acrobot_is_gymnasiums_with_four_substeps(links):
     env, rng, (m1, m2, l1, l2) = AcrobotEnv(), np.random.default_rng(0), links
     env.dt, env.LINK_MASS_1, env.LINK_MASS_2, env.LINK_LENGTH_1 = 0.05, m1, m2, l1
-    # Gymnasium has one inertia for both links, so choose l2 to make them equal.
-    l2 = l1 * (m1 / m2) ** 0.5
     env.LINK_COM_POS_1, env.LINK_COM_POS_2, env.LINK_MOI = l1 / 2, l2 / 2, m1 * l1**2
     for state, action in zip(rng.uniform(-3, 3, (50, 4)), rng.integers(3, size=50), strict=True):
         env.state = state
-        ends = [env.step(action)[2] for _ in range(4)][-1]
+        for _ in range(4):
+            env.step(action)
         after, reward, ended = step(rk.Acrobot(0, m1, m2, l1, l2), state, action)
         assert after[0] == pytest.approx(env.state, abs=1e-9)
         assert reward == -1
-        assert ended == ends or l1 != l2
+        tip = np.exp(1j * np.cumsum(env.state[:2])) @ [l1, l2]  # its real part points down
+        assert ended == (-tip.real > l1)
 
 
 @pytest.mark.parametrize("hanging", [False, True])
@@ -97,7 +98,7 @@ def test_every_field_matters_and_is_checked(task):
         assert not all(map(np.array_equal, before, step(other, data.states, data.actions)))
         with pytest.raises(ValueError, match=name):
             dataclasses.replace(task, **{name: -1})
-    for bad in (task.n_actions, -1, 0.5, "left"):
+    for bad in (task.n_actions, -1, 0.5, "sideways"):
         with pytest.raises(ValueError, match="actions, row 0"):
             step(task, data.states[0], bad)
     with pytest.raises(ValueError, match="columns"):

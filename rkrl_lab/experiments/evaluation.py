@@ -141,7 +141,7 @@ def evaluating(
     start: ArrayLike | None = None,
     traces: int = 1,
 ) -> Iterator[Evaluation]:
-    """`evaluate` in short turns, so that a caller can pause. Each yields the same growing result."""
+    """`evaluate` in short turns, so that a caller can pause. Each yields the result so far."""
     _checks.check_count("episodes", episodes)
     _checks.check_limit("episodes", episodes, MAX_EPISODES)
     _checks.check_count("seed", seed, least=0)

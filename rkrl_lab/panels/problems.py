@@ -48,7 +48,7 @@ class Problem:
         if env is not None:
             _check_that_it_suits(env, source)
         self.agent = default_agent(self.task) if self.task else RobustKBRL()
-        self.metrics = {name: name for name in METRICS}
+        self.metrics: dict[str, Any] = {name: name for name in METRICS[:3]}
         for name, matrix in (self.task.metrics() if self.task else {}).items():
             self.metrics = {name: matrix} | self.metrics
         self.mismatches = self.task.ranges() if self.task else {}

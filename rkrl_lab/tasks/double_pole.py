@@ -114,20 +114,17 @@ class DoublePole(Task):
         return Ending(f"{poles} {'swung past 36°' if self.hanging else 'fell'}", False)
 
     def aftermath(self, state: Array) -> Array:
-        """With the motor off and the cart held, the poles topple until they lie flat."""
-        if self.hanging or np.abs(state[2:4]).max() <= MAX_ANGLE:
+        """A pole that is past its limit topples until it lies flat, while all else is held."""
+        fallen = 2 + np.flatnonzero(np.abs(state[2:4]) > MAX_ANGLE)
+        if self.hanging or not len(fallen):
             return super().aftermath(state)
-        held = (inf, *self._body()[1:])
-        states = [np.array([state], dtype=float)]
-        states[0][0, 1] = 0
-        for _ in range(TOPPLING_STEPS):
-            after = _advance(states[-1], np.zeros(1), held)[0]
-            after[:, 2:4] = after[:, 2:4].clip(-pi / 2, pi / 2)
-            after[:, 4:][np.abs(after[:, 2:4]) == pi / 2] = 0
-            # A pole that was still within its limit stays there, so that the culprit is plain.
-            after[:, 2:4] = np.where(np.abs(state[2:4]) > MAX_ANGLE, after[:, 2:4], state[2:4])
-            states.append(after)
-        return np.concatenate(states[1:])
+        states, moving = np.tile(state, (TOPPLING_STEPS, 1)), np.array([state], dtype=float)
+        for step in range(TOPPLING_STEPS):
+            moving = _advance(moving, np.zeros(1), (inf, *self._body()[1:]))[0]
+            states[step, fallen] = moving[0, fallen].clip(-pi / 2, pi / 2)
+            if np.abs(moving[0, fallen]).max() >= pi / 2:
+                break
+        return states[: step + 1]
 
     def scene(self, states: Array) -> Scene:
         x, up = states[:, 0], -1 if self.hanging else 1
