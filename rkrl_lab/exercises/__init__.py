@@ -1,7 +1,7 @@
 """Checkers for the notebooks' exercises. Each takes a student's function and gives a verdict."""
 
 from rkrl_lab.exercises.comparing import check_fair_comparison, check_useful_betas
-from rkrl_lab.exercises.kernels import check_averager, check_operator
+from rkrl_lab.exercises.kernels import check_averager, check_operator, kernel
 from rkrl_lab.exercises.robustness import check_robust_backup, check_worst_case
 from rkrl_lab.exercises.theorem import check_epsilon, check_l0
 
@@ -14,4 +14,5 @@ __all__ = [
     "check_robust_backup",
     "check_useful_betas",
     "check_worst_case",
+    "kernel",
 ]

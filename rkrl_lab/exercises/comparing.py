@@ -1,72 +1,118 @@
 """Notebooks 06 and 07. Made-up returns stand in for the agents, so that a check is instant."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from rkrl_lab._types import Array
-from rkrl_lab.exercises.judge import Answer, Verdict, judge
+from rkrl_lab.exercises.judge import Answer, Verdict, judge, slipping
 
+Run = Callable[[float, Sequence[int]], Array]
 BETAS = [0.05, 0.1, 0.2, 0.5, 1.0, 2.0]
-
-
-def _made_up(world: int, gains: Sequence[float]) -> Answer:
-    """run(beta, seeds), where a seed's luck is large and shared by every β."""
-    rng = np.random.default_rng(world)
-    returns = 30 * rng.normal(size=200) + 4 * rng.normal(size=(7, 200)) + np.c_[[0, *gains]]
-    return lambda beta, seeds: returns[[0, *BETAS].index(beta), list(seeds)]
-
-
-def _gain(
-    run: Answer, beta: float, seeds: Any, paired: bool = True, ddof: int = 1
-) -> tuple[float, float]:
-    robust, plain = run(beta, seeds), run(0, seeds)
-    variance = (robust - plain).var(ddof=ddof) if paired else robust.var(ddof=1) + plain.var(ddof=1)
-    return (robust - plain).mean(), 2 * np.sqrt(variance / len(plain))
+UNPAIRED = "Subtract seed by seed first: pairing cancels the luck of the data."
+DDOF = "Use the sample standard deviation, with ddof=1."
 
 
 def check_fair_comparison(answer: Answer) -> Verdict:
-    """fair_comparison(run, betas, tuning_seeds, fresh_seeds) -> beta, gain, margin"""
+    """Check notebook 06's comparison.
 
-    def right(*case: Any, **how: Any) -> Array:
-        run, betas, tuning, fresh = case
-        best = betas[np.argmax([run(beta, tuning).mean() for beta in betas])]
-        return np.array([best, *_gain(run, best, fresh, **how)])
+    Parameters
+    ----------
+    answer : function
+        ``fair_comparison(run, betas, tuning_seeds, fresh_seeds)`` returns the chosen β, its
+        gain and the margin. ``run(beta, seeds)`` gives one return for each seed.
 
-    cases = [(_made_up(world, [0] * 6), BETAS, range(100, 104), range(9)) for world in range(4)]
-    mistakes: dict[str, Answer] = {
-        "You report on the seeds that chose β, which flatters it. Report on the fresh ones.": (
-            lambda *case: right(*case[:3], case[2])
-        ),
-        "You chose β on the fresh seeds, so they are no longer fresh.": (
-            lambda *case: right(*case[:2], case[3], case[3])
-        ),
-        "Subtract seed by seed first: pairing cancels the luck of the data.": lambda *c: right(
-            *c, paired=False
-        ),
-        "Use the sample standard deviation, with ddof=1.": lambda *case: right(*case, ddof=0),
-        "The margin is two standard errors, not one.": lambda *case: right(*case) / [1, 1, 2],
-        "A standard error is the standard deviation over √n.": lambda *case: (
-            right(*case) * [1, 1, 3]
-        ),
+    Returns
+    -------
+    Verdict
+
+    Examples
+    --------
+    >>> bool(rk.exercises.check_fair_comparison(lambda run, betas, *seeds: (betas[0], 0, 0)))
+    False
+    """
+
+    def right(
+        run: Run, betas: list[float], tuning: range, fresh: range, slip: str = ""
+    ) -> tuple[float, ...]:
+        choosing = fresh if slip == "peeks" else tuning
+        best = max(betas, key=lambda beta: run(beta, choosing).mean())
+        return best, *_gain(run, best, tuning if slip == "reuses" else fresh, slip)
+
+    rng, cases = np.random.default_rng(0), []
+    for _ in range(30):
+        tuning, fresh = range(100, rng.integers(103, 108)), range(rng.integers(3, 13))
+        cases.append((_made_up(rng), _some_betas(rng), tuning, fresh))
+    slips = {
+        "reuses": "You report on the seeds that chose β, which flatters it. Use the fresh ones.",
+        "peeks": "You chose β on the fresh seeds, so they are no longer fresh.",
+        "unpaired": UNPAIRED,
+        "ddof": DDOF,
+        "one error": "The margin is two standard errors, not one.",
+        "no root": "A standard error is the standard deviation over √n.",
     }
-    return judge(answer, right, cases, mistakes)
+    return judge(answer, "fair_comparison", right, cases, slipping(right, slips))
 
 
 def check_useful_betas(answer: Answer) -> Verdict:
-    """useful_betas(run, betas, seeds) -> the list of those that beat β = 0"""
+    """Check notebook 07's search.
 
-    def rule(useful: Answer, paired: bool = True) -> Answer:
-        return lambda run, betas, seeds: [b for b in betas if useful(*_gain(run, b, seeds, paired))]
+    Parameters
+    ----------
+    answer : function
+        ``useful_betas(run, betas, seeds)`` returns the list of those that beat β = 0.
 
-    worlds = [2, 9, 12, 9, 1, -20], [0, 1, 1, 1, -9, -9], [9, 9, 1, 9, 9, 9]
-    cases = [(_made_up(world, gains), BETAS, range(12)) for world, gains in enumerate(worlds)]
+    Returns
+    -------
+    Verdict
+
+    Examples
+    --------
+    >>> bool(rk.exercises.check_useful_betas(lambda run, betas, seeds: betas))
+    False
+    """
+
+    def rule(useful: Callable[[float, float], bool] = np.greater, slip: str = "") -> Answer:
+        return lambda run, betas, seeds: [b for b in betas if useful(*_gain(run, b, seeds, slip))]
+
+    rng = np.random.default_rng(0)
+    cases = [
+        (_made_up(rng, tie=True), _some_betas(rng), range(50, rng.integers(53, 62)))
+        for _ in range(120)
+    ]
     mistakes = {
         "A gain smaller than its margin may be luck.": rule(lambda gain, margin: gain > 0),
         "A clear loss is not useful: mind the sign.": rule(lambda gain, margin: abs(gain) > margin),
-        "Subtract seed by seed first: pairing cancels the luck of the data.": rule(
-            np.greater, False
+        "A β that changes nothing has a gain and a margin of 0. The gain must exceed it.": rule(
+            np.greater_equal
         ),
+        "Keep the betas in the order given.": lambda *case: sorted(rule()(*case)),
+        DDOF: rule(slip="ddof"),
+        UNPAIRED: rule(slip="unpaired"),
     }
-    return judge(answer, rule(np.greater), cases, mistakes)
+    return judge(answer, "useful_betas", rule(), cases, mistakes)
+
+
+def _made_up(rng: np.random.Generator, tie: bool = False) -> Run:
+    """run(beta, seeds), where a seed's luck is large and shared by every β."""
+    luck = rng.choice([-200, 0, 900]) + 30 * rng.normal(size=200)
+    returns = {beta: luck + rng.normal(1, 4) + 4 * rng.normal(size=200) for beta in BETAS}
+    returns[0] = returns[BETAS[0]] if tie and rng.random() < 0.3 else luck
+
+    def run(beta: float, seeds: Sequence[int]) -> Array:
+        return returns[beta][list(seeds)]
+
+    return run
+
+
+def _some_betas(rng: np.random.Generator) -> list[float]:
+    return rng.permutation(BETAS)[: rng.integers(2, 7)].tolist()
+
+
+def _gain(run: Run, beta: float, seeds: range, slip: str) -> tuple[float, float]:
+    robust, plain = run(beta, seeds), run(0, seeds)
+    variance = (robust - plain).var(ddof=0 if slip == "ddof" else 1)
+    if slip == "unpaired":
+        variance = robust.var(ddof=1) + plain.var(ddof=1)
+    error = np.sqrt(variance / (1 if slip == "no root" else len(seeds)))
+    return (robust - plain).mean(), error * (1 if slip == "one error" else 2)

@@ -1,24 +1,56 @@
 """Notebooks 01 and 02."""
 
-from typing import Any
-
 import numpy as np
 
 from rkrl_lab._types import Array
-from rkrl_lab.exercises.judge import Answer, Verdict, judge
+from rkrl_lab.exercises.cases import budget, discount, distributions, values
+from rkrl_lab.exercises.judge import Answer, Case, Verdict, judge, slipping
 from rkrl_lab.solver.adversary import worst_case_l1
-from rkrl_lab.theory.cliff import Cliff
+
+SLACK = 1e-7  # for rounding, and for an answer by a linear programme
 
 
 def check_worst_case(answer: Answer) -> Verdict:
-    """worst_case(p, z, beta) -> q"""
+    """Check notebook 01's adversary. Where targets tie, any worst case is right.
+
+    Parameters
+    ----------
+    answer : function
+        ``worst_case(p, z, beta)`` returns q. All three vectors have shape (outcomes,).
+
+    Returns
+    -------
+    Verdict
+
+    Examples
+    --------
+    >>> rk.exercises.check_worst_case(rk.worst_case_l1)
+    ✓ Correct.
+    """
+
+    def fault(q: Array, p: Array, z: Array, beta: float) -> str | None:
+        if flaw := no_distribution(q):
+            tied = q.sum() > 1 + SLACK and (z == z.min()).sum() > 1
+            return flaw + " Several outcomes tie for the lowest z: give the mass to one." * int(
+                tied
+            )
+        if (distance := np.abs(q - p).sum()) > beta + SLACK:
+            return f"Your q is {distance:.4g} from p, which is more than β."
+        if q @ z > (least := worst_case_l1(p, z, beta) @ z) + SLACK:
+            return (
+                f"Your q is in the ball and gives q·z = {q @ z:.5g}, but {least:.5g} is possible."
+            )
+        return None
 
     def moved(p: Array, z: Array, taken: Array) -> Array:
-        return p - taken + (z == z.min()) * taken.sum()
+        return p - taken + (np.arange(len(z)) == z.argmin()) * taken.sum()
 
     rng, p, z = np.random.default_rng(0), np.array([0.5, 0.2, 0.3]), np.array([6.0, 0, 10])
-    cases = [(p, z, 0.2), (p, z, 1.0), (p, z, 2.0), (p, z, 0.0), (np.array([0.4, 0, 0.6]), z, 0.2)]
-    cases += [(rng.dirichlet(np.ones(k)), rng.normal(size=k), k / 5) for k in range(1, 9)]
+    cases: list[Case] = [(p, z, beta) for beta in (0.2, 1.0, 2.0, 0.0)]
+    cases.append((np.array([0.4, 0, 0.6]), z, 0.2))
+    for k in np.repeat([2, 3, 4, 5, 8, 1, 20], 15):
+        cases.append((distributions(rng, k), values(rng, k), budget(rng)))
+    cases += [(rng.dirichlet(np.ones(k)), rng.normal(size=k), k / 7) for k in range(2, 12)]
     mistakes: dict[str, Answer] = {
         "Moved mass counts twice in the L1 distance, as it leaves and as it lands: move β/2.": (
             lambda p, z, beta: worst_case_l1(p, z, min(2 * beta, 2))
@@ -45,39 +77,62 @@ def check_worst_case(answer: Answer) -> Verdict:
             worst_case_l1(p, z, beta) @ z
         ),
     }
-    return judge(answer, worst_case_l1, cases, mistakes, names=("p", "z", "beta"))
+    return judge(answer, "worst_case", worst_case_l1, cases, mistakes, fault)
+
+
+def no_distribution(q: Array) -> str | None:
+    """Why the last axis of q holds no distribution, if it does not."""
+    if not (q >= -SLACK).all():
+        return f"Your q is no distribution: it has an entry of {q.min():.4g}."
+    sums = np.ravel(q.sum(axis=-1))
+    if abs((furthest := sums[np.abs(sums - 1).argmax()]) - 1) > SLACK:
+        return f"Your q is no distribution: it sums to {furthest:.7g}, not 1."
+    return None
 
 
 def check_robust_backup(answer: Answer) -> Verdict:
-    """robust_backup(v, p, reward, next_state, gamma, beta) -> the new v"""
+    """Check notebook 02's backup.
 
-    def q(v: Array, *rest: Any, **changes: Any) -> Array:
-        return Cliff(*rest[:4])._replace(**changes).robust_q(v, rest[4])
+    Parameters
+    ----------
+    answer : function
+        ``robust_backup(v, p, reward, next_state, gamma, beta)`` returns Tv. `v` has shape
+        (states,), and the three tables have shape (states, actions, outcomes).
 
-    def blind_to_rewards(
-        v: Array, p: Array, r: Array, after: Array, gamma: float, beta: float
+    Returns
+    -------
+    Verdict
+
+    Examples
+    --------
+    >>> bool(rk.exercises.check_robust_backup(lambda v, *model: v))
+    False
+    """
+
+    def right(
+        v: Array, p: Array, r: Array, after: Array, gamma: float, beta: float, slip: str = ""
     ) -> Array:
-        return (worst_case_l1(p, v[after], beta) * (r + gamma * v[after])).sum(axis=2).max(axis=1)
+        z = r + (1 if slip == "undiscounted" else gamma) * v[after]
+        worst = worst_case_l1(p, v[after] if slip == "blind" else z, beta)
+        q = ((p if slip == "nominal" else worst) * z).sum(axis=2)
+        slipped = {"min": q.min(1), "q": q, "axis": q.max(0), "from zero": q.max(1, initial=0)}
+        return slipped.get(slip, q.max(axis=1))
 
-    rng, shape = np.random.default_rng(0), (5, 3, 4)
-    model = (
-        rng.dirichlet(np.ones(4), shape[:2]),
-        rng.normal(size=shape),
-        rng.integers(5, size=shape),
-    )
-    cases = [
-        (rng.normal(size=5), *model, gamma, beta)
-        for gamma, beta in ((0.9, 0.5), (0.6, 1.7), (0.8, 0))
-    ]
-    mistakes: dict[str, Answer] = {
-        "That is the ordinary backup. Weigh z by the worst case, not by p.": (
-            lambda *case: q(*case[:-1], 0).max(axis=1)
-        ),
-        "The next state's value needs its discount γ.": lambda *case: q(*case, gamma=1).max(axis=1),
-        "The adversary minimises, but the agent takes the best action.": lambda *case: q(*case).min(
-            axis=1
-        ),
-        "Those are the action values. Take the largest for each state.": q,
-        "The adversary ranks outcomes by z, reward included, not by v alone.": blind_to_rewards,
+    def case(*shape: int) -> Case:
+        model = distributions(rng, *shape), values(rng, *shape), rng.integers(shape[0], size=shape)
+        return values(rng, shape[0]), *model, discount(rng), budget(rng)
+
+    rng = np.random.default_rng(0)
+    p, reward = np.tile([0.5, 0.25, 0.25], (2, 2, 1)), np.arange(12.0).reshape(2, 2, 3) % 5
+    cases = [(np.array([1.0, -2]), p, reward, np.arange(12).reshape(2, 2, 3) % 2, 0.5, 0.5)]
+    cases += [case(3, 2, 4)] + [case(*rng.integers(1, 8, 3)) for _ in range(50)]
+    slips = {
+        "nominal": "That is the ordinary backup. Weigh z by the worst case, not by p.",
+        "undiscounted": "The next state's value needs its discount γ.",
+        "min": "The adversary minimises, but the agent takes the best action.",
+        "q": "Those are the action values. Take the largest for each state.",
+        "axis": "The actions are on axis 1. Take the maximum over that one.",
+        "blind": "The adversary ranks outcomes by z, reward included, not by v alone.",
+        "from zero": "Values may be negative, so a running maximum cannot start at 0.",
     }
-    return judge(answer, lambda *case: q(*case).max(axis=1), cases, mistakes)
+    return judge(answer, "robust_backup", right, cases, slipping(right, slips))

@@ -3,12 +3,29 @@
 import numpy as np
 
 from rkrl_lab._types import Array
+from rkrl_lab.exercises.cases import values
 from rkrl_lab.exercises.judge import Answer, Verdict, judge
 from rkrl_lab.theory import best_approximation, smoothness
 
 
 def check_epsilon(answer: Answer) -> Verdict:
-    """epsilon(v, groups) -> ε of the aggregation that puts state i in groups[i]"""
+    """Check notebook 04's ε for state aggregation.
+
+    Parameters
+    ----------
+    answer : function
+        ``epsilon(v, groups)`` returns a number. State i is in ``groups[i]``, and the groups
+        are numbered from 0 without gaps.
+
+    Returns
+    -------
+    Verdict
+
+    Examples
+    --------
+    >>> bool(rk.exercises.check_epsilon(lambda v, groups: np.ptp(v)))
+    False
+    """
 
     def right(v: Array, groups: Array) -> float:
         return best_approximation(v, np.eye(groups.max() + 1)[groups])[0]
@@ -18,31 +35,61 @@ def check_epsilon(answer: Answer) -> Verdict:
 
     rng = np.random.default_rng(0)
     cases = [(np.array([0.0, 1, 5, 9, 12]), np.array([0, 0, 0, 1, 1]))]
-    cases += [(rng.normal(size=8), rng.permutation(8) % m) for m in (1, 2, 3, 8)]
+    for n in np.repeat([3, 5, 8, 14, 1], [6, 10, 10, 10, 1]):
+        cases.append((values(rng, n), rng.permutation(n) % rng.integers(1, n + 1)))
     mistakes: dict[str, Answer] = {
-        "A weight in the middle of a group's range is off by only half of it.": lambda *case: (
-            2 * right(*case)
+        "A weight in the middle of a group's range is off by only half of it.": (
+            lambda v, groups: 2 * right(v, groups)
         ),
-        "The mean minimises squared error. The largest error is least at the mid-range.": (
-            by_means
-        ),
-        "Each group has a weight of its own.": lambda *case: np.ptp(case[0]) / 2,
+        "The mean minimises squared error. The largest error is least at the mid-range.": by_means,
+        "Each group has a weight of its own.": lambda v, groups: np.ptp(v) / 2,
     }
-    return judge(answer, right, cases, mistakes, names=("v", "groups"))
+    return judge(answer, "epsilon", right, cases, mistakes)
 
 
 def check_l0(answer: Answer) -> Verdict:
-    """l0(w0, phi) -> L₀"""
-    eye, w0 = np.eye(5), np.array([0.0, 1, 3, 9, 4])
-    shared = (
-        [[0.5, 0, 0.5, 0, 0], [0, 0, 0.2, 0, 0.8]],
-        [[0, 0.1, 0.8, 0, 0.1], [0, 0.5, 0.5, 0, 0]],
-    )
-    cases = [(w, np.vstack([eye, rows])) for rows in shared for w in (w0, -w0)] + [(w0, eye)]
+    """Check notebook 04's L₀.
+
+    Parameters
+    ----------
+    answer : function
+        ``l0(w0, phi)`` returns a number. `w0` has shape (m,), and `phi` (states, m).
+
+    Returns
+    -------
+    Verdict
+
+    Examples
+    --------
+    >>> rk.exercises.check_l0(rk.theory.smoothness)
+    ✓ Correct.
+    """
+
+    def averager(m: int) -> Array:
+        """A few states that are shared, some very unequally, and one for each column left."""
+        phi = np.zeros((rng.integers(1, 4), m))
+        for row in phi:
+            shares = splits[rng.integers(min(m, len(splits)))]
+            row[rng.permutation(m)[: len(shares)]] = shares
+        return rng.permutation(np.vstack([phi, np.eye(m)[~phi.any(axis=0)]]))
+
+    rng = np.random.default_rng(0)
+    splits = [1], [0.5, 0.5], [0.7, 0.2, 0.1], [0.9999, 0.0001], [0.25] * 4
+    cases = [(np.array([2.0, -3, 1, 9]), np.array([[0.5, 0.25, 0.25, 0], [0, 0, 0, 1]]))]
+    cases += [(values(rng, m), averager(m)) for m in np.repeat([3, 4, 6, 9, 1], 15)]
     mistakes: dict[str, Answer] = {
         "Compare only representatives that share a state.": lambda w0, phi: np.ptp(w0),
+        "Weights have signs: take the size of the gap, not the gap between sizes.": (
+            lambda w0, phi: smoothness(np.abs(w0), phi)
+        ),
+        "Compare every pair that shares a state, not only the first and the last.": (
+            lambda w0, phi: max(np.ptp(w0[row > 0][[0, -1]]) for row in phi)
+        ),
         "Neighbours are those that share a state, not those with adjacent numbers.": (
-            lambda w0, phi: np.abs(np.diff(w0)).max()
+            lambda w0, phi: np.abs(np.diff(w0)).max(initial=0)
+        ),
+        "Any share above 0 makes a state a member, however small.": (
+            lambda w0, phi: max(np.ptp(w0[row > 0.01]) for row in phi)
         ),
     }
-    return judge(answer, smoothness, cases, mistakes)
+    return judge(answer, "l0", smoothness, cases, mistakes)
