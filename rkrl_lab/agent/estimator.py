@@ -269,7 +269,7 @@ class RobustKBRL(Parameters):
     def predict(self, states: ArrayLike) -> Array:
         """The best actions (n,) in states (n, d), as the data label them.
 
-        Ties go to the action with the nearest samples, and then to the first.
+        Ties go to the action that was logged nearest, and then to the first.
 
         Examples
         --------

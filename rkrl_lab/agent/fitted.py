@@ -54,8 +54,10 @@ class Fit:
         return isinstance(self.space, Table)
 
     @cached_property
-    def reward_scale(self) -> float:
-        return float(np.abs(self.neighbourhoods.rewards).mean()) or 1.0
+    def resolution(self) -> float:
+        """Values that differ by less than this may be equal."""
+        weights, error = self.solution
+        return float(max(2 * np.nan_to_num(error), 1e-8 * np.abs(weights).max()))
 
     def kept_by(self, settings: Settings) -> Kept:
         """Every stage before the first that reads a changed setting."""

@@ -15,7 +15,6 @@ from rkrl_lab.solver.adversary import worst_case_l1
 from rkrl_lab.solver.averager import Neighbours, find_neighbours
 from rkrl_lab.solver.bellman import action_values
 
-TIE = 1e-3  # of a mean reward, for each unit of ρ
 
 
 class Fitted(Protocol):
@@ -68,10 +67,15 @@ class Probe:
         return self._unless_unknown(q)
 
     def actions(self, agent: Fitted) -> Array:
-        """The number of the best action. Ties go to the best covered, and then to the first."""
+        """The number of the best action. Ties go to the one logged nearest, then the first."""
         q, fit = self.q_values(agent), agent._fit
         if fit.settings.caution:
-            q -= TIE * fit.reward_scale * self._sites.rho
+            # A good controller's log holds no failure, so all actions tie: do as it did nearby.
+            # The second nearest sample decides, since the nearest may be one of its slips.
+            two = self._sites.distance[:, :, :2]
+            tied = q >= q.max(axis=1, keepdims=True) - fit.resolution
+            second = np.where(tied, two.max(axis=2, where=two < np.inf, initial=0), np.inf)
+            q[second > second.min(axis=1, keepdims=True)] = -np.inf
         best = q.max(axis=1, keepdims=True)
         return (q >= best - 1e-14 * abs(best)).argmax(axis=1)  # rounding alone breaks no tie
 

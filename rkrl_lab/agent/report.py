@@ -139,8 +139,7 @@ def _tied_share(fit: Fit) -> float:
     spread = q.max(axis=1, where=logged, initial=-np.inf) - q.min(
         axis=1, where=logged, initial=np.inf
     )
-    noise = 2 * np.nan_to_num(fit.solution.error) + 1e-14 * np.abs(q[logged]).max()
-    return float(np.mean((spread <= noise) & (logged.sum(axis=1) >= min(2, q.shape[1]))))
+    return float(np.mean((spread <= fit.resolution) & (logged.sum(axis=1) >= min(2, q.shape[1]))))
 
 
 def _advice_on_ties(fit: Fit) -> str:

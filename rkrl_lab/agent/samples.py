@@ -72,17 +72,18 @@ class Samples:
     def look_like_a_table(self) -> bool:
         """States recur, unlike a trajectory's, and lead to each other, unlike a simulator's.
 
-        Rounded measurements do both, but they leave a fringe of states that were seen once.
+        Rounded measurements do both. But they leave a fringe of states with a single outcome,
+        and rounding makes even a certain step look random.
         """
-        states, seen_once = self.states(), np.sum(self.visits == 1)
-        goes_on = ~self.data.terminated[self.rows]
-        if (states != states.round()).any():
-            recur = seen_once <= 0.01 * len(states) and (self.has_repeats or goes_on.any())
-        elif states.shape[1] > 1 and len(states) > 100:
-            recur = seen_once <= 0.25 * len(states)
-        else:
-            recur = seen_once <= 0.5 * self.visits.sum()
-        if not recur:
+        if np.sum(self.visits == 1) > self.visits.sum() / 2:
+            return False
+        states, goes_on = self.states(), ~self.data.terminated[self.rows]
+        are_whole = np.array_equal(states, states.round())
+        are_names = are_whole and (states.shape[1] == 1 or len(states) <= 100)
+        fringe = np.mean(np.bincount(self.site_states, np.diff(self.starts)) == 1)
+        is_certain = self.has_repeats and len(self) == len(self.site_states)
+        most_fringe = 1 if are_names else 0.5 if is_certain else 0.05 if are_whole else 0.01
+        if fringe > most_fringe or not (are_whole or self.has_repeats or goes_on.any()):
             return False
         return bool(self.weights @ (self.successors < 0) <= 0.1 * (self.weights @ goes_on))
 
