@@ -22,7 +22,7 @@ GOOD = {
     [
         ({"states": [[0, 1], [1, np.nan], [2, 3]]}, "states column 1, row 1, is empty"),
         ({"states": [[0, 1], [1, 2], [2]]}, "states, row 2"),
-        ({"states": np.zeros((3, 2, 2))}, "states must have one row a state"),
+        ({"states": np.zeros((3, 0))}, "states must have one row a state"),
         ({"states": np.ones((3, 2)) * 1j}, "states.*real numbers"),
         ({"next_states": [[1, 1], [2, 2], [np.inf, 3]]}, "next_states column 0, row 2, is inf"),
         ({"next_states": np.zeros((3, 3))}, "next_states has 3 columns"),

@@ -1,8 +1,9 @@
 import io
-from types import SimpleNamespace
+import re
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from scipy.spatial.distance import cdist
 
@@ -29,7 +30,7 @@ def read(text, dtype=None, **names):
     return data.to_frame().to_numpy().tolist()
 
 
-@pytest.mark.parametrize("dtype", [None, str, "category"])
+@pytest.mark.parametrize("dtype", [None, str, "category", pd.ArrowDtype(pa.string())])
 @pytest.mark.parametrize(
     "text",
     [
@@ -38,6 +39,11 @@ def read(text, dtype=None, **names):
         LOG.replace("False", "0").replace("True", "1") + ",,,,,\n",
         LOG.replace("a,1", ",,,,,\n , ,,,,\na,1"),
         LOG.replace(",", " , "),
+        LOG.replace("False", "no").replace("True", "Yes"),
+        LOG.replace("False", "F").replace("True", "T"),
+        LOG.replace("run,t,x,push", "RUN,T,X,Push").replace("a,1", "A,1").replace("b,1", "B.,1"),
+        LOG.replace("2.5,left", "2.5,LEFT."),
+        LOG.replace("b,", "A,"),
         LOG.replace("b,1,8.5,left,5,False", "b,1,8.5,,,"),
     ],
 )
@@ -70,23 +76,114 @@ def test_a_closing_observation_is_the_last_next_state(flags):
         (LOG.replace("1.5", '"1,5"'), {}, "'x', row 1, is '1,5'.*decimal"),
         (LOG.replace("right,2", "right,inf"), {}, "'r', row 1"),
         (LOG.replace("1.5,right", "1.5,"), {}, "'push', row 1"),
-        (LOG.replace("8.5,left", "8.5,Left"), {}, "'push', row 4.*another way"),
-        (LOG.replace("8.5,left", "8.5,left."), {}, "'push', row 4.*another way"),
         (LOG.replace(",", ";"), {}, "separator"),
         (LOG.replace("2,False", "2,"), {}, "'done', row 1"),
         (LOG.replace("b,0", ",0"), {}, "'run', row 3"),
         (LOG.replace("b,", "a,"), {}, "'done', row 2.*episode goes on"),
         (LOG.replace("a,1", "a,0"), {"step": "t"}, "'t', row 1.*twice"),
         (LOG.replace("3,True", "3,False\na,3,3.5,,9,True"), {}, "'push', row 3"),
-        (LOG.replace(",1,", ",10,").replace("a,2", "a,20"), {"step": "t"}, "row 1.*rise by 1"),
-        (LOG + "b,2,0,right,1,False\n" * 500 + "b,2,0,lfet,1,0", {}, "row 505.*typing error"),
-        (LOG, {"terminated": None}, "add one of False"),
+        (LOG.replace("a,1", "a,2").replace("a,2,2", "a,5,2"), {"step": "t"}, "row 1.*most skip"),
+        (LOG, {"episode": "x"}, "'x', row 0.*row number"),
+        (LOG.replace("a,1", "c,1"), {}, "'run', row 1.*alone amid"),
+        (LOG.replace("a,0", "**a**,0"), {"step": "t"}, "'run', row 0.*formatting"),
+        (LOG.replace("left", "0").replace("right,2", "?,2"), {}, "'push', row 1.*missing"),
+        (LOG.replace("left", "0").replace("right,4", "1,4").replace("right", "-"), {}, "numbers"),
+        (LOG.replace("left", "0").replace("right", '"1,000"'), {}, "plain numbers"),
+        (LOG.replace("left", "None"), {}, "'push', row 0.*use from_csv"),
+        (LOG.replace("right,2", "right,-inf"), {}, "'r', row 1.*leave the row out"),
+        (LOG, {"state": "push"}, "'push', row 0.*give each name a number"),
+        (LOG.replace("1.5", "(1.5)"), {}, "'x', row 1.*minus sign"),
+        (LOG.replace("1.5", "1.5 m"), {}, "'x', row 1.*no unit"),
+        (LOG.replace("0.5", "0.5 3"), {}, "'x', row 0.*split it"),
+        (LOG, {"next_state": "X"}, "'X' is missing"),
+        (LOG.replace("\na,0", "\n,,m,,€,\na,0"), {}, "Row 0.*units"),
+        (LOG.replace("a,0,0.5,left,1", "a,,0.5,,"), {"step": "t"}, "'t', row 0.*stands first"),
+        (LOG + "b,2,0,right,1,False\n" * 500 + "b,2,0,lfet,1,1", {}, "row 505.*typing error"),
+        (LOG, {"terminated": None}, "False if no episode ends"),
         (LOG.splitlines()[0], {}, "no rows"),
     ],
 )
 def test_flawed_logs(text, names, message):
     with pytest.raises(ValueError, match=message):
         read(text, **names)
+
+
+def test_a_closing_row_needs_no_step():
+    text = LOG.replace("3,True", "3,True\na,,3.5,,,")
+    assert read(text, step="t") == read(text)
+
+
+def test_terminated_false_says_that_no_episode_ends():
+    assert read(LOG, terminated=False) == [ROWS[0], ROWS[1], ROWS[3]]
+
+
+def test_episodes_whose_names_differ_by_case_alone_stay_apart():
+    text = LOG.replace("3,True", "3,False") + "A,0,4.5,left,6,False\nA,1,5.5,left,7,False\n"
+    assert read(text) == read(text, step="t") == read(text.replace("A,", "c,"))
+
+
+@pytest.mark.parametrize(
+    ("first", "last"), [("left,", ",9"), ("left,0", ",9"), (",", "right,9"), ("left,", "left,9")]
+)
+def test_rewards_on_arrival_are_refused_with_a_way_forward_that_works(first, last):
+    text = f"run,x,push,r,done\n0,0,{first},0\n0,1,left,3,0\n0,2,{last},1"
+    with pytest.raises(ValueError, match="arriving") as error:
+        read(text)
+    df = pd.read_csv(io.StringIO(text))
+    exec(re.search(r"df\[.*shift\(-1\)", str(error.value))[0], {"df": df})
+    if "Then empty the action" in str(error.value):
+        df.loc[2, "push"] = None
+    data = rk.Transitions.from_frame(df, **NAMES)
+    assert (data.rewards.tolist(), data.terminated.tolist()) == ([3, 9], [False, True])
+
+
+def timed(clock):
+    log = {"run": 0, "t": clock, "x": range(len(clock)), "push": 0, "r": 0, "done": 0}
+    return pd.DataFrame(log)
+
+
+TICKS = np.arange(40)
+JITTER = np.random.default_rng(0).uniform(-0.1, 0.1, 40)
+NOON = pd.Timestamp("2024-03-04 12:00") + pd.to_timedelta(TICKS * 20, "ms")
+DAYS = pd.date_range("2024-01-25", periods=40)
+
+
+@pytest.mark.parametrize(
+    "clock",
+    [
+        TICKS * 0.02,
+        TICKS * 20,
+        1.7e9 + TICKS * 0.02,
+        (TICKS / 30).round(2),
+        TICKS + JITTER,
+        [f"{0.02 * tick:.2f}".replace(".", ",") for tick in TICKS],
+        NOON,
+        NOON - NOON[0],
+        NOON.time,
+        [time.isoformat() for time in NOON.tz_localize("Europe/Paris")],
+        NOON.strftime("%d/%m/%Y %H:%M:%S.%f"),
+        DAYS.strftime("%d.%m.%Y"),
+        DAYS.strftime("%m/%d/%Y"),
+        DAYS.strftime("%d %b %Y"),
+    ],
+)
+def test_a_clock_orders_the_rows_and_shows_a_lost_one(clock):
+    log = timed(clock).drop(17).sample(frac=1, random_state=0)
+    data = rk.Transitions.from_frame(log, **NAMES, step="t")
+    assert sorted(data.states.ravel()) == [*range(16), *range(18, 39)]
+    assert (data.next_states == data.states + 1).all()
+
+
+def test_an_irregular_clock_gives_only_the_order():
+    seconds = np.random.default_rng(0).exponential(size=40).cumsum()
+    data = rk.Transitions.from_frame(timed(seconds)[::-1], **NAMES, step="t")
+    assert len(data) == 39
+    assert (data.next_states == data.states + 1).all()
+
+
+def test_dates_that_read_two_ways_are_not_guessed():
+    with pytest.raises(ValueError, match="day or the month"):
+        rk.Transitions.from_frame(timed(["01/02/2024", "02/01/2024"]), **NAMES, step="t")
 
 
 def test_a_table_with_next_states_round_trips(data):
@@ -145,41 +242,6 @@ def test_predictions_come_in_the_users_labels(agent, labels):
     assert (labelled.predict(data.states) == labels[agent.predict(data.states)]).all()
     with pytest.raises(ValueError, match="action must be one of"):
         labelled.worst_case([0, 0], "up")
-
-
-def episode(start, ends):
-    return {
-        "observations": start + np.arange(3.0)[:, None],
-        "actions": [0, 1],
-        "rewards": [1, 2],
-        "terminations": [False, ends],
-        "truncations": [False, not ends],
-    }
-
-
-def test_episodes_bootstrap_through_truncation():
-    data = rk.Transitions.from_episodes(
-        iter([episode(0, True), SimpleNamespace(**episode(7, False))])
-    )
-    assert data.states.ravel().tolist() == [0, 1, 7, 8]
-    assert data.next_states.ravel().tolist() == [1, 2, 8, 9]
-    assert data.terminated.tolist() == [False, True, False, False]
-    assert data.actions.dtype.kind == "i"
-
-
-@pytest.mark.parametrize(
-    ("bad", "message"),
-    [
-        ({"observations": [[0], [1]]}, "Episode 1 needs T \\+ 1"),
-        ({"truncations": None}, "Episode 1 has no truncations"),
-        ({"truncations": [True, False]}, "episode 1: truncations, row 0"),
-        ({"rewards": [0, np.nan]}, "episode 1: rewards, row 1"),
-        ({"observations": {"a": [0], "b": [0], "c": [0]}}, "episode 1: observations"),
-    ],
-)
-def test_flawed_episodes(bad, message):
-    with pytest.raises(ValueError, match=message):
-        rk.Transitions.from_episodes([episode(0, True), episode(0, True) | bad])
 
 
 def test_the_report_counts_what_the_fit_rests_on(data):

@@ -1,55 +1,88 @@
 """The data: a flat table of transitions."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Hashable, Iterable, Sequence
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from rkrl_lab import _checks
-from rkrl_lab.data import logs
 from rkrl_lab.data.actions import as_labels, categories, number_actions, refuse_continuous
-from rkrl_lab.data.columns import as_flags, as_numbers, as_states, as_weights, fill_unused
+from rkrl_lab.data.arrays import align_tables, as_next_states, common_length
+from rkrl_lab.data.columns import as_flags, as_rewards, as_states, as_weights
+from rkrl_lab.data.csv_files import File, read_csv
+from rkrl_lab.data.episodes import read_episodes
+from rkrl_lab.data.frames import read_frame
+from rkrl_lab.data.tables import Columns, Layout
+from rkrl_lab.data.words import folded, match_columns
 
 ARRAYS = ("states", "actions", "rewards", "next_states", "terminated")
 
 
 class Transitions:
-    """Samples (s, a, r, s', terminated), one a row, checked, copied and read-only.
+    """Samples (s, a, r, s', terminated), one a row: checked, copied and read-only.
 
-    Actions are labels: all numbers or all text. `terminated` is true only where the
-    episode really ended; a step cut off by a time limit is not terminated.
+    Parameters
+    ----------
+    states, next_states : array of shape (n, d) or (n,), or a table
+        A state of several axes is flattened. A terminated row's next state is unused, and may
+        be NaN.
+    actions : array of shape (n,)
+        Labels: all numbers or all text. Continuous actions are refused: put them in bins.
+    rewards : array of shape (n,)
+    terminated : array of shape (n,), or False
+        True only where the episode really ended, and not where a time limit cut it off.
+        False says that no episode ends.
+    state_names : sequence of d names, optional
+        By default the columns of `states`, or else s0, s1, ...
+    weights : array of shape (n,), optional
+        A count or a probability for each row. By default, ones.
+    action_labels : sequence, optional
+        The actions in the order that you want. By default they are sorted, or follow the
+        categories of a categorical column.
+
+    Attributes
+    ----------
+    states, actions, rewards, next_states, terminated, weights, state_names
+        As above.
+    action_labels : array of shape (A,)
+        The actions that occur, in the order of the columns of `q_values`.
+    action_numbers : array of shape (n,)
+        The position of each row's action in `action_labels`.
+
+    Examples
+    --------
+    >>> data = rk.Transitions([0, 1], ["stay", "go"], [0, 5], [0, 2], [False, True])
+    >>> data
+    Transitions(2 samples, state ['s0'], actions ['go', 'stay'])
+    >>> data[data.terminated].rewards
+    array([5.])
     """
 
     def __init__(
         self,
-        states: Any,
-        actions: Any,
-        rewards: Any,
-        next_states: Any,
-        terminated: Any,
+        states: ArrayLike,
+        actions: ArrayLike,
+        rewards: ArrayLike,
+        next_states: ArrayLike,
+        terminated: ArrayLike,
         state_names: Sequence[Hashable] | None = None,
         weights: ArrayLike | None = None,
         *,
         action_labels: ArrayLike | None = None,
     ) -> None:
-        _check_lengths(states, actions, rewards, next_states, terminated, weights)
+        states, next_states, names = align_tables(states, next_states)
+        given = {"states": states, "actions": actions, "rewards": rewards}
+        given |= {"next_states": next_states} | ({} if weights is None else {"weights": weights})
+        n = common_length(given if terminated is False else given | {"terminated": terminated})
         self.states = as_states("states", states)
-        width = self.states.shape[1]
         self.actions = as_labels("actions", actions)
-        self.rewards = as_numbers("rewards", rewards)
-        self.terminated = as_flags("terminated", terminated)
-        self.weights = np.ones(len(self)) if weights is None else as_weights("weights", weights)
-        names = list(map(str, getattr(states, "columns", ())))
-        after = list(map(str, getattr(next_states, "columns", ())))
-        if names and sorted(names) == sorted(after) and len(set(names)) == width:
-            next_states = next_states.iloc[:, [after.index(name) for name in names]]
-        try:
-            self.next_states = as_states("next_states", next_states, width)
-        except ValueError:
-            next_states = fill_unused(next_states, self.states, self.terminated)
-            self.next_states = as_states("next_states", next_states, width)
+        self.rewards = as_rewards("rewards", rewards)
+        self.terminated = (
+            np.zeros(n, dtype=bool) if terminated is False else as_flags("terminated", terminated)
+        )
+        self.next_states = as_next_states(next_states, self.states, self.terminated)
+        self.weights = np.ones(n) if weights is None else as_weights("weights", weights)
         order = categories(actions) if action_labels is None else action_labels
         self.action_labels, self.action_numbers = number_actions(self.actions, order)
         if order is None:
@@ -57,8 +90,9 @@ class Transitions:
         for name in (*ARRAYS, "weights", "action_labels", "action_numbers"):
             getattr(self, name).flags.writeable = False
 
+        width = self.states.shape[1]
         if state_names is None:
-            state_names = names or [f"s{k}" for k in range(width)]
+            state_names = names if len(names) == width else [f"s{k}" for k in range(width)]
         self.state_names = tuple(str(name) for name in state_names)
         if len(self.state_names) != width:
             raise ValueError(f"state_names must name all {width} columns: {self.state_names}.")
@@ -66,42 +100,195 @@ class Transitions:
     @classmethod
     def from_frame(
         cls,
-        frame: pd.DataFrame,
+        frame: object,
         *,
-        state: logs.Columns,
+        state: Columns,
         action: Hashable,
         reward: Hashable,
         terminated: Hashable,
-        next_state: logs.Columns | None = None,
+        next_state: Columns | None = None,
         episode: Hashable | None = None,
         step: Hashable | None = None,
         weight: Hashable | None = None,
+        action_labels: ArrayLike | None = None,
+        decimal: str | None = None,
     ) -> "Transitions":
-        """Read a DataFrame by column names, ignoring wholly empty rows.
+        """Read a table by the names of its columns, in any letter case.
 
-        Without `next_state`, name the `episode` column: a row then leads to the next row of
-        its episode, in the table's order or in that of a `step` column that rises by 1.
+        A row holds a state, the action taken in it, and the reward and flag that followed.
+
+        Parameters
+        ----------
+        frame : pandas or polars DataFrame, or pyarrow Table
+        state : name or list of names
+            A column may hold a whole vector in each cell.
+        action, reward : name
+        terminated : name, or False if no episode ends
+        next_state : name or list of names, optional
+            Without it, name `episode`: a row then leads to the next row of its episode.
+        episode : name, optional
+        step : name, optional
+            A counter, seconds or timestamps. It orders an episode's rows and shows where one
+            was lost. Without it, the rows must be in time order and complete.
+        weight : name, optional
+            A count or a probability for each row.
+        action_labels : sequence, optional
+            Every action, in the order that you want.
+        decimal : "." or ",", optional
+            The decimal mark, for text such as "1,250" that reads two ways.
+
+        Returns
+        -------
+        Transitions
+
+        Examples
+        --------
+        >>> log = {"run": [7, 7], "x": [0.5, 1.5], "push": ["left", "right"], "pay": [1, 2]}
+        >>> rk.Transitions.from_frame(
+        ...     log, state="x", action="push", reward="pay", terminated=False, episode="run"
+        ... ).next_states
+        array([[1.5]])
         """
-        return cls(
-            *logs.read_frame(
-                frame, state, action, reward, terminated, next_state, episode, step, weight
-            )
-        )
+        columns = state, action, reward, terminated, next_state, episode, step, weight
+        return cls(**read_frame(frame, Layout(*columns, action_labels, decimal)))
+
+    @classmethod
+    def from_csv(
+        cls,
+        path: File,
+        *,
+        state: Columns,
+        action: Hashable,
+        reward: Hashable,
+        terminated: Hashable,
+        next_state: Columns | None = None,
+        episode: Hashable | None = None,
+        step: Hashable | None = None,
+        weight: Hashable | None = None,
+        action_labels: ArrayLike | None = None,
+        decimal: str | None = None,
+        sep: str | None = None,
+        encoding: str = "utf-8",
+    ) -> "Transitions":
+        """Read a CSV file as `from_frame` reads a table. Rows above the header are skipped.
+
+        Parameters
+        ----------
+        path : path or open file
+        state, action, reward, terminated, next_state, episode, step, weight, action_labels, decimal
+            As for `from_frame`.
+        sep : str, optional
+            By default whichever of comma, semicolon, tab, bar and space splits the header.
+        encoding : str
+            As for `pandas.read_csv`.
+
+        Returns
+        -------
+        Transitions
+
+        Examples
+        --------
+        >>> import io
+        >>> file = io.StringIO("Monday's log\\nX;Push;Pay;Then;Done\\n0,5;left;1;1,5;no")
+        >>> rk.Transitions.from_csv(
+        ...     file, state="x", action="push", reward="pay", next_state="then", terminated="done"
+        ... ).states
+        array([[0.5]])
+        """
+        columns = state, action, reward, terminated, next_state, episode, step, weight
+        frame, layout = read_csv(path, Layout(*columns, action_labels, decimal), sep, encoding)
+        return cls(**read_frame(frame, layout))
 
     @classmethod
     def from_episodes(
-        cls, episodes: Iterable[Mapping[str, Any] | Any], state_names: Sequence[str] | None = None
+        cls, episodes: object, state_names: Sequence[str] | None = None
     ) -> "Transitions":
-        """Read episodes as Minari stores them, as objects or as dictionaries.
+        """Read episodes as Minari stores them, or a flat dictionary as D4RL does.
 
-        Each has T + 1 `observations`, and T `actions`, `rewards`, `terminations` and
-        `truncations`.
+        Parameters
+        ----------
+        episodes : one episode, or an iterable of them
+            An episode is an object or a mapping with T + 1 `observations`, and T `actions`,
+            `rewards`, `terminations` and `truncations`. D4RL's has T `observations`, `actions`,
+            `rewards` and `terminals`, and perhaps `timeouts` or `next_observations`.
+        state_names : sequence of str, optional
+
+        Returns
+        -------
+        Transitions
+
+        Examples
+        --------
+        >>> episode = {"observations": [0, 1, 2], "actions": [1, 0], "rewards": [0, 1]}
+        >>> episode |= {"terminations": [False, True], "truncations": [False, False]}
+        >>> rk.Transitions.from_episodes([episode], ["x"])
+        Transitions(2 samples, state ['x'], actions [0, 1])
         """
-        return cls(*logs.read_episodes(episodes), state_names)
+        arrays = read_episodes(episodes)
+        if state_names is not None:
+            arrays["state_names"] = list(state_names)
+        return cls(**arrays)
+
+    @classmethod
+    def concat(cls, parts: Iterable["Transitions"]) -> "Transitions":
+        """Join logs, one after another.
+
+        Parameters
+        ----------
+        parts : iterable of Transitions
+            They must have the same `state_names`, in any order.
+
+        Returns
+        -------
+        Transitions
+
+        Examples
+        --------
+        >>> data = rk.Transitions([0, 1], ["stay", "go"], [0, 5], [0, 2], False)
+        >>> rk.Transitions.concat([data, data[:1]]).rewards
+        array([0., 5., 0.])
+        """
+        logs = [] if isinstance(parts, Transitions) else list(parts)
+        if not logs or not all(isinstance(log, Transitions) for log in logs):
+            raise ValueError("concat needs a list of one or more Transitions.")
+        _checks.check_limit("transitions", sum(map(len, logs)), _checks.MAX_TRANSITIONS)
+        if len({log.actions.dtype.kind == "U" for log in logs}) > 1:
+            raise ValueError("Action labels must be all numbers or all text, in every part.")
+        fullest_first = sorted((log.action_labels for log in logs), key=len, reverse=True)
+        order = pd.unique(np.concatenate(fullest_first))
+        if all((labels[:-1] < labels[1:]).all() for labels in fullest_first):
+            order = np.sort(order)
+        names = logs[0].state_names
+        aligned = [(log, _positions(log.state_names, names)) for log in logs]
+        return cls(
+            np.concatenate([log.states[:, columns] for log, columns in aligned]),
+            np.concatenate([log.actions for log in logs]),
+            np.concatenate([log.rewards for log in logs]),
+            np.concatenate([log.next_states[:, columns] for log, columns in aligned]),
+            np.concatenate([log.terminated for log in logs]),
+            names,
+            np.concatenate([log.weights for log in logs]),
+            action_labels=order,
+        )
 
     def to_frame(self) -> pd.DataFrame:
-        """The table, with columns such as x, action, reward, next_x and terminated."""
+        """The transitions as a table.
+
+        Returns
+        -------
+        DataFrame
+            One row a transition. It has a column `weight` unless all weights are 1. Its actions
+            are categorical if their order is not the sorted one.
+
+        Examples
+        --------
+        >>> rk.Transitions([0], ["go"], [5], [2], False, ["x"]).to_frame()
+             x action  reward  next_x  terminated
+        0  0.0     go     5.0     2.0       False
+        """
         outcome = pd.DataFrame({"action": self.actions, "reward": self.rewards})
+        if (self.action_labels[:-1] > self.action_labels[1:]).any():
+            outcome["action"] = pd.Categorical.from_codes(self.action_numbers, self.action_labels)
         states = pd.DataFrame(self.states, columns=list(self.state_names))
         after = pd.DataFrame(self.next_states, columns=states.columns).add_prefix("next_")
         ended = pd.DataFrame({"terminated": self.terminated})
@@ -109,44 +296,14 @@ class Transitions:
             ended["weight"] = self.weights
         return pd.concat([states, outcome, after, ended], axis=1)
 
-    @classmethod
-    def concat(cls, parts: Iterable["Transitions"]) -> "Transitions":
-        """Join logs of the same state, one after another."""
-        parts = list(parts)
-        if not parts or not all(isinstance(part, Transitions) for part in parts):
-            raise ValueError("concat needs a list of one or more Transitions.")
-        _checks.check_limit("transitions", sum(map(len, parts)), _checks.MAX_TRANSITIONS)
-        names = parts[0].state_names
-        columns = [_positions(part.state_names, names) for part in parts]
-        if len({part.actions.dtype.kind == "U" for part in parts}) > 1:
-            raise ValueError("Action labels must be all numbers or all text, in every part.")
-        fullest_first = sorted((part.action_labels for part in parts), key=len, reverse=True)
-        order = pd.unique(np.concatenate(fullest_first))
-        if all((part.action_labels[:-1] < part.action_labels[1:]).all() for part in parts):
-            order = np.sort(order)
-        return cls(
-            np.concatenate([part.states[:, k] for part, k in zip(parts, columns, strict=True)]),
-            np.concatenate([part.actions for part in parts]),
-            np.concatenate([part.rewards for part in parts]),
-            np.concatenate(
-                [part.next_states[:, k] for part, k in zip(parts, columns, strict=True)]
-            ),
-            np.concatenate([part.terminated for part in parts]),
-            names,
-            np.concatenate([part.weights for part in parts]),
-            action_labels=order,
-        )
-
-    def __getitem__(self, rows: int | slice | ArrayLike) -> "Transitions":
+    def __getitem__(self, rows: slice | ArrayLike) -> "Transitions":
         """Some of the rows, by slice, positions or mask."""
         index = rows if isinstance(rows, slice) else np.atleast_1d(rows)
         if not isinstance(index, slice):
             if index.size == 0:
                 raise ValueError("There are no transitions: no rows were chosen.")
             if index.ndim != 1 or index.dtype.kind not in "iub" or isinstance(rows, tuple):
-                raise TypeError(
-                    "Choose rows by slice, positions or mask. For columns, use to_frame()."
-                )
+                raise TypeError("Choose rows by slice, positions or mask. For columns: to_frame().")
         return type(self)(
             self.states[index],
             self.actions[index],
@@ -164,31 +321,12 @@ class Transitions:
         return len(self.rewards)
 
     def __repr__(self) -> str:
-        return (
-            f"Transitions({len(self):,} samples, state {list(self.state_names)}, "
-            f"actions {self.action_labels.tolist()})"
-        )
+        labels = self.action_labels.tolist()
+        actions = f"actions {labels}" if len(labels) <= 20 else f"{len(labels):,} actions"
+        return f"Transitions({len(self):,} samples, state {list(self.state_names)}, {actions})"
 
 
 def _positions(names: tuple[str, ...], wanted: tuple[str, ...]) -> slice | list[int]:
-    if names == wanted:
-        return slice(None)
-    if sorted(names) != sorted(wanted) or len(set(names)) < len(names):
+    if sorted(map(folded, names)) != sorted(map(folded, wanted)):
         raise ValueError(f"The parts must have the same state columns, not {wanted} and {names}.")
-    return [names.index(name) for name in wanted]
-
-
-def _check_lengths(*arrays: Any) -> None:
-    lengths = {}
-    for name, array in zip((*ARRAYS, "weights"), arrays, strict=True):
-        if name == "weights" and array is None:
-            continue
-        try:
-            lengths[name] = len(array)
-        except TypeError:
-            raise ValueError(f"{name} must have one row a transition, not {array!r}.") from None
-    _checks.check_limit("transitions", max(lengths.values()), _checks.MAX_TRANSITIONS)
-    if len(set(lengths.values())) > 1:
-        raise ValueError(f"The arrays must have equal lengths, but they have {lengths}.")
-    if lengths["states"] == 0:
-        raise ValueError("There are no transitions: states has no rows.")
+    return match_columns("A part", names, wanted) or slice(None)

@@ -1,0 +1,139 @@
+"""Reading a CSV file with pandas, after finding its header and its separator."""
+
+import csv
+import io
+import os
+from collections.abc import Hashable
+from dataclasses import replace
+from functools import partial
+from typing import IO, NamedTuple
+
+import pandas as pd
+
+from rkrl_lab._checks import MAX_TRANSITIONS
+from rkrl_lab.data.numerals import Numerals
+from rkrl_lab.data.tables import Layout, listed
+from rkrl_lab.data.words import find_columns
+
+File = str | os.PathLike[str] | IO[str] | IO[bytes]
+SEPARATORS = ",;\t| "
+HEAD_LINES = 200
+RAGGED = "A cell that holds the separator, as a decimal comma may, needs quotes round it"
+
+
+class Head(NamedTuple):
+    sep: str
+    skipped: int  # rows up to and including the header
+    labels: list[str]
+    rows: list[list[str]]
+
+
+def read_csv(
+    file: File, layout: Layout, sep: str | None, encoding: str
+) -> tuple[pd.DataFrame, Layout]:
+    """The file's table, with rows numbered as in a spreadsheet, and how to read its numbers."""
+    if sep is not None and len(sep) != 1:
+        raise ValueError(f"sep must be one character, not {sep!r}.")
+    if not isinstance(file, str | os.PathLike):
+        if not hasattr(file, "read"):
+            raise TypeError(f"path must be a path or an open file, not {type(file).__name__}.")
+        content = file.read()  # it is read more than once, and not every stream can rewind
+        file = io.StringIO(content) if isinstance(content, str) else io.BytesIO(content)
+
+    numeric = [*listed(layout.state), *listed(layout.next_state), layout.reward, layout.weight]
+    numeric = [name for name in numeric if name is not None]
+    worded = [name for name in (layout.action, layout.episode) if name is not None]
+    head = _find_header(file, [*numeric, *worded], sep, encoding)
+    numbers, words = (
+        [k for name in names for k in find_columns(head.labels, name)]
+        for names in (numeric, worded)
+    )
+    read = partial(_read_rows, file, head, encoding)
+    layout = replace(layout, sep=head.sep)
+
+    # pandas reads numbers fastest itself, which is safe if all have the mark that the first show.
+    marks = Numerals([row[k] for row in head.rows for k in numbers if k < len(row)]).marks
+    if not marks and head.sep != ";":  # semicolons go with either mark
+        marks = {"."}
+    if len(marks) == 1 and layout.decimal in (None, *marks):
+        mark = marks.pop()
+        frame = read(dtype=dict.fromkeys(words, object), decimal=mark)
+        if all(frame.dtypes.iloc[k].kind in "fiub" for k in numbers):
+            return frame, replace(layout, decimal=mark)
+    return read(dtype=object), layout
+
+
+def _parse(file: File, encoding: str, **options: object) -> pd.DataFrame:
+    if isinstance(file, io.IOBase):
+        file.seek(0)
+    try:
+        return pd.read_csv(file, encoding=encoding, header=None, skip_blank_lines=False, **options)
+    except UnicodeError as error:
+        raise ValueError(
+            f"The file is not {encoding} text ({error}). Save it as CSV in UTF-8, or name its "
+            "encoding, such as encoding='cp1252' or encoding='utf-16'."
+        ) from None
+    except pd.errors.ParserError as error:
+        cause = str(error).split("C error:")[-1].strip()
+        if "Expected" in cause:
+            cause = (
+                f"{cause.split(' in ')[-1].split(',')[0]} has more cells than the header. {RAGGED}"
+            )
+        elif "EOF inside string" in cause:
+            cause = f"a quote is never closed ({cause})"
+        raise ValueError(f"The file is not a table: {cause}.") from None
+
+
+def _find_header(file: File, names: list[Hashable], sep: str | None, encoding: str) -> Head:
+    """The first row, under any separator, that holds the most of the names."""
+    whole_lines = {"sep": "\x1f", "quoting": csv.QUOTE_NONE, "names": ["line"], "dtype": object}
+    lines = _parse(file, encoding, nrows=HEAD_LINES, na_filter=False, **whole_lines).line.tolist()
+    if not any(line.strip() for line in lines):
+        raise ValueError("There are no transitions: the file is empty.")
+    best, most = None, 0
+    for candidate in sep or SEPARATORS:
+        text = (line.removeprefix("# ") + "\n" for line in lines)  # as numpy.savetxt writes it
+        try:
+            rows = list(csv.reader(text, delimiter=candidate, skipinitialspace=True))
+        except csv.Error:
+            continue
+        for number, row in enumerate(rows):
+            count = sum(bool(find_columns(row, name)) for name in names if isinstance(name, str))
+            if count > most:
+                best, most = Head(candidate, number + 1, row, rows[number + 1 :]), count
+            if most == len(names):
+                break
+        if most == len(names):
+            break
+    if best is None:
+        raise ValueError(
+            f"None of the first {HEAD_LINES} lines is a header with the columns {names}. "
+            f"The file starts with {lines[0]!r:.200}."
+        )
+    return best
+
+
+def _read_rows(file: File, head: Head, encoding: str, **options: object) -> pd.DataFrame:
+    width = len(head.labels)
+    frame = _parse(
+        file,
+        encoding,
+        sep=head.sep,
+        skiprows=head.skipped,
+        nrows=MAX_TRANSITIONS + 1,
+        names=range(width + 1),  # one more, for a separator at the end of each row
+        skipinitialspace=True,
+        keep_default_na=False,  # an action may be called None
+        na_values=[""],
+        low_memory=False,
+        **options,
+    )
+    too_long = frame.pop(width).notna().to_numpy()
+    if head.rows and len(head.rows[0]) > width + 1:  # pandas would shift every column
+        too_long = too_long | True
+    if too_long.any():
+        row = head.skipped + 1 + too_long.argmax()
+        raise ValueError(f"Row {row} has more cells than the header's {width}. {RAGGED}.")
+    frame.columns = head.labels
+    frame.index = pd.RangeIndex(len(frame)) + head.skipped + 1
+    return frame
