@@ -29,14 +29,14 @@ def server(folder, theme="JupyterLab Light"):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps(values))
     env = os.environ | {"JUPYTER_CONFIG_DIR": str(home), "JUPYTER_RUNTIME_DIR": str(home / "run")}
-    command = [
+    arguments = [
         Path(sys.executable).with_name("rkrl-lab"),
         "--no-browser",
         "--expose-app-in-browser",
     ]
     with (home / "log").open("w") as log:
         process = subprocess.Popen(
-            [*command, f"--ServerApp.root_dir={folder}"], env=env, stdout=log, stderr=log
+            [*arguments, f"--ServerApp.root_dir={folder}"], env=env, stdout=log, stderr=log
         )
     try:
         deadline = time.monotonic() + 90
@@ -51,38 +51,63 @@ def server(folder, theme="JupyterLab Light"):
 
 
 @contextmanager
-def notebook(folder, cells=None, name="test.ipynb", theme="JupyterLab Light"):
-    """The page of a notebook whose kernel is ready. Given `cells`, write the notebook first."""
-    if cells:
-        written = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)))
-        written.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
-        nbformat.write(written, Path(folder) / name)
-    with server(folder, theme) as details, sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM)
-        page = browser.new_page(viewport=LAPTOP)
-        page.set_default_timeout(90_000)
-        page.goto(f"{details['url']}lab/tree/{name}?token={details['token']}")
-        page.wait_for_function(
-            "window.jupyterapp?.shell.currentWidget?.sessionContext?.kernelDisplayStatus == 'idle'"
-        )
-        yield page
+def chromium():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM)
 
 
-def run_all(page):
-    page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells')")
+def write_notebook(path, cells):
+    written = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)))
+    written.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
+    nbformat.write(written, path)
 
 
-def control(page, name):
-    return page.locator(f".rkrl-control:has(label:has-text('{name}'))")
+def open_notebook(page, details, name):
+    """Load a notebook alone in JupyterLab, and wait until its kernel is ready."""
+    page.set_default_timeout(90_000)
+    page.goto(f"{details['url']}lab/tree/{name}?reset&token={details['token']}")
+    kernel_is_idle(page)
+
+
+def kernel_is_idle(page):
+    page.wait_for_function(
+        "window.jupyterapp?.shell.currentWidget?.sessionContext?.kernelDisplayStatus == 'idle'"
+    )
 
 
 @contextmanager
-def new_picture(panel):
-    """Wait, on leaving, until the panel shows another picture."""
-    before = panel.locator(".rkrl-picture img").get_attribute("src")
-    yield
-    panel.locator(f".rkrl-picture img:not([src='{before}'])").wait_for()
+def notebook(folder, cells=None, name="test.ipynb", theme="JupyterLab Light"):
+    """The page of a notebook whose kernel is ready. Given `cells`, write the notebook first."""
+    if cells:
+        write_notebook(Path(folder) / name, cells)
+    with server(folder, theme) as details, chromium() as browser:
+        page = browser.new_page(viewport=LAPTOP)
+        open_notebook(page, details, name)
+        yield page
 
 
-def scored(panel):
-    panel.locator(".rkrl-player:not(.stale)").wait_for()
+def command(page, name, **arguments):
+    """Start one of JupyterLab's commands."""
+    page.evaluate("([name, a]) => void jupyterapp.commands.execute(name, a)", [name, arguments])
+
+
+def run_all(page):
+    command(page, "notebook:run-all-cells")
+
+
+def control(panel, key):
+    return panel.locator(f"[data-control='{key}']")
+
+
+def chart(panel, name):
+    return panel.locator(f"[data-chart='{name}']")
+
+
+def answered(panel):
+    """Wait until the kernel has answered every move."""
+    panel.and_(panel.page.locator(":not([data-state='waiting'])")).wait_for()
+
+
+def settled(panel):
+    """Wait until the panel has no work left."""
+    panel.and_(panel.page.locator("[data-state='ready']")).wait_for()

@@ -1,62 +1,125 @@
-"""Controls, each with a line that says what it means."""
+"""What each control offers and accepts. The browser makes the inputs."""
 
 import math
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from numbers import Real
+from typing import Any, Literal
 
-import ipywidgets as widgets
 import numpy as np
+from numpy.typing import ArrayLike
 
 from rkrl_lab._types import Array
+
+# Close together near 0, where a little β changes much.
+BETAS = tuple(
+    hundredths / 100
+    for hundredths in (*range(10), *range(10, 20, 2), *range(20, 80, 5), *range(80, 201, 10))
+)
+Place = Literal["top", "main", "more", "view", "hidden"]
+
+
+@dataclass(frozen=True)
+class Control:
+    name: str
+    hint: str  # a line that says what it means
+    value: Any  # at first
+    _: KW_ONLY
+    place: Place = "main"
+
+    def accept(self, key: str, value: Any) -> Any:
+        """The value as it is kept, or a ValueError."""
+        return value
+
+
+@dataclass(frozen=True)
+class Slider(Control):
+    """It drags from stop to stop. A value between them can be typed, and is kept as given."""
+
+    stops: Sequence[float]
+    _: KW_ONLY
+    texts: Sequence[str] = ()  # what each stop reads as. Then only the stops are accepted
+    live: bool = True  # False waits for the end of a drag
+    menu: str = ""  # the key of a choice that stands in place of its name
+
+    def accept(self, key: str, value: Any) -> float:
+        low, high = self.stops[0], self.stops[-1]
+        if isinstance(value, bool) or not isinstance(value, Real) or math.isnan(value):
+            raise ValueError(f"{key} must be a number, not {value!r}.")
+        if not low <= float(value) <= high:
+            end = low if float(value) < low else high
+            raise ValueError(f"{key}={value!r} is outside its slider, which ends at {end:g}.")
+        if self.texts and value not in self.stops:
+            raise ValueError(f"{key} must be one of {tuple(self.stops)}, not {value!r}.")
+        if all(isinstance(stop, int) for stop in self.stops):
+            if float(value) % 1:
+                raise ValueError(f"{key} must be a whole number, not {value!r}.")
+            return int(float(value))
+        return float(value)
+
+
+@dataclass(frozen=True)
+class Choice(Control):
+    """A menu. An option is accepted by its value or by its text."""
+
+    options: Mapping[Any, str]  # from value to text
+
+    def accept(self, key: str, value: Any) -> Any:
+        if np.ndim(value) == 0:
+            for among in (self.options.keys(), self.options.values()):
+                for option, match in zip(self.options, among, strict=True):
+                    if match == value:
+                        return option
+        raise ValueError(f"{key} must be one of {tuple(self.options)}, not {value!r}.")
+
+
+@dataclass(frozen=True)
+class Numbers(Control):
+    """Numbers as text with commas, for `parse_numbers`. Each of `parts` names a box of its own."""
+
+    parts: Sequence[str] = ()
+
+    def accept(self, key: str, value: Any) -> str:
+        return value if isinstance(value, str) else format_numbers(value)
+
+
+@dataclass(frozen=True)
+class Toggle(Control):
+    def accept(self, key: str, value: Any) -> bool:
+        if np.ndim(value) or value not in (True, False):
+            raise ValueError(f"{key} must be True or False, not {value!r}.")
+        return bool(value)
+
+
+@dataclass(frozen=True)
+class Button:
+    """If `action` is a generator, each of its steps is shown before the next is taken."""
+
+    name: str
+    hint: str
+    action: Callable[[], Iterator[None] | None]
 
 
 def slider(
     name: str, hint: str, value: float, low: float, high: float, step: float, **more: Any
-) -> Any:
-    """Whole numbers if `step` is one."""
-    kind = widgets.IntSlider if isinstance(step, int) else widgets.FloatSlider
-    return kind(value, min=low, max=high, step=step, description=name, tooltip=hint, **more)
+) -> Slider:
+    """Even stops. It takes whole numbers only, if `low` and `step` are integers."""
+    stops = [low + step * k for k in range(math.ceil((high - low) / step - 1e-9))]
+    if isinstance(low + step, int):
+        return Slider(name, hint, value, [*stops, int(high)], **more)
+    return Slider(name, hint, float(value), [*(float(f"{x:.12g}") for x in stops), high], **more)
 
 
-def log_slider(name: str, hint: str, value: float, low: float, high: float, **more: Any) -> Any:
-    """`value` should be a power of 2: the browser moves any other to the nearest step."""
-    limits = {"base": 2, "min": math.log2(low), "max": math.log2(high), "step": 0.25}
-    return widgets.FloatLogSlider(value, description=name, tooltip=hint, **limits, **more)
+def log_slider(name: str, hint: str, value: float, low: float, high: float, **more: Any) -> Slider:
+    """Four stops to each doubling, rounded to three digits between the powers of two."""
+    quarters = range(math.floor(4 * math.log2(low)) + 1, math.ceil(4 * math.log2(high)))
+    stops = [float(f"{2 ** (k / 4):.3g}") if k % 4 else 2 ** (k / 4) for k in quarters]
+    inner = [stop for stop in stops if low < stop < high]
+    return Slider(name, hint, float(value), [float(low), *inner, float(high)], **more)
 
 
-def choice(name: str, hint: str, options: Any = (), **more: Any) -> Any:
-    return widgets.Dropdown(options=options, description=name, tooltip=hint, **more)
-
-
-def numbers(name: str, hint: str, value: str = "") -> Any:
-    return widgets.Text(value, description=name, tooltip=hint, continuous_update=False)
-
-
-def beta_slider(value: float) -> Any:
-    return slider("Robustness β", "An adversary moves β/2 of mass.", value, 0, 2, 0.01)
-
-
-def button(name: str, hint: str, action: Callable[[], Any]) -> Any:
-    widget = widgets.Button(description=name, tooltip=hint)
-    widget.on_click(lambda _: action())
-    return widget
-
-
-def captioned(control: Any) -> Any:
-    caption = widgets.Label()
-    widgets.dlink((control, "tooltip"), (caption, "value"))
-    return styled(widgets.VBox([control, styled(caption, "caption")]), "control")
-
-
-def styled(widget: Any, *names: str) -> Any:
-    for name in names:
-        widget.add_class(f"rkrl-{name}")
-    return widget
-
-
-def set_range(control: Any, low: float, high: float) -> None:
-    control.min = min(low, control.min)
-    control.max, control.min = high, low
+def beta_slider(value: float, **more: Any) -> Slider:
+    return Slider("Robustness β", "An adversary moves β/2 of mass.", float(value), BETAS, **more)
 
 
 def parse_numbers(name: str, text: str, count: int) -> Array:
@@ -69,5 +132,6 @@ def parse_numbers(name: str, text: str, count: int) -> Array:
     return values
 
 
-def format_numbers(values: Any) -> str:
-    return ", ".join(f"{value:z.15g}" for value in values)
+def format_numbers(values: ArrayLike) -> str:
+    """Text that `parse_numbers` reads back exactly."""
+    return ", ".join(repr(float(value) + 0).removesuffix(".0") for value in np.ravel(values))

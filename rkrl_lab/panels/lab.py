@@ -13,10 +13,10 @@ from rkrl_lab.agent.estimator import RobustKBRL
 from rkrl_lab.experiments.evaluation import Evaluation
 from rkrl_lab.experiments.presets import PRESETS
 from rkrl_lab.panels import lab_controls
-from rkrl_lab.panels.controls import captioned, format_numbers, parse_numbers, styled
 from rkrl_lab.panels.lab_code import view_code
 from rkrl_lab.panels.lab_controls import FOLDED, MAIN, VIEW
-from rkrl_lab.panels.panel import LOCK, Panel
+from rkrl_lab.panels.old_controls import captioned, format_numbers, parse_numbers, styled
+from rkrl_lab.panels.old_panel import LOCK, Panel
 from rkrl_lab.panels.player import Player
 from rkrl_lab.panels.problems import Problem
 from rkrl_lab.panels.scoring import Scoring, work_on

@@ -5,7 +5,7 @@ from typing import Any
 import ipywidgets as widgets
 
 from rkrl_lab.experiments.presets import NAMED_TASKS, PRESETS, Preset
-from rkrl_lab.panels.controls import (
+from rkrl_lab.panels.old_controls import (
     beta_slider,
     choice,
     format_numbers,

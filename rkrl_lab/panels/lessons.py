@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from rkrl_lab import plots, theory
-from rkrl_lab.panels.controls import (
+from rkrl_lab.panels.old_controls import (
     beta_slider,
     button,
     format_numbers,
@@ -16,7 +16,7 @@ from rkrl_lab.panels.controls import (
     parse_numbers,
     slider,
 )
-from rkrl_lab.panels.panel import Panel
+from rkrl_lab.panels.old_panel import Panel
 from rkrl_lab.plots.simplex import NAMES, distribution_at
 from rkrl_lab.plots.style import heading
 from rkrl_lab.plots.theorem import GAMMAS

@@ -5,7 +5,7 @@ from typing import Any
 from rkrl_lab import plots
 from rkrl_lab.experiments.mismatch import mismatch_curve
 from rkrl_lab.panels import lab_controls
-from rkrl_lab.panels.panel import Panel
+from rkrl_lab.panels.old_panel import Panel
 from rkrl_lab.panels.problems import Problem
 
 CONTROLS = ("beta", "mismatched", "value_bandwidth", "model_bandwidth", "seed")

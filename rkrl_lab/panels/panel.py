@@ -1,238 +1,335 @@
-"""What all panels share: controls on the left, a picture on the right, errors in words."""
+"""What all panels share: frozen settings in, a picture out, and errors in words."""
 
-import base64
-import html
 import io
 import threading
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from typing import Any
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from os import PathLike
+from typing import IO, Any
 
-import ipywidgets as widgets
-import matplotlib
-import numpy as np
-from IPython import get_ipython
-from IPython.display import display
-from matplotlib.figure import Figure
+import traitlets
+from IPython.display import DisplayHandle, display
 
-from rkrl_lab.panels.controls import button, captioned, format_numbers, styled
-from rkrl_lab.panels.picture import Picture
-from rkrl_lab.plots.style import STYLE
+from rkrl_lab.panels import notebook
+from rkrl_lab.panels.controls import Button, Choice, Control, Slider
+from rkrl_lab.panels.screen import Screen
+from rkrl_lab.panels.settings import Changes, Settings
+from rkrl_lab.panels.wire import describe, pack
+from rkrl_lab.plots.marks import Chart, Picture
+from rkrl_lab.plots.painter import paint_picture
 
-LOCK = threading.RLock()  # one for all panels, because matplotlib's settings are global
-# Hinting is slow, and of no use once the browser rescales the picture.
-LIVE_STYLE: Any = STYLE | {"text.hinting": "no_hinting"}
+TURN_SECONDS = 0.03  # of background work, before a control may cut in
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
+# JupyterLab may deliver the browser's messages on another thread than the one that runs cells.
+LOCK = threading.RLock()
 
 
-class Panel(widgets.VBox):
-    """A picture that depends on the values of its `controls` alone.
+class Handle(traitlets.HasTraits):
+    """A control from Python: read, set, observe or link its `value`."""
 
-    A subclass gives `draw`, and often `make_axes`. After a failure, `error` holds the exception.
+    value = traitlets.Any()
+
+
+class Panel(Screen):
+    """A picture that depends on its `settings` alone. A subclass gives `draw`.
+
+    Attributes
+    ----------
+    settings : Settings
+        The value of each control, frozen.
+    controls : dict
+        For each key, an object whose `value` can be set.
+    picture : Picture
+        The marks on show.
+    error : Exception or None
+        The failure on show.
     """
 
-    size = (7.2, 3.3)
-    clickable = False
+    ahead = ""  # the slider whose stops are drawn ahead, so that a drag needs no kernel
+    lagging: tuple[str, ...] = ()  # charts that follow that slider, but are not drawn ahead
+    unseen_ahead: tuple[str, ...] = ()  # settings that change no chart that is drawn ahead
 
-    def __init__(self, controls: dict[str, Any], **values: Any) -> None:
+    def __init__(self, controls: Mapping[str, Control], **values: Any) -> None:
         super().__init__()
-        self.controls = controls
-        self.error: Exception | None = None
-        self.note = ""
-        self.picture = Picture(self.size, (self.__doc__ or "").partition("\n")[0])
-        self._message = styled(widgets.HTML(), "message")
-        self._quiet, self._axes_key = False, None
-        self.picture.on_click(self._clicked)
-        for name, control in controls.items():
-            control.observe(lambda _, name=name: self._moved(name), "value")
-        with _notice("Preparing the panel. The first time, this compiles the solver."):
-            with self._quietly():
-                self.prepare()
-            self._assign(values)
-            self._first_values = self.values
-            self._redraw()
-        self.children = self.arrange()
-        styled(self, "panel")
+        self._controls = controls
+        self.error: BaseException | None = None
+        self._job: Iterator[None] | None = None
+        self._stills: list[DisplayHandle] = []
+        self._drawer, self._answered = "", ""
+        self._family = 0
+        self._sent: list[float] = []
+        self.settings = Settings({key: control.value for key, control in controls.items()})
+        self.settings = self._first = self.next_settings(self.settings, values)
+        self.picture = self.draw(self.settings)
+        self.controls = {key: Handle(value=value) for key, value in self.settings.items()}
+        for key, handle in self.controls.items():
+            handle.observe(lambda change, key=key: self._handle_moved(key, change.new), "value")
+        self._restart()
+        self._show()
+        self.on_msg(lambda _widget, message, _buffers: self._receive(message))
+
+    # What a subclass provides.
+
+    def draw(self, settings: Settings) -> Picture:
+        raise NotImplementedError
+
+    def offered(self, settings: Settings) -> Mapping[str, Control]:
+        """The controls, whose ranges may depend on the settings."""
+        return self._controls
+
+    def next_settings(self, settings: Settings, changes: Changes) -> Settings:
+        """The settings after some changes. It changes nothing itself."""
+        controls = self.offered(settings)
+        check_keys(changes, controls)
+        return settings | {key: controls[key].accept(key, changes[key]) for key in changes}
+
+    def click(self, settings: Settings, chart: str, x: float, y: float) -> Changes:
+        """What a click changes, at (x, y) in the units of a chart that has a `pointer`."""
+        return {}
+
+    def buttons(self) -> list[Button]:
+        return [
+            Button("Reset", "Go back to how the panel opened.", self.reset),
+            Button("Save figure", "Download the picture as a PNG file.", self._download),
+        ]
+
+    def drawers(self) -> Mapping[str, Callable[[], str]]:
+        """Texts that each open under a button."""
+        return {}
+
+    def work(self, settings: Settings) -> Iterator[bool]:
+        """Slow work in short steps, each of which says whether `draw` now has more to show."""
+        return iter(())
+
+    def idle_work(self, settings: Settings) -> Iterator[bool]:
+        """All that is done while the user looks."""
+        yield from self.work(settings)
+        yield from self.send_ahead(settings)
+
+    def draw_ahead(self, settings: Settings) -> Mapping[str, Chart]:
+        return self.draw(settings).charts
+
+    # What users call.
 
     @property
     def values(self) -> dict[str, Any]:
-        return {name: control.value for name, control in self.controls.items()}
-
-    @property
-    def figure(self) -> Figure:
-        return self.picture.figure
+        return dict(self.settings)
 
     def set(self, **values: Any) -> None:
-        """Move several controls, and draw once."""
-        try:
-            self._assign(values)
-        finally:
-            self._update()
+        """Move several controls, and draw once.
+
+        A value that a control refuses raises a ValueError and changes nothing. A failure to
+        draw shows in the panel, and is kept in `error`.
+        """
+        with LOCK:
+            self._move(self.next_settings(self.settings, values))
+            self._show()
 
     def reset(self) -> None:
-        self.set(**self._first_values)
-
-    def save_figure(self, path: Any, dpi: float = 200, **options: Any) -> None:
-        """Save the picture. The options are those of `Figure.savefig`."""
-        with LOCK, matplotlib.rc_context(STYLE), self.complete_figure():
-            self.figure.savefig(path, dpi=dpi, **options)
-
-    # What subclasses provide.
-
-    def prepare(self) -> None:
-        """Finish setting up the controls."""
-
-    def make_axes(self, figure: Figure) -> Any:
-        return figure.add_axes((0.1, 0.15, 0.87, 0.76))
-
-    def axes_key(self) -> Any:
-        """The axes are made again when this changes."""
-        return True
-
-    def draw(self, axes: Any) -> None:
-        raise NotImplementedError
-
-    def follow(self, name: str) -> None:
-        """Adjust the controls that depend on the one that moved."""
-
-    def click(self, ax: Any, x: float, y: float) -> None:
-        """Answer a click at (x, y), in the units of `ax`."""
-
-    @contextmanager
-    def complete_figure(self) -> Iterator[None]:
-        """Add, for a while, what a still picture needs."""
-        yield
-
-    def side(self) -> list[Any]:
-        return [
-            *map(captioned, self.controls.values()),
-            styled(widgets.HBox(self.buttons()), "toolbar"),
-        ]
-
-    def main(self) -> list[Any]:
-        return [self.stage(), self._message]
-
-    def buttons(self) -> list[Any]:
-        return [
-            button("Reset", "Go back to how the panel opened.", self.reset),
-            button("Save figure", "Download the picture as a PNG file.", self._download),
-        ]
-
-    # The machinery.
-
-    def stage(self, *overlays: Any) -> Any:
-        names = ("stage", "clickable") if self.clickable else ("stage",)
-        return styled(widgets.Box([self.picture, *overlays]), *names)
-
-    def arrange(self) -> list[Any]:
-        side, main = widgets.VBox(self.side()), widgets.VBox(self.main())
-        return [widgets.HBox([styled(side, "side"), styled(main, "main")])]
-
-    @contextmanager
-    def guarded(self) -> Iterator[None]:
-        """Show a failure in the panel. JupyterLab would hide it in its log."""
+        """Go back to how the panel opened."""
         with LOCK:
-            try:
-                yield
-            except Exception as error:
-                self.error, self.picture.status = error, "failed"
-                words = html.escape(str(error) or repr(error))
-                self._message.value = f'<div class="error" role="alert">{words}</div>'
+            self._job = None
+            self._move(self._first)
+            self._show()
 
-    def _assign(self, values: dict[str, Any]) -> None:
-        if unknown := [name for name in values if name not in self.controls]:
-            raise ValueError(f"There is no control {unknown[0]!r}. Try {list(self.controls)}.")
-        with self._quietly():
-            for name, control in self.controls.items():  # leaders before their followers
-                if name in values and not np.array_equal(values[name], control.value):
-                    _put(name, control, values[name])
+    def press(self, name: str) -> None:
+        """Press the button of this name, and wait until it has finished."""
+        with LOCK:
+            for _ in self._button(name).action() or ():
+                pass
+
+    def complete(self) -> Picture:
+        """The picture, once all that fills in by itself has done so."""
+        with LOCK:
+            self.require_a_picture()
+            if sum(self.work(self.settings)):
+                self.picture = self.draw(self.settings)
+                self._restart()
+                self._show()
+            return self.picture
+
+    def save_figure(
+        self, path: str | PathLike[str] | IO[bytes], dpi: float = 200, **options: Any
+    ) -> None:
+        """Save the complete picture. The options are those of matplotlib's `Figure.savefig`."""
+        paint_picture(self.complete()).savefig(path, dpi=dpi, **options)
+
+    def require_a_picture(self) -> None:
+        if self.error:
+            raise RuntimeError(f"These settings have no result: {self.error}") from self.error
+
+    # From settings to the screen.
+
+    def _move(self, settings: Settings) -> None:
+        try:
+            self.picture, self.error = self.draw(settings), None
+        except Exception as error:  # an interrupt passes, and leaves the settings as they were
+            self.error = error
+        unseen = self.ahead, *self.unseen_ahead
+        if settings.without(*unseen) != self.settings.without(*unseen):
+            self._family, self._sent = self._family + 1, []
+        self.settings = settings
+        self._restart()
+        for key, handle in self.controls.items():
+            handle.value = self.settings[key]
+
+    def _restart(self) -> None:
+        self._idle: Iterator[bool] | None = None if self.error else self.idle_work(self.settings)
+
+    def _handle_moved(self, key: str, value: Any) -> None:
+        if value is not self.settings[key]:
+            try:
+                self.set(**{key: value})
+            finally:
+                self.controls[key].value = self.settings[key]
+
+    def _show(self, complaint: str = "") -> None:
+        controls, drawers = self.offered(self.settings), self.drawers()
+        text = drawers[self._drawer]() if self._drawer in drawers and not self.error else ""
+        page = {
+            "title": (type(self).__doc__ or "").partition("\n")[0],
+            "controls": [describe(key, controls[key], self.settings[key]) for key in controls],
+            "buttons": [{"name": button.name, "hint": button.hint} for button in self.buttons()],
+            "drawers": list(drawers),
+            "drawer": {"name": self._drawer, "text": text},
+            "error": (str(self.error) or repr(self.error)) if self.error else "",
+            "complaint": complaint,
+            "answered": self._answered,
+            "busy": "job" if self._job else "idle" if self._idle else "",
+            "stillWanted": bool(self._stills) and not self.error,
+            "ahead": {"key": self.ahead, "family": self._family, "lagging": self.lagging},
+        }
+        self._publish(self.picture, page)
+
+    def send_ahead(self, settings: Settings) -> Iterator[bool]:
+        """Send the charts for each stop of the `ahead` slider, nearest first."""
+        slider = self.offered(settings).get(self.ahead)
+        if isinstance(slider, Slider):
+            stops, value = list(slider.stops), settings[self.ahead]
+            here = sum(stop < value for stop in stops)
+            for _, stop in sorted(enumerate(stops), key=lambda pair: abs(pair[0] - here)):
+                if stop not in self._sent:
+                    try:
+                        charts = self.draw_ahead(settings | {self.ahead: stop})
+                    except Exception:  # it shows if the user stops there
+                        continue
+                    header = {"frame": stop, "family": self._family, "charts": list(charts)}
+                    self.send(header, [pack(chart) for chart in charts.values()])
+                    self._sent.append(stop)
+                    yield False
+
+    # From the browser.
+
+    def _receive(self, message: dict[str, Any]) -> None:
+        with LOCK:
+            if "turn" in message:
+                self._take_turn(message["turn"])
+                return
+            complaint = ""
+            try:
+                self._obey(message)
+            except KeyboardInterrupt:
+                complaint = "Interrupted. The controls are back where they were."
+            except Exception as error:  # JupyterLab would hide it in its log
+                complaint = str(error) or repr(error)
+            self._answered = message["id"]
+            self._show(complaint)
+
+    def _obey(self, message: dict[str, Any]) -> None:
+        controls, changes = self.offered(self.settings), dict(message.get("set", {}))
+        for key, value in changes.items():
+            if isinstance(control := controls[key], Choice):
+                changes[key] = list(control.options)[value]
+        if "click" in message:
+            changes |= self.click(self.settings, *message["click"])
+        if changes:
+            self._job = None
+            self._move(self.next_settings(self.settings, changes))
+        self._drawer = message.get("drawer", self._drawer)
+        if "press" in message:
+            self._job = self._button(message["press"]).action()
+
+    def _button(self, name: str) -> Button:
+        return {button.name: button for button in self.buttons()}[name]
+
+    def _take_turn(self, kind: str) -> None:
+        """Background work, which goes on only for as long as a browser asks for it."""
+        start = time.perf_counter()
+        with self._failing_in_words():
+            if kind == "first":  # a page that was loaded again has no frames
+                self._sent = []
+                self._restart()
+                self._show()
+            if kind == "still":
+                self._finish_stills()
+            elif self._job:
+                self._step_job(self._job)
+            elif self._idle:
+                self._work_until(self._idle, start + TURN_SECONDS)
+        self.send({"turn": time.perf_counter() - start})
+
+    def _step_job(self, job: Iterator[None]) -> None:
+        if next(job, True):
+            self._job = None
+        self._show()
+
+    def _work_until(self, steps: Iterator[bool], deadline: float) -> None:
+        for news in steps:
+            if news:
+                self.picture = self.draw(self.settings)
+                self._show()
+            if time.perf_counter() > deadline:
+                return
+        self._idle = None
+        self._show()
 
     @contextmanager
-    def _quietly(self) -> Iterator[None]:
-        """Let controls move without a redraw for each."""
-        with LOCK, ExitStack() as held:
-            for control in self.controls.values():  # the browser would echo passing values back
-                held.enter_context(control.hold_sync())
-            was_quiet, self._quiet = self._quiet, True
-            try:
-                yield
-            finally:
-                self._quiet = was_quiet
+    def _failing_in_words(self) -> Iterator[None]:
+        try:
+            yield
+        except KeyboardInterrupt:
+            self._job = self._idle = None
+            self._stills = []
+            self._show("Interrupted. Move a control to go on.")
+        except Exception as error:
+            self.error, self._job, self._idle = error, None, None
+            self._show()
 
-    def _moved(self, name: str) -> None:
-        with self.guarded():
-            with self._quietly():
-                self.follow(name)
-            self._update()
+    # Still pictures.
 
-    def _clicked(self, ax: Any, x: float, y: float) -> None:
-        with self.guarded():
-            self.click(ax, x, y)
-
-    def _update(self) -> None:
-        with self.guarded():
-            if not self._quiet:
-                self._redraw()
-
-    def _redraw(self) -> None:
-        self.picture.status = "working"
-        with LOCK, matplotlib.rc_context(LIVE_STYLE):
-            if self._axes_key != self.axes_key():
-                self.figure.clear()
-                self.axes, self._axes_key = self.make_axes(self.figure), self.axes_key()
-            self.picture.erase()
-            self.draw(self.axes)
-            jpeg = self.picture.render()
-        with self.picture.hold_sync():
-            self.picture.jpeg, self.picture.status = jpeg, ""
-        self.error = None
-        self._message.value = self.note and f"<div>{html.escape(self.note)}</div>"
-
-    def _still(self, dpi: int) -> bytes:
+    def _png(self, picture: Picture, dpi: int) -> bytes:
         buffer = io.BytesIO()
-        self.save_figure(buffer, format="png", dpi=dpi)
+        paint_picture(picture).savefig(buffer, format="png", dpi=dpi)
         return buffer.getvalue()
 
     def _download(self) -> None:
-        with self.guarded():
-            self.picture.send({"download": "rkrl_lab.png"}, [self._still(200)])
+        self.send({"download": "rkrl_lab.png"}, [self._png(self.complete(), 200)])
 
-    def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
-        """The widget, and a still picture for readers without a kernel."""
-        bundle = super()._repr_mimebundle_(**options)
-        with self.guarded():
-            bundle["image/png"] = base64.b64encode(self._still(100)).decode()
-        return bundle | {"text/plain": repr(self)}
+    def _finish_stills(self) -> None:
+        stills, self._stills = self._stills, []
+        for still in stills:
+            notebook.show_still(self._png(self.picture, 90), repr(self), still)
+        self._show()
+
+    def _ipython_display_(self, **_options: Any) -> None:
+        """The widget at once, and after it a still picture for readers without a kernel."""
+        view = {"model_id": self.model_id, "version_major": 2, "version_minor": 0}
+        display({WIDGET_VIEW: view, "text/plain": repr(self)}, raw=True)
+        if self.error or not notebook.in_kernel():
+            return
+        picture = self.picture if notebook.is_watched() else self.complete()
+        still = notebook.show_still(self._png(picture, 90), repr(self))
+        if notebook.is_watched() and type(self).work is not Panel.work:
+            with LOCK:
+                self._stills.append(still)
+                self._show()
 
     def __repr__(self) -> str:
         failure = f", failed: {self.error}" if self.error else ""
         return f"<{type(self).__name__}: run this cell to use it{failure}>"
 
 
-def _put(name: str, control: Any, value: Any) -> None:
-    """Set a control, without letting a slider clip the value silently."""
-    if isinstance(control, widgets.Text) and not isinstance(value, str):
-        value = format_numbers(value)
-    if hasattr(control, "options") and (np.ndim(value) or value not in control._options_values):
-        raise ValueError(f"{name} must be one of {control._options_values}, not {value!r}.")
-    before, control.value = control.value, value
-    if hasattr(control, "max") and control.value != value:
-        end, control.value = control.value, before
-        raise ValueError(f"{name}={value!r} is outside its slider, which ends at {end:g}.")
-
-
-@contextmanager
-def _notice(text: str) -> Iterator[None]:
-    """Words that stand in the cell's output until the panel is ready."""
-    if not hasattr(get_ipython(), "kernel"):
-        yield
-        return
-    label = widgets.Label(text)
-    handle = display(
-        {WIDGET_VIEW: label._repr_mimebundle_()[WIDGET_VIEW]}, raw=True, display_id=True
-    )
-    try:
-        yield
-    finally:
-        handle.update({}, raw=True)
-        label.close()
+def check_keys(keys: Any, controls: Mapping[str, Control]) -> None:
+    if unknown := [key for key in keys if key not in controls]:
+        raise ValueError(f"There is no control {unknown[0]!r}. Try {list(controls)}.")

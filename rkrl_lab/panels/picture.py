@@ -21,7 +21,7 @@ class Picture(anywidget.AnyWidget):
     """One lasting figure. Its axes and backdrop are redrawn only when they change."""
 
     _esm = (HERE / "picture.js").read_text(encoding="utf-8")
-    _css = (HERE / "panel.css").read_text(encoding="utf-8")
+    _css = (HERE / "old_panel.css").read_text(encoding="utf-8")
     jpeg = traitlets.Bytes().tag(sync=True)
     status = traitlets.Unicode().tag(sync=True)  # "", "working" or "failed"
     caption = traitlets.Unicode().tag(sync=True)

@@ -53,11 +53,7 @@ class Problem:
             self.metrics = {name: matrix} | self.metrics
         self.mismatches = self.task.ranges() if self.task else {}
         self.n_samples = (
-            source.n_samples
-            if self.task
-            else len(source)
-            if self.is_log
-            else ENV_SAMPLES
+            source.n_samples if self.task else len(source) if self.is_log else ENV_SAMPLES
         )
         self.data = lru_cache(maxsize=1)(self._collect)
         self.distinct_states = lru_cache(maxsize=8)(self._count_distinct)

@@ -1,0 +1,107 @@
+// Ticks, labels and colour bars.
+
+import { html, look, svg, textWidth } from "./dom.js";
+import { shares } from "./space.js";
+/** @import { Relief } from "./heat.js" */
+/** @import { Axis, Chart, Space, Ticks } from "./types.js" */
+
+/** @param {number} x @param {number} y @param {string} text @param {string} anchor @param {string} kind */
+function axisText(x, y, text, anchor = "middle", kind = "rk-tick") {
+  return svg("text", { x, y, "text-anchor": anchor, class: kind }, text);
+}
+
+/** Every tick, or every second one and so on, so that none comes within `room` of the next.
+ * @param {Ticks} ticks @param {(value: number) => number} place @param {number} room */
+function thinned(ticks, place, room) {
+  let last = Infinity;
+  return ticks.filter(([value]) => {
+    if (Math.abs(place(value) - last) < room) return false;
+    last = place(value);
+    return true;
+  });
+}
+
+/** Cut in the middle, if it must be. @param {string} text @param {number} room @param {string} font */
+function fitted(text, room, font) {
+  const most = Math.floor((text.length * room) / (1.1 * textWidth([text], font)));
+  if (text.length <= most + 1) return text;
+  return `${text.slice(0, most / 3)}…${text.slice(-Math.ceil((2 * most) / 3))}`;
+}
+
+/** @param {Chart} chart @param {Space} space @param {string} font @param {number} limit The right edge. */
+export function flatAxes(chart, { box, unit, place }, font, limit) {
+  const { left, top, width, height } = box;
+  const bottom = top + height;
+  const across = (/** @type {number} */ x) => place(x, chart.y.limits[0])[0];
+  const up = (/** @type {number} */ y) => place(chart.x.limits[0], y)[1];
+  const group = svg("g", { class: "rk-axes" });
+  let [lines, grid] = [`M${left},${top}V${bottom}h${width}`, ""];
+
+  const room = textWidth(chart.x.ticks.map(([, text]) => text), font) + 4 * unit;
+  for (const [value, text] of thinned(chart.x.ticks, across, room)) {
+    const half = textWidth([text], font) / 2;
+    const x = Math.min(Math.max(across(value), half), limit - half);
+    group.append(axisText(x, bottom + 10 * unit, text));
+    lines += `M${across(value)},${bottom}v${3 * unit}`;
+    grid += `M${across(value)},${top}v${height}`;
+  }
+  for (const [value, text] of thinned(chart.y.ticks, up, 12 * unit)) {
+    group.append(axisText(left - 5 * unit, up(value), text, "end"));
+    lines += `M${left},${up(value)}h${-3 * unit}`;
+    grid += `M${left},${up(value)}h${width}`;
+  }
+  const below = bottom + (chart.x.ticks.length ? 23 : 9) * unit;
+  const xLabel = fitted(chart.x.label, width + 20 * unit, font);
+  group.append(axisText(left + width / 2, below, xLabel, "middle", "rk-label"));
+  const labels = chart.y.ticks.map(([, text]) => text);
+  const beside = left - (labels.length && 5 * unit + Math.max(20 * unit, textWidth(labels, font))) - 10 * unit;
+  const yLabel = axisText(0, 0, fitted(chart.y.label, height + 20 * unit, font), "middle", "rk-label");
+  const turn = chart.y.label.length > 2 ? "rotate(-90)" : "";
+  yLabel.setAttribute("transform", `translate(${beside} ${top + height / 2}) ${turn}`);
+  group.append(yLabel, svg("path", { d: lines, class: "rk-edge" }));
+  if (chart.grid) group.append(svg("path", { d: grid, class: "rk-grid" }));
+  return group;
+}
+
+/** The floor of a relief, with ticks along its two nearer edges. @param {Chart} chart @param {Relief} space @param {string} font */
+export function reliefAxes(chart, { project, unit, box }, font) {
+  const floor = [[0, 0], [1, 0], [1, 1], [0, 1]].map(([u, v]) => project(u, v, 0).slice(0, 2));
+  const group = svg("g", { class: "rk-axes" }, svg("path", { d: `M${floor.join("L")}Z`, class: "rk-edge" }));
+  /** @param {Axis} axis @param {(along: number, out: number) => number[]} at */
+  const edge = (axis, at) => {
+    const side = at(0.5, 1)[2] > at(0.5, 0)[2] ? 1 : -1;
+    /** @param {number} along @param {number} pixels */
+    const outside = (along, pixels) => {
+      const [[x, y], [farX, farY]] = [at(along, 0.5 + side / 2), at(along, 0.5 + side)];
+      const stretch = (pixels * unit) / Math.hypot(farX - x, farY - y);
+      return [x + (farX - x) * stretch, y + (farY - y) * stretch + 3 * unit];
+    };
+    const share = shares(axis).of;
+    const length = Math.hypot(at(1, 0)[0] - at(0, 0)[0], at(1, 0)[1] - at(0, 0)[1]);
+    const inner = axis.ticks.filter(([value]) => Math.abs(share(value) - 0.5) < 0.45);
+    for (const [value, text] of thinned(inner, (value) => share(value) * length, 40 * unit)) {
+      const [x, y] = outside(share(value), 12);
+      group.append(axisText(x, y, text));
+    }
+    const [x, y] = outside(0.5, 32);
+    const label = fitted(axis.label, box.width / 2.5, font);
+    group.append(axisText(x, Math.min(y, box.height - 4 * unit), label, "middle", "rk-label"));
+  };
+  edge(chart.x, (along, out) => project(along, out, 0));
+  edge(chart.y, (along, out) => project(out, along, 0));
+  return group;
+}
+
+/** A ramp to go under the marks, and its labels. @param {Ticks} ticks @param {Space} space */
+export function colourBar(ticks, { box, unit }) {
+  const left = box.left + box.width + 6 * unit;
+  const stops = Array.from({ length: 18 }, (_, k) => `rgb(${look.colourMap.slice(45 * k, 45 * k + 3)})`);
+  const ramp = html("div", { class: "rk-colour-bar" });
+  ramp.style.cssText = `left: ${left}px; top: ${box.top}px; width: ${8 * unit}px;
+    height: ${box.height}px; background: linear-gradient(to top, ${stops})`;
+  const up = (/** @type {number} */ share) => box.top + (1 - share) * box.height;
+  const labels = thinned(ticks, up, 12 * unit).map(([share, text]) =>
+    axisText(left + 11 * unit, up(share), text, "start"),
+  );
+  return { ramp, labels: svg("g", {}, ...labels) };
+}

@@ -1,0 +1,86 @@
+// The controls and buttons, in their rows above the charts.
+
+import { html, write } from "./dom.js";
+import { INPUTS } from "./inputs.js";
+/** @import { Input } from "./inputs.js" */
+/** @import { Link } from "./link.js" */
+
+/** Make these the children, without moving one that has the focus. @param {Element} parent @param {Element[]} children */
+function fill(parent, children) {
+  for (const child of [...parent.children]) if (!children.includes(child)) child.remove();
+  children.forEach((child, k) => {
+    if (parent.children[k] !== child) parent.insertBefore(child, parent.children[k] ?? null);
+  });
+}
+
+export class Desk {
+  /** @param {Link} link @param {HTMLElement} panel */
+  constructor(link, panel) {
+    this.link = link;
+    /** @type {Map<string, Input & {made: string}>} */
+    this.inputs = new Map();
+    /** @type {HTMLButtonElement[]} */
+    this.buttons = [];
+    /** @type {Record<string, HTMLElement>} */
+    this.rows = {};
+    for (const place of ["top", "main", "more", "view", "buttons"]) {
+      this.rows[place] = html("div", { class: `rk-row rk-${place}` });
+    }
+    const { top, main, more, view, buttons } = this.rows;
+    more.hidden = true;
+    this.unfold = html("button", { class: "rk-unfold", "aria-expanded": "false" }, "More settings");
+    this.unfold.onclick = () => {
+      this.unfold.ariaExpanded = String(more.hidden);
+      more.hidden = !more.hidden;
+    };
+    this.fullScreen = html("button", { title: "Fill the screen, with large text." }, "Full screen");
+    this.fullScreen.onclick = () => (document.fullscreenElement ? document.exitFullscreen() : panel.requestFullscreen());
+    const bar = html("div", { class: "rk-bar" }, top, this.unfold, buttons);
+    this.element = html("div", { class: "rk-desk" }, bar, main, more, view);
+  }
+
+  update() {
+    const { link } = this;
+    const { controls } = link.page;
+    for (const control of controls) {
+      const { key, kind } = control;
+      const made = JSON.stringify({ ...control, value: null });
+      let input = this.inputs.get(key);
+      if (input?.made !== made) {
+        input = { ...INPUTS[kind](control, (value) => link.set({ [key]: value })), made };
+        input.element.classList.add("rk-control");
+        input.element.dataset.control = key;
+        this.inputs.set(key, input);
+      }
+      input.show(link.value(key));
+    }
+    const elementOf = (/** @type {string} */ key) => /** @type {Input} */ (this.inputs.get(key)).element;
+    const inSliders = controls.filter(({ menu, place }) => menu && place !== "hidden");
+    for (const place of ["top", "main", "more", "view"]) {
+      const here = controls.filter((c) => c.place === place && !inSliders.some(({ menu }) => menu === c.key));
+      fill(this.rows[place], here.map(({ key }) => elementOf(key)));
+    }
+    for (const { key, menu } of inSliders) {
+      const label = elementOf(key).firstElementChild;
+      if (label !== elementOf(menu)) label?.replaceWith(elementOf(menu));
+    }
+    this.unfold.hidden = !this.rows.more.children.length;
+    this.updateButtons();
+  }
+
+  updateButtons() {
+    const { link } = this;
+    const { buttons, drawers, drawer } = link.page;
+    const all = [...drawers.map((name) => ({ name, hint: "" })), ...buttons];
+    this.buttons = all.map(({ name, hint }, k) => {
+      const button = this.buttons[k] ?? html("button");
+      const opens = drawers.includes(name);
+      write(button, name);
+      button.title = hint;
+      button.ariaPressed = opens ? String(drawer.name === name) : null;
+      button.onclick = () => link.ask(opens ? { drawer: drawer.name === name ? "" : name } : { press: name });
+      return button;
+    });
+    fill(this.rows.buttons, [...this.buttons, ...(document.fullscreenEnabled ? [this.fullScreen] : [])]);
+  }
+}

@@ -1,0 +1,136 @@
+// One chart on the page: its heading, and its marks at the size that it is given.
+
+import { colourBar, flatAxes, reliefAxes } from "./axes.js";
+import { colour, html, svg, write } from "./dom.js";
+import { flatHeat, raisedHeat, reliefSpace } from "./heat.js";
+import { STILL_MARKS, legendKey } from "./marks.js";
+import { MOVING_MARKS } from "./motion.js";
+import { flatSpace, rightMargin } from "./space.js";
+/** @import { Mover } from "./motion.js" */
+/** @import { Chart, Mark, Point, Space } from "./types.js" */
+
+export class Figure {
+  /** @param {string} name */
+  constructor(name) {
+    this.name = name;
+    /** @type {Chart | undefined} */
+    this.chart = undefined;
+    /** @type {Space | undefined} */
+    this.space = undefined;
+    /** @type {Point | null} The user's own, while it turns. */
+    this.camera = null;
+    /** @type {Mover[]} */
+    this.movers = [];
+    /** @type {Map<Mark, SVGElement>} */
+    this.groups = new Map();
+    this.frame = 0;
+    this.room = { width: 0, height: 0, unit: 1, font: "" };
+    this.title = html("b");
+    this.subtitle = html("span", { class: "rk-subtitle" });
+    this.legend = html("span", { class: "rk-legend" });
+    this.legendText = "";
+    this.enlarge = html("button", { class: "rk-enlarge", title: "Enlarge this view", "aria-label": "Enlarge" });
+    this.plot = html("div", { class: "rk-plot" });
+    this.cross = svg("circle", { class: "rk-cross" });
+    const heading = html("figcaption", {}, this.title, this.subtitle, this.legend, this.enlarge);
+    this.element = html("figure", { "data-chart": name }, heading, this.plot);
+  }
+
+  /** @param {Chart} chart */
+  show(chart) {
+    if (chart === this.chart) return;
+    this.chart = chart;
+    write(this.title, chart.title);
+    write(this.subtitle, chart.subtitle);
+    this.title.style.color = colour(chart.title_colour);
+    this.title.title = chart.title;
+    const labelled = chart.marks.filter((mark) => mark.label);
+    const legendText = labelled.map((mark) => mark.label + mark.colour + mark.shape).join();
+    if (legendText !== this.legendText) {
+      this.legendText = legendText;
+      this.legend.replaceChildren(...labelled.map((mark) => html("span", {}, legendKey(mark), mark.label)));
+    }
+    this.plot.dataset.pointer = chart.camera ? "turn" : chart.pointer;
+    this.paint();
+  }
+
+  measure() {
+    const { fontSize, fontFamily } = getComputedStyle(this.plot);
+    const unit = parseFloat(fontSize) / 12;
+    const { clientWidth: width, clientHeight: height } = this.plot;
+    this.room = { width, height, unit, font: `${10.5 * unit}px ${fontFamily}` };
+    this.paint();
+  }
+
+  paint() {
+    const { chart } = this;
+    const { width, height, unit, font } = this.room;
+    if (!chart || !width || !height) return;
+    const image = chart.marks.find((mark) => mark.kind === "Image");
+    const drawing = svg("svg", { width, height, role: "img", "aria-label": `${chart.title} ${chart.subtitle}` });
+    let space;
+    if (chart.camera && image) {
+      const box = { left: 0, top: 4 * unit, width: width - rightMargin(chart, unit, font), height: height - 8 * unit };
+      space = reliefSpace(chart, image, this.camera ?? chart.camera, box, unit);
+      const floor = svg("svg", { width, height }, reliefAxes(chart, space, font));
+      this.plot.replaceChildren(floor, raisedHeat(image, space, width, height), drawing);
+    } else {
+      space = flatSpace(chart, width, height, unit, font);
+      this.plot.replaceChildren(...(image ? [flatHeat(image, space)] : []), drawing);
+      if (chart.frame) drawing.append(flatAxes(chart, space, font, width));
+    }
+    if (chart.colour_bar) {
+      const { ramp, labels } = colourBar(chart.colour_bar, space);
+      this.plot.append(ramp);
+      drawing.append(labels);
+    }
+    this.space = space;
+    this.paintMarks(chart, space, drawing);
+    drawing.append(this.cross);
+    this.showFrame(this.frame);
+  }
+
+  /** @param {Chart} chart @param {Space} space @param {SVGElement} drawing */
+  paintMarks(chart, space, drawing) {
+    const { left, top, width, height } = space.box;
+    const sliding = svg("g");
+    const viewBox = `${left} ${top} ${width} ${height}`;
+    drawing.append(svg("svg", { x: left, y: top, width, height, viewBox, class: "rk-marks" }, sliding));
+    this.movers = [];
+    this.groups.clear();
+    for (const mark of chart.marks) {
+      const opacity = mark.kind === "Area" || mark.alpha === 1 ? undefined : mark.alpha;
+      const group = svg("g", { "data-name": mark.name || undefined, opacity });
+      group.append(...(STILL_MARKS[mark.kind]?.(mark, space) ?? []));
+      if (mark.kind in MOVING_MARKS) this.movers.push(MOVING_MARKS[mark.kind](mark, space, group, this.plot));
+      (mark.kind === "Text" ? drawing : sliding).append(group); // text may pass the axes' edge
+      this.groups.set(mark, group);
+    }
+    const { pan } = chart;
+    if (pan) {
+      this.movers.push((frame) => {
+        const shift = space.place(0, 0)[0] - space.place(pan[Math.min(frame, pan.length - 1)], 0)[0];
+        sliding.setAttribute("transform", `translate(${shift})`);
+      });
+    }
+  }
+
+  /** @param {number} frame */
+  showFrame(frame) {
+    this.frame = frame;
+    for (const move of this.movers) move(frame);
+  }
+
+  /** Move a mark before the kernel has. @param {(mark: Mark) => unknown} chosen @param {object} place */
+  shift(chosen, place) {
+    for (const [mark, group] of this.groups) {
+      if (this.space && chosen(mark)) group.replaceChildren(...STILL_MARKS[mark.kind]({ ...mark, ...place }, this.space));
+    }
+  }
+
+  /** Ring the point that is read, or with null remove the ring. @param {Point | null} point */
+  ring(point) {
+    const [x, y] = (point && this.space?.place(...point)) ?? [NaN, NaN];
+    this.cross.style.cssText = Number.isFinite(x + y) ? `cx: ${x}px; cy: ${y}px; r: 0.4em` : "";
+  }
+}

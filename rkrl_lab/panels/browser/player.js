@@ -1,0 +1,77 @@
+// The clock of the moving marks, with its button and scrubber.
+
+import { html, write } from "./dom.js";
+/** @import { Playback } from "./types.js" */
+
+export class Player {
+  /** @param {(frame: number) => void} showFrame */
+  constructor(showFrame) {
+    this.showFrame = showFrame;
+    /** @type {Playback | null} */
+    this.playback = null;
+    this.position = 0;
+    this.request = 0;
+    this.wantsToPlay = !matchMedia("(prefers-reduced-motion: reduce)").matches;
+    this.button = html("button", {}, "Play");
+    this.scrubber = html("input", { type: "range", value: 0, max: 0, "aria-label": "Time" });
+    this.words = html("span");
+    this.element = html("div", { class: "rk-player", hidden: "" }, this.button, this.scrubber, this.words);
+    this.button.onclick = () => {
+      this.wantsToPlay = !this.request;
+      if (this.wantsToPlay && this.position >= Number(this.scrubber.max)) this.position = 0;
+      this.wantsToPlay ? this.play() : this.pause();
+    };
+    this.scrubber.oninput = () => {
+      this.pause();
+      this.position = Number(this.scrubber.value);
+      this.show();
+    };
+  }
+
+  /** @param {Playback | null} playback Null while the rollouts are out of date. */
+  update(playback) {
+    const stale = this.element.classList.contains("rk-stale");
+    this.element.classList.toggle("rk-stale", !playback);
+    if (!playback) return this.pause();
+    const fresh = playback.key !== this.playback?.key;
+    const longer = playback.steps !== this.playback?.steps;
+    this.playback = playback;
+    this.element.hidden = false;
+    this.scrubber.max = String(playback.steps * playback.frames_per_step);
+    if (fresh) this.position = 0;
+    this.show();
+    if (this.wantsToPlay && (fresh || longer || stale)) this.play();
+  }
+
+  show() {
+    if (!this.playback) return;
+    const frame = Math.floor(this.position);
+    this.scrubber.value = String(frame);
+    this.scrubber.style.setProperty("--filled", `${(100 * frame) / Number(this.scrubber.max)}%`);
+    write(this.words, `${this.playback.name}, step ${Math.floor(frame / this.playback.frames_per_step)}`);
+    this.showFrame(frame);
+  }
+
+  play() {
+    this.pause();
+    write(this.button, "Pause");
+    let before = performance.now();
+    const tick = () => {
+      const [now, end] = [performance.now(), Number(this.scrubber.max)];
+      const { frames_per_step = 0, steps_per_second = 0 } = this.playback ?? {};
+      const seconds = Math.min(0.25, (now - before) / 1000);
+      this.position = Math.min(end, this.position + seconds * frames_per_step * steps_per_second);
+      before = now;
+      this.show();
+      if (this.position < end) this.request = requestAnimationFrame(tick);
+      else this.pause();
+    };
+    this.request = requestAnimationFrame(tick);
+  }
+
+  pause() {
+    cancelAnimationFrame(this.request);
+    this.request = 0;
+    write(this.button, "Play");
+  }
+}

@@ -1,0 +1,125 @@
+// The grid of figures, and what they share: the tip, the lit marks and the enlarged view.
+
+import { html } from "./dom.js";
+import { Figure } from "./figure.js";
+import { listen } from "./pointer.js";
+/** @import { Link } from "./link.js" */
+/** @import { Point } from "./types.js" */
+
+export class Stage {
+  /** @param {Link} link */
+  constructor(link) {
+    this.link = link;
+    /** @type {Map<string, Figure>} */
+    this.figures = new Map();
+    /** @type {Figure | undefined} */
+    this.enlarged = undefined;
+    /** @type {string | undefined} */
+    this.lit = undefined;
+    this.tip = html("div", { class: "rk-tip", role: "tooltip", hidden: "" });
+    this.grid = html("div", { class: "rk-grid-of-charts" });
+    this.element = html("div", { class: "rk-stage" }, this.grid, this.tip);
+    this.sizes = new ResizeObserver((entries) => {
+      for (const figure of this.figures.values()) {
+        if (entries.some((entry) => entry.target === figure.plot)) figure.measure();
+      }
+    });
+  }
+
+  update() {
+    const { link } = this;
+    const names = new Set(link.page.rows.flat());
+    for (const [name, figure] of this.figures) {
+      if (names.has(name)) continue;
+      this.sizes.unobserve(figure.plot);
+      figure.element.remove();
+      this.figures.delete(name);
+    }
+    const turning = link.wanted("camera");
+    const camera = turning ? /** @type {Point} */ (String(turning).split(",").map(Number)) : null;
+    for (const name of names) {
+      const figure = this.figures.get(name) ?? this.add(name);
+      const { chart, stale } = link.chart(name);
+      const turned = String(camera) !== String(figure.camera) && chart === figure.chart;
+      figure.camera = camera;
+      if (chart) figure.show(chart);
+      if (turned && chart?.camera) figure.paint();
+      figure.element.classList.toggle("rk-stale", stale);
+      if (chart?.camera || chart?.marks.some((mark) => mark.handle)) figure.plot.tabIndex = 0;
+      else figure.plot.removeAttribute("tabindex");
+      const { key } = link.page.ahead;
+      figure.shift((mark) => key && mark.follows === key, { x: link.value(key) });
+    }
+    this.arrange();
+  }
+
+  /** @param {string} name */
+  add(name) {
+    const figure = new Figure(name);
+    this.figures.set(name, figure);
+    this.grid.append(figure.element);
+    this.sizes.observe(figure.plot);
+    listen(figure, this);
+    figure.enlarge.onclick = () => this.enlarge(this.enlarged ? undefined : figure);
+    return figure;
+  }
+
+  /** @param {Figure | undefined} figure */
+  enlarge(figure) {
+    this.enlarged = figure;
+    this.arrange();
+  }
+
+  /** Each row of charts is two rows of the grid, so that headings line up and so do plots. */
+  arrange() {
+    const { page } = this.link;
+    const view = this.enlarged && this.figures.has(this.enlarged.name) ? this.view(this.enlarged) : [];
+    const rows = view.length ? [view.map((figure) => figure.name)] : page.rows;
+    /** @param {number[]} sizes @param {number} k */
+    const track = (sizes, k) => `minmax(0, ${view.length ? 1 : 10 * (sizes[k] ?? 1)}fr)`;
+    const { style } = this.grid;
+    style.gridTemplateColumns = rows[0].map((_, k) => track(page.widths, k)).join(" ");
+    style.gridTemplateRows = rows.map((_, k) => `auto ${track(page.heights, k)}`).join(" ");
+    this.element.style.setProperty("--aspect", String(page.aspect));
+    this.grid.classList.toggle("rk-enlarged", view.length > 0);
+    this.grid.classList.toggle("rk-single", page.rows.flat().length === 1);
+    for (const [name, { element, enlarge }] of this.figures) {
+      const top = rows.findIndex((row) => row.includes(name));
+      const bottom = rows.findLastIndex((row) => row.includes(name));
+      element.hidden = top < 0;
+      enlarge.ariaPressed = String(view.length > 0);
+      if (top < 0) continue;
+      const [left, right] = [rows[top].indexOf(name), rows[top].lastIndexOf(name)];
+      element.style.gridArea = `${2 * top + 1} / ${left + 1} / ${2 * bottom + 3} / ${right + 2}`;
+    }
+  }
+
+  /** The figures that belong with this one, itself among them. @param {Figure} figure */
+  view(figure) {
+    const name = figure.chart?.view;
+    return name ? [...this.figures.values()].filter(({ chart }) => chart?.view === name) : [figure];
+  }
+
+  /** @param {string | undefined} key */
+  light(key) {
+    if (key === this.lit) return;
+    this.lit = key;
+    for (const { plot } of this.figures.values()) {
+      const items = [...plot.querySelectorAll("[data-key]")];
+      const lit = items.filter((item) => item.classList.toggle("rk-lit", item.getAttribute("data-key") === key));
+      plot.classList.toggle("rk-lighting", lit.length > 0);
+    }
+  }
+
+  /** Show lines beside the pointer, or with none hide the tip. @param {Node[]} lines @param {PointerEvent} [event] */
+  tell(lines, event) {
+    this.tip.replaceChildren(...lines);
+    this.tip.hidden = !lines.length;
+    if (!lines.length || !event) return;
+    const { left, top, width, height } = this.element.getBoundingClientRect();
+    const [x, y] = [event.clientX - left, event.clientY - top];
+    const { offsetWidth, offsetHeight } = this.tip;
+    this.tip.style.left = `${Math.max(0, Math.min(x + 14, width - offsetWidth))}px`;
+    this.tip.style.top = `${y + 18 + offsetHeight > height ? y - 14 - offsetHeight : y + 18}px`;
+  }
+}

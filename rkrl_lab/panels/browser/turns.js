@@ -1,0 +1,50 @@
+// Asking the kernel for background work, in turns so short that a control can always cut in.
+
+/** @import { Link } from "./link.js" */
+
+const TURN_MS = 35;
+const JOB_STEP_MS = 60; // slow enough to watch
+const OUT_OF_SIGHT_MS = 300; // between the turns of a panel that nobody sees
+const STILL_AFTER_MS = 2000; // without input, before the slow still picture is made
+
+export class Turns {
+  /** @param {Link} link */
+  constructor(link) {
+    this.link = link;
+    /** @type {number[]} When each unanswered turn was asked for. */
+    this.asked = [];
+    /** @type {number[]} Of the last few turns, without the kernel's own time. */
+    this.delays = [];
+    this.lastAsked = 0;
+    this.timer = 0;
+  }
+
+  /** @param {string} kind */
+  ask(kind) {
+    this.asked.push((this.lastAsked = performance.now()));
+    this.link.model.send({ turn: kind });
+  }
+
+  /** @param {number} seconds That the kernel worked. */
+  answered(seconds) {
+    const asked = this.asked.shift();
+    if (asked) this.delays = [...this.delays.slice(-7), performance.now() - asked - 1000 * seconds];
+    this.next();
+  }
+
+  /** On a slow network several turns travel at once, spaced so that none queues in the kernel. */
+  next() {
+    clearTimeout(this.timer);
+    const { page, watchers, gone, waiting, lastInput } = this.link;
+    if (gone || waiting || !(page.busy || page.stillWanted)) return;
+    const delay = this.delays.length > 1 ? Math.min(...this.delays) : 0;
+    const most = page.busy === "idle" && watchers.size ? Math.min(8, 1 + Math.floor(delay / TURN_MS)) : 1;
+    if (this.asked.length >= most) return;
+    let due = this.lastAsked + (this.asked.length ? TURN_MS : 0);
+    if (page.busy === "job") due = this.lastAsked + JOB_STEP_MS;
+    else if (!page.busy) due = lastInput + STILL_AFTER_MS;
+    else if (!watchers.size) due = this.lastAsked + OUT_OF_SIGHT_MS;
+    if (performance.now() >= due) this.ask(page.busy || "still");
+    this.timer = setTimeout(() => this.next(), due - performance.now());
+  }
+}
