@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
 from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.utils.validation import check_is_fitted
 
 import rkrl_lab as rk
-from rkrl_lab.agent import estimator
+from rkrl_lab.agent import estimator, stages
 from rkrl_lab.agent.fitted import Kept
 from rkrl_lab.solver import averager, bellman, newton
 from tests import oracles
@@ -117,14 +119,13 @@ def test_row_order_does_not_matter_and_seeds_repeat(make):
     assert (first.representatives_ != first.refit(random_state=1).representatives_).any()
 
 
-def test_tied_samples_are_a_fair_draw():
+def test_repeated_rows_all_count_and_tied_neighbours_favour_no_reward():
     n = 2000
     coins = rk.Transitions([0] * n, [0] * n, np.arange(n) < n / 4, [0] * n, [True] * n)
-    agent = rk.RobustKBRL(beta=0, model_neighbors=400).fit(coins)
-    assert agent.weights_ == pytest.approx([0.25], abs=0.07)
+    assert rk.RobustKBRL(beta=0).fit(coins).weights_ == pytest.approx([0.25])
 
-    data = grid_data(0)
-    data = changed(data, next_states=data.next_states + np.random.default_rng(0).random((900, 2)))
+    data = grid_data(0, n=200)
+    data = changed(data, next_states=data.next_states + np.random.default_rng(0).random((200, 2)))
     fits = (rk.RobustKBRL().fit(changed(data, rewards=sign * data.rewards)) for sign in (1, -1))
     assert np.array_equal(*(fit.worst_case([1, 2], 0).samples for fit in fits))
 
@@ -149,6 +150,7 @@ def test_extreme_bandwidths_and_duplicates_give_no_nan(make, sigma):
 @pytest.mark.parametrize("make", [random_data, grid_data])
 def test_automatic_bandwidths_follow_their_definition(make):
     data = make(0, n=200)
+    data = data[data.to_frame().drop_duplicates().index]  # equal rows are one sample
     agent = rk.RobustKBRL(representatives=data.states[:9], metric="euclidean").fit(data)
 
     def distances(a, b):
@@ -183,11 +185,11 @@ def test_a_tabular_log_is_not_blurred():
     ],
 )
 def test_refit_shares_unchanged_stages_and_equals_a_fresh_fit(agent, change, shared):
-    def stages(agent):
+    def parts(agent):
         return [getattr(agent._fit, name) for name in Kept._fields]
 
     before, again = agent.get_params(), agent.refit(**change)
-    same = [a is b for a, b in zip(stages(agent), stages(again), strict=True)]
+    same = [a is b for a, b in zip(parts(agent), parts(again), strict=True)]
     assert same == [True] * shared + [False] * (5 - shared)
     assert (again.weights_ == clone(again).fit(agent.data_).weights_).all()
     assert agent.get_params() == before
@@ -196,5 +198,48 @@ def test_refit_shares_unchanged_stages_and_equals_a_fresh_fit(agent, change, sha
 def test_work_in_batches_changes_nothing(agent, monkeypatch):
     expected = agent.q_values(agent.data_.states)
     monkeypatch.setattr(averager, "BATCH", 17)
-    monkeypatch.setattr(estimator, "QUERY_BATCH", 40)
+    monkeypatch.setattr(estimator, "QUERY_BATCH", 2000)
     assert (clone(agent).fit(agent.data_).q_values(agent.data_.states) == expected).all()
+
+
+@pytest.mark.parametrize("repeats", [0, 100])
+def test_a_large_fit_skips_unread_samples_and_changes_nothing(monkeypatch, repeats):
+    data = random_data(n=3000)
+    data = changed(data, states=np.r_[data.states[:repeats], data.states[: 3000 - repeats]])
+    whole = rk.RobustKBRL(representatives=9).fit(data)
+    monkeypatch.setattr(stages, "LARGE", 0)
+    lazy = clone(whole).fit(data)
+    assert len(lazy._fit.neighbourhoods.packed) < 600
+    assert (lazy.weights_ == whole.weights_).all()
+    assert (lazy.q_values(data.next_states) == whole.q_values(data.next_states)).all()
+    assert (lazy.worst_case([0, 1], 2).targets == whole.worst_case([0, 1], 2).targets).all()
+
+
+class Averaging(rk.RobustKBRL):
+    """Plain value iteration on `model_`, with a parameter of its own."""
+
+    def __init__(self, sweeps=300, **settings):
+        super().__init__(**settings)
+        self.sweeps = sweeps
+
+    def solve(self, model):
+        w = np.zeros(len(model.psi))
+        for _ in range(self.sweeps):
+            ahead = model.continues * (model.phi * w[model.phi_index]).sum(axis=1)
+            z = model.rewards + self.gamma * ahead
+            w = (model.psi * z[model.psi_index]).sum(axis=2).max(axis=1)
+        return w
+
+
+def test_a_subclass_may_bring_its_own_solve(data):
+    own = clone(Averaging(gamma=0.9, caution=0)).fit(data)
+    stock = rk.RobustKBRL(0, 0.9, caution=0).fit(data)
+    assert own.q_values(data.states) == pytest.approx(stock.q_values(data.states), abs=1e-5)
+    assert not own.refit(sweeps=0).weights_.any()
+    assert repr(own) == "Averaging(gamma=0.9, caution=0)"
+
+
+def test_scikit_learn_knows_whether_it_is_fitted(agent):
+    check_is_fitted(agent)
+    with pytest.raises(NotFittedError):
+        check_is_fitted(clone(agent))

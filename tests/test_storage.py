@@ -1,4 +1,6 @@
+import json
 import pickle
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -31,7 +33,7 @@ def test_a_loaded_agent_is_the_saved_one(data, tmp_path, settings):
 def test_format_1_still_opens():
     agent = rk.load(FORMAT_1)
     assert (agent.beta, agent.gamma, len(agent.data_)) == (0.3, 0.9, 60)
-    assert agent.data_.state_names == ("x", "y")
+    assert (agent.data_.state_names, agent.caution) == (("x", "y"), 0)
     assert agent.predict([[0.2, 0.2], [0.8, 0.5]]).tolist() == ["right", "right"]
     assert agent.q_values([0.2, 0.2])[0] == pytest.approx(
         [-3.372900212, -3.237674378, -3.512035753]
@@ -80,3 +82,64 @@ def test_newer_and_altered_files(tmp_path, entry, message):
         np.savez(tmp_path / "file.npz", **dict(saved) | entry)
     with pytest.raises(ValueError, match=message):
         rk.load(tmp_path / "file.npz")
+
+
+def test_format_1_is_whole_and_survives_another_save(tmp_path):
+    agent = rk.load(FORMAT_1)
+    agent.save(tmp_path / "again.npz")
+    again, states = rk.load(tmp_path / "again.npz"), agent.data_.next_states
+    assert (again.q_values(states) == agent.q_values(states)).all()
+    with np.load(FORMAT_1) as saved:
+        assert json.loads(str(saved["settings"])).items() <= again.get_params().items()
+        assert (saved["weights"] == again.weights_).all()
+        for name in ("states", "actions", "rewards", "next_states", "terminated"):
+            assert (saved[name] == getattr(again.data_, name)).all()
+
+
+def test_a_format_1_fit_on_repeated_states_is_solved_again(tmp_path):
+    with np.load(FORMAT_1) as saved:
+        entries = dict(saved)
+    settings = json.loads(str(entries["settings"])) | {"representatives": None, "beta": 0}
+    table = {"states": np.zeros((60, 2)), "terminated": np.ones(60, bool)}
+    np.savez(tmp_path / "file.npz", **entries | table | {"settings": json.dumps(settings)})
+    means = [
+        entries["rewards"][entries["actions"] == a].mean() for a in np.unique(entries["actions"])
+    ]
+    assert rk.load(tmp_path / "file.npz").value([0, 0]) == pytest.approx(max(means))
+
+
+def test_format_2_still_opens():
+    agent = rk.load(FORMAT_1.with_name("format_2.npz"))  # never to be made again
+    assert (agent.beta, agent.caution, len(agent.data_)) == (0.3, 0.5, 60)
+    assert agent.data_.action_labels.tolist() == ["left", "wait", "right"]
+    assert agent.data_.weights.tolist() == [1, 2, 3] * 20
+    assert agent.q_values([0.2, 0.2])[0] == pytest.approx([-3.78429759, -3.636626198, -3.536567816])
+    assert agent.refit(tol=1e-9).weights_ == pytest.approx(agent.weights_, abs=1e-6)
+
+
+def test_a_table_keeps_its_weights(tmp_path):
+    data = rk.Transitions([0, 0, 1], [0] * 3, [1, 5, 2], [1, 0, 0], [0, 1, 1], weights=[3, 1, 1])
+    rk.RobustKBRL(0, 0.5, metric="discrete").fit(data).save(tmp_path / "table")
+    assert rk.load(tmp_path / "table").q_values([0, 1])[:, 0] == pytest.approx([2.75, 2])
+
+
+def test_save_refuses_by_the_users_path(agent, tmp_path):
+    path = tmp_path / "mine.npz"
+    path.write_text("precious")
+    path.chmod(0o444)
+    for target, words in ((path, "read-only"), (tmp_path, "folder"), (path / "x", "not exist")):
+        with pytest.raises(OSError, match=words) as failure:
+            agent.save(target)
+        assert str(target) in str(failure.value)
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["precious"]
+
+
+def test_a_huge_declared_array_is_refused_before_it_is_allocated(tmp_path):
+    header = {"descr": "<f8", "fortran_order": False, "shape": (10**12, 2)}
+    with (
+        zipfile.ZipFile(tmp_path / "huge.npz", "w") as archive,
+        archive.open("states.npy", "w") as entry,
+    ):
+        np.lib.format.write_array_header_1_0(entry, header)
+    with pytest.raises(ValueError, match="declares the shape"):
+        rk.load(tmp_path / "huge.npz")

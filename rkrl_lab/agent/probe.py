@@ -16,7 +16,6 @@ from rkrl_lab.solver.averager import Neighbours, find_neighbours
 from rkrl_lab.solver.bellman import action_values
 
 
-
 class Fitted(Protocol):
     @property
     def _fit(self) -> Fit: ...

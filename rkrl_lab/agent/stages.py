@@ -19,7 +19,7 @@ from rkrl_lab.solver.averager import (
     gaussian_weights,
 )
 from rkrl_lab.solver.bellman import SparseModel
-from rkrl_lab.solver.representatives import default_count, k_means
+from rkrl_lab.solver.representatives import centre_tree, default_count, k_means
 
 LARGE = 200_000  # samples, beyond which Φ is found only for those that something reads
 
@@ -75,7 +75,7 @@ def choose_representatives(
         count, tame = given or default_count(len(states)), states[tame_rows(states)]
         chosen = k_means(tame if count <= len(tame) else states, space.metric, count, seed)
     chosen.flags.writeable = False
-    return Representatives(chosen, cKDTree(space.metric.embed(chosen)))
+    return Representatives(chosen, centre_tree(space.metric.embed(chosen)))
 
 
 def find_neighbourhoods(
@@ -104,7 +104,7 @@ def find_neighbourhoods(
     if value_spacing is None:
         spacing = phi.distance[goes_on, 0]
         if len(packed) < len(samples):
-            spacing = _all_spacings(space, tree)
+            spacing = _with_unread(space, tree, read, spacing)
         value_spacing = automatic_bandwidth(spacing, phi.distance[goes_on])
     model_spacing = automatic_bandwidth(psi.distance.max(2, where=found, initial=0), psi.distance)
     by_sample = phi, data.rewards[rows], goes_on.astype(float)
@@ -119,11 +119,16 @@ def find_neighbourhoods(
     )
 
 
-def _all_spacings(space: Space, tree: cKDTree) -> Array:
-    """From each next state to its nearest representative: exact as far as the median needs."""
-    data, rows = space.samples.data, space.samples.rows
+def _with_unread(space: Space, tree: cKDTree, read: Array, spacing: Array) -> Array:
+    """Add the spacings of the samples that no solve reads, as far as their median needs them."""
+    data, rows = space.samples.data, np.delete(space.samples.rows, read)
     points = space.metric.embed(data.next_states.take(rows[~data.terminated[rows]], axis=0))
-    return find_neighbours(tree, points, 1).distance[:, 0]
+    trial = np.r_[spacing[::100], find_neighbours(tree, points[::100], 1).distance[:, 0]]
+    for within in (np.quantile(np.r_[trial[trial > 0], 0], 0.55), np.inf):
+        every = np.r_[spacing, find_neighbours(tree, points, 1, within).distance[:, 0]]
+        if np.sum((every > 0) & (every < within)) > np.sum(every > 0) / 2:
+            break
+    return every
 
 
 def _table_neighbourhoods(table: Table) -> Neighbourhoods:

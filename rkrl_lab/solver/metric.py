@@ -26,12 +26,12 @@ class Metric(NamedTuple):
 
 def standardized(states: Array, weights: Array) -> Metric:
     """Each column in units of its standard deviation."""
-    centre = np.average(states, axis=0, weights=weights)
-    spread = np.sqrt(np.average((states - centre) ** 2, axis=0, weights=weights))
+    centre = np.einsum("i,ik->k", weights, states) / weights.sum()
+    spread = np.sqrt(np.einsum("i,ik->k", weights, (states - centre) ** 2) / weights.sum())
     return Metric(centre, np.diag(1 / np.where(varying(states), spread, np.inf)), rounded=True)
 
 
 def varying(states: Array) -> Array:
     """The columns that change by more than rounding error."""
-    low, high = states.min(axis=0), states.max(axis=0)
+    low, high = np.transpose([(column.min(), column.max()) for column in states.T])
     return high - low > 1e-14 * np.maximum(-low, high)

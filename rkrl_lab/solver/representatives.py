@@ -16,6 +16,11 @@ def default_count(distinct_states: int) -> int:
     return min(DEFAULT_COUNT, distinct_states, max(100, distinct_states // 4))
 
 
+def centre_tree(points: Array) -> cKDTree:
+    """In many dimensions a search visits many leaves, and larger ones are quicker."""
+    return cKDTree(points, leafsize=64 if points.shape[1] > 4 and len(points) > 1000 else 16)
+
+
 def k_means(states: Array, metric: Metric, count: int, seed: int) -> Array:
     """Lloyd's steps in the metric's space, on a subsample of the distinct `states`.
 
@@ -25,7 +30,7 @@ def k_means(states: Array, metric: Metric, count: int, seed: int) -> Array:
     sample = states[shuffled[: STATES_PER_CENTRE * count]]
     points, centres = metric.embed(sample), sample[:count].copy()
     for _ in range(ITERATIONS):
-        nearest = find_neighbours(cKDTree(metric.embed(centres)), points, 1).index[:, 0]
+        nearest = find_neighbours(centre_tree(metric.embed(centres)), points, 1).index[:, 0]
         pulls = [np.bincount(nearest, column, count) for column in (sample - centres[nearest]).T]
         centres += np.transpose(pulls / np.bincount(nearest, minlength=count).clip(min=1))
     return centres
