@@ -76,21 +76,26 @@ def backup(model: SparseModel, z: Array, beta: float) -> tuple[Array, Array, Arr
     starts, psi_index, psi, extra_budget = model[4:]
     m, n_actions = extra_budget.shape
     values, chosen = np.full(m, -np.inf), np.zeros(m, np.int64)
-    p, outcomes = np.empty(len(psi)), np.empty(len(psi))
+    longest = 0
+    for row in range(m * n_actions):
+        longest = max(longest, np.int64(starts[row + 1] - starts[row]))
+    p, outcomes, worst = np.empty(longest), np.empty(longest), np.empty(len(psi))
     for j in range(m):
         for a in range(n_actions):
             row = j * n_actions + a
-            start, end = starts[row], starts[row + 1]
-            q = 0.0 if end > start else -np.inf
-            for e in range(start, end):
-                p[e], outcomes[e] = psi[e], z[psi_index[e]]
-                q += p[e] * outcomes[e]
+            start, size = starts[row], np.uint32(starts[row + 1] - starts[row])
+            q = 0.0 if size else -np.inf
+            for k in range(size):
+                p[k], outcomes[k] = psi[start + k], z[psi_index[start + k]]
+                q += p[k] * outcomes[k]
             budget = beta + extra_budget[j, a]
             if budget > 0 and q > values[j]:  # the adversary can only lower q
-                q -= shift_mass(p[start:end], outcomes[start:end], budget)
+                q -= shift_mass(p[:size], outcomes[:size], budget)
             if q > values[j]:
                 values[j], chosen[j] = q, row
-    return values, chosen, p
+                for k in range(size):
+                    worst[start + k] = p[k]
+    return values, chosen, worst
 
 
 @jit

@@ -15,7 +15,7 @@ from rkrl_lab._types import Array
 
 CHANCE = 0.1  # a ρ this small is the luck of sampling
 REACH = 2  # in distances to the best-covered action's K-th sample
-ONE_SIDED = 0.5
+ONE_SIDED = 0.5  # nearest / farthest, below which an action's samples surround the state
 
 
 def extra_budget(rho: Array, caution: float) -> Array:
@@ -33,6 +33,7 @@ def thinness(distance: Array, counts: Array) -> tuple[Array, Array]:
     rho, offered = np.empty((n, n_actions)), np.empty((n, n_actions), np.bool_)
     mean, last, found = np.empty(n_actions), np.empty(n_actions), np.empty(n_actions)
     for i in range(n):
+        most, farthest, best = 0.0, 0.0, 0
         for a in range(n_actions):
             mean[a] = last[a] = found[a] = 0.0
             for k in range(K):
@@ -40,7 +41,7 @@ def thinness(distance: Array, counts: Array) -> tuple[Array, Array]:
                     mean[a] += counts[i, a, k] * distance[i, a, k]
                     found[a] += counts[i, a, k]
                     last[a] = distance[i, a, k]
-        most, farthest, best = found.max(), last.max(), 0
+            most, farthest = max(most, found[a]), max(farthest, last[a])
         for a in range(n_actions):  # an action with under K samples lacks the farthest ones
             mean[a] = (mean[a] + (most - found[a]) * farthest) / most if found[a] else np.inf
             best = a if mean[a] < mean[best] else best
