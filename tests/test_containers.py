@@ -109,6 +109,13 @@ def test_a_list_column(table):
     )
 
 
+@pytest.mark.parametrize("pack", [np.array, str])
+def test_an_action_or_a_reward_may_be_a_vector_of_one(pack):
+    cells = [pack([1]), pack([2])]
+    data = rk.Transitions.from_frame(pd.DataFrame(LOG).assign(a=cells, r=cells), **NAMES)
+    assert data.actions.tolist() == data.rewards.tolist() == [1, 2]
+
+
 def test_categorical_actions_keep_their_order():
     order = ["up", "unused", "down"]
     frame = pd.DataFrame(LOG).assign(a=pd.Categorical(["up", "down"], order, ordered=True))

@@ -33,6 +33,9 @@ def test_weights_default_to_ones_and_survive_a_table():
         ({"weights": [1, -1, 1, 1]}, "weights, row 1"),
         ({"weights": [1, 1, np.nan, 1]}, "weights, row 2"),
         ({"weights": [0] * 4}, "0 in every row"),
+        ({"actions": ["0", "1", "?", "0"]}, "actions, row 2.*missing"),
+        ({"rewards": [0, -np.inf, 0, 0]}, "rewards, row 1.*leave the row out"),
+        ({"states": list("ABCD")}, "states column 0, row 0.*give each name a number"),
         ({"weights": [1]}, "equal lengths"),
         ({"action_labels": ["a", "b"]}, r"lacks the actions \['c'\]"),
         ({"action_labels": list("abca")}, "once"),
@@ -83,7 +86,12 @@ def test_a_terminated_row_needs_no_next_state(blank):
 @pytest.mark.parametrize("n", [6, 50, 800, 5000])
 def test_continuous_actions_get_the_advice_to_bin_them(n):
     torques = np.random.default_rng(n).normal(size=n)
-    for actions in (torques, torques.clip(-1.5, 1.5), torques.astype(np.float32)):
+    for actions in (
+        torques,
+        torques.clip(-1.5, 1.5),
+        torques.astype(np.float32),
+        torques.astype(str),
+    ):
         with pytest.raises(ValueError, match="bins"):
             table(actions)
 

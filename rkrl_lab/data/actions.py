@@ -1,6 +1,7 @@
 """Action labels: checking them, putting them in order, and numbering the rows by them."""
 
 import re
+from numbers import Number
 from unicodedata import normalize
 
 import numpy as np
@@ -67,6 +68,8 @@ def read_actions(
 
     codes, distinct = pd.factorize(column)
     cells = [str(cell) if isinstance(cell, pd.Interval) else cell for cell in distinct]
+    is_label = np.array([isinstance(cell, str | Number | np.bool_) for cell in cells], dtype=bool)
+    refuse_first(name, column, ~is_label[codes], "action labels must be all numbers or all text")
     listed: list = [] if order is None else list(map(stripped, as_column("action_labels", order)))
     keys = [_meaning(cell, mark) for cell in cells]
     counts = np.bincount(codes, minlength=len(cells))
@@ -156,19 +159,31 @@ def number_actions(actions: Array, order: ArrayLike | None) -> tuple[Array, Arra
     return labels[ranking], np.argsort(ranking)[numbers]
 
 
-def refuse_continuous(labels: Array, numbers: Array, states: Array) -> None:
-    """Refuse sorted labels that look measured: many fractions, most of them seldom seen."""
-    if labels.dtype.kind != "f" or len(labels) < 5 or (labels % 1 == 0).all():
-        return
-    usual_count = np.median(np.bincount(numbers))
-    if usual_count >= min(len(labels) / 4, 20):
-        return
+def refuse_doubtful(labels: Array, numbers: Array, states: Array) -> None:
+    """Refuse sorted labels that are unlikely to be a list of actions."""
+    if labels.dtype.kind == "U":
+        words = [label for label in labels.tolist() if isinstance(_meaning(label, "."), str)]
+        if len(words) < len(labels) and words and set(map(folded, words)) <= PLACEHOLDERS:
+            column, advice = pd.Series(labels[numbers]), "a mark for a missing action"
+            refuse_first("actions", column, column.isin(words), f"{advice}. {DECLARE}")
+    if _look_continuous(labels, numbers, states):
+        raise ValueError(
+            f"The actions look continuous: {len(labels):,} different values in {len(numbers):,} "
+            f"rows. {BINS}. If each is an action of its own, list them in action_labels."
+        )
+
+
+def _look_continuous(labels: Array, numbers: Array, states: Array) -> bool:
+    """Whether these look measured: many fractions, most of them seldom seen."""
+    if labels.dtype.kind not in "fU" or len(labels) < 5:
+        return False
+    if np.median(np.bincount(numbers)) >= min(len(labels) / 4, 20):
+        return False
+    if labels.dtype.kind == "U":
+        return sum(bool(re.search(r"\d[.,]\d{3}", label)) for label in labels) > len(labels) / 2
+    if (labels % 1 == 0).all():
+        return False
     # Round or evenly spaced numbers may have been chosen: a short list, or a table's actions.
     gaps = np.diff(labels)
     chosen = np.allclose(labels, labels.round(2), 1e-6, 0) or np.allclose(gaps, gaps[0], 1e-3, 0)
-    if chosen and (len(labels) <= 20 or len(np.unique(states, axis=0)) <= len(states) / 2):
-        return
-    raise ValueError(
-        f"The actions look continuous: {len(labels):,} different numbers in {len(numbers):,} "
-        f"rows. {BINS}. If each is an action of its own, list them in action_labels."
-    )
+    return not (chosen and (len(labels) <= 20 or len(np.unique(states, axis=0)) <= len(states) / 2))

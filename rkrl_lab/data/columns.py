@@ -127,7 +127,8 @@ def as_states(name: str, values: ArrayLike, width: int | None = None) -> Array:
     if table.ndim != 2 or table.shape[1] == 0:
         raise ValueError(f"{name} must have one row a state, but its shape is {table.shape}.")
     if width not in (None, table.shape[1]):
-        raise ValueError(f"{name} has {table.shape[1]} columns, but a state has {width}.")
+        hint = " If this is one state, flatten it." * (table.size == width)
+        raise ValueError(f"{name} has {table.shape[1]} columns, but a state has {width}.{hint}")
     check_limit(f"numbers in {name}", table.size, MAX_TABLE_ENTRIES)
     if table.dtype.kind in "fiub":
         states = np.array(table, dtype=float, order="C")
@@ -181,5 +182,5 @@ def _number_advice(cell: object, number: float) -> str:
     if re.fullmatch(r"(-?[\d.]+[,; ]+)+-?[\d.]+", text):
         return "expected one number. If the cell holds several, split it into columns"
     if isinstance(cell, str) and re.fullmatch(r"[^\d#]*[\d.,]+\D*", text):
-        return "expected a finite number, with no unit or word beside it"
+        return "expected a finite number, with no unit or other text beside it"
     return "expected a finite number"

@@ -31,9 +31,13 @@ def as_frame(table: object) -> pd.DataFrame | None:
             lengths = {name: len(column) for name, column in columns.items()}
             raise ValueError(f"The columns must have equal lengths, but they have {lengths}.")
         return pd.DataFrame({name: column.array for name, column in columns.items()})
-    if isinstance(table, list) and table and isinstance(table[0], Mapping):
+    if isinstance(table, list) and table and _is_record(table[0]):
         return pd.DataFrame(table)
     return None
+
+
+def _is_record(row: object) -> bool:
+    return isinstance(row, Mapping) or hasattr(row, "_fields")
 
 
 def as_series(values: object) -> pd.Series:
@@ -78,6 +82,13 @@ def split_vectors(name: str, column: pd.Series) -> pd.DataFrame:
                 f"{name}, row {label}, has {len(row)} entries, but earlier rows have {width}."
             )
     return pd.DataFrame([row or [None] * width for row in rows], column.index)
+
+
+def only_entry(cell: object) -> object:
+    """The entry of a vector of one, such as [0.5]. Any other cell stays as it is."""
+    entries = _entries(cell)
+    is_word = isinstance(cell, str) and re.search(r"[a-df-zA-Z]", str(entries))
+    return entries[0] if len(entries) == 1 and not is_word else cell
 
 
 def _entries(cell: object) -> list[object]:

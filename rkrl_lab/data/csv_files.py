@@ -92,12 +92,15 @@ def _find_header(file: File, names: list[Hashable], sep: str | None, encoding: s
         raise ValueError("There are no transitions: the file is empty.")
     best, most = None, 0
     for candidate in sep or SEPARATORS:
-        text = (line.removeprefix("# ") + "\n" for line in lines)  # as numpy.savetxt writes it
+        text = (line + "\n" for line in lines)
         try:
             rows = list(csv.reader(text, delimiter=candidate, skipinitialspace=True))
         except csv.Error:
             continue
         for number, row in enumerate(rows):
+            if row and row[0].startswith("#"):  # as numpy.savetxt writes a header
+                has_own_cell = row[0] == "#" and candidate == " "
+                row = row[1:] if has_own_cell else [row[0].removeprefix("# "), *row[1:]]
             count = sum(bool(find_columns(row, name)) for name in names if isinstance(name, str))
             if count > most:
                 best, most = Head(candidate, number + 1, row, rows[number + 1 :]), count

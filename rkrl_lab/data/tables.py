@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from rkrl_lab import _checks
-from rkrl_lab.data.containers import as_frame, as_series, holds_vectors, split_vectors
+from rkrl_lab.data.containers import as_frame, as_series, holds_vectors, only_entry, split_vectors
 from rkrl_lab.data.words import find_columns, match_columns, stripped
 
 Columns = Sequence[Hashable] | Hashable
@@ -42,6 +42,8 @@ class Layout:
 def listed(names: Columns | None) -> list[Hashable]:
     if names is None or names is False:
         return []
+    if isinstance(names, set):
+        raise TypeError(f"Name columns in a list, since a set has no order: {names}.")
     return list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
 
 
@@ -132,8 +134,8 @@ def tidy(column: pd.Series) -> pd.Series:
     """Numbers and times as they are. Other cells as objects, unpadded, and None where empty."""
     if column.dtype.kind in "fiubmMc":
         return column
-    if holds_vectors(column) and not isinstance(column.dropna().iloc[0], str):
-        column = column.map(lambda cell: np.ravel(cell)[0] if np.size(cell) == 1 else cell)
+    if holds_vectors(column):
+        column = column.map(only_entry)
     try:
         codes, distinct = pd.factorize(column)
     except TypeError:

@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from rkrl_lab import _checks
-from rkrl_lab.data.actions import as_labels, categories, number_actions, refuse_continuous
+from rkrl_lab.data.actions import as_labels, categories, number_actions, refuse_doubtful
 from rkrl_lab.data.arrays import align_tables, as_next_states, common_length
 from rkrl_lab.data.columns import as_flags, as_rewards, as_states, as_weights
 from rkrl_lab.data.csv_files import File, read_csv
@@ -86,7 +86,7 @@ class Transitions:
         order = categories(actions) if action_labels is None else action_labels
         self.action_labels, self.action_numbers = number_actions(self.actions, order)
         if order is None:
-            refuse_continuous(self.action_labels, self.action_numbers, self.states)
+            refuse_doubtful(self.action_labels, self.action_numbers, self.states)
         for name in (*ARRAYS, "weights", "action_labels", "action_numbers"):
             getattr(self, name).flags.writeable = False
 

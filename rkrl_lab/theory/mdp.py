@@ -113,9 +113,12 @@ def check_stochastic(name: str, table: Array, tolerance: float = 1e-9) -> None:
     bad = ~((least >= 0) & (np.abs(sums - 1) <= tolerance))
     if bad.any():
         row = tuple(np.argwhere(bad)[0].tolist())
+        is_close = bool(least[row] >= 0 and abs(sums[row] - 1) < 0.02)
         raise ValueError(
             f"{name} must be row-stochastic, with no entry below 0 and rows that sum to 1. "
             f"Row {list(row)} sums to {sums[row]:.10g}, and its least entry is {least[row]:g}."
+            + " If that is rounding, divide each row by its sum."
+            * is_close
         )
 
 
