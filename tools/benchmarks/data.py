@@ -1,5 +1,8 @@
-"""What getting data in costs, beside the least work that each way could do."""
+"""What getting data in costs, against release 0.1.0 or the least that the job needs."""
 
+import os
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -7,21 +10,31 @@ import numpy as np
 import pandas as pd
 
 import rkrl_lab as rk
+from tools.benchmarks.release import ROOT, released
 from tools.benchmarks.timing import medians, show_ratio
 
+EPISODES = """
+import timeit, numpy as np, rkrl_lab as rk
+rng = np.random.default_rng(0)
+episodes = [
+    {
+        "observations": rng.normal(size=(steps + 1, 4)),
+        "actions": rng.integers(2, size=steps),
+        "rewards": rng.normal(size=steps),
+        "terminations": np.arange(steps) == steps - 1,
+        "truncations": np.zeros(steps, dtype=bool),
+    }
+    for steps in rng.integers(5, 30, 5000)
+]
+print(np.median(timeit.repeat(lambda: rk.Transitions.from_episodes(episodes), number=1, repeat=3)))
+"""
 
-def short_episodes(count=5000):
-    rng = np.random.default_rng(0)
-    return [
-        {
-            "observations": rng.normal(size=(steps + 1, 4)),
-            "actions": rng.integers(2, size=steps),
-            "rewards": rng.normal(size=steps),
-            "terminations": np.arange(steps) == steps - 1,
-            "truncations": np.zeros(steps, dtype=bool),
-        }
-        for steps in rng.integers(5, 30, count)
-    ]
+
+def episode_seconds(folder):
+    variables = os.environ | {"PYTHONPATH": str(folder)}
+    return float(
+        subprocess.check_output([sys.executable, "-c", EPISODES], cwd=folder, env=variables)
+    )
 
 
 def run(n=1_000_000):
@@ -31,13 +44,9 @@ def run(n=1_000_000):
     times = medians(lambda: rk.Transitions(*arrays), lambda: [a.copy() for a in arrays], repeats=5)
     show_ratio(f"`Transitions` on {n:,} × 6, against copying the arrays", *times)
 
-    episodes = short_episodes()
-    times = medians(
-        lambda: rk.Transitions.from_episodes(episodes),
-        lambda: [np.concatenate([episode[name] for episode in episodes]) for name in episodes[0]],
-        repeats=5,
-    )
-    show_ratio("`from_episodes` on 5,000 short episodes, against joining them", *times)
+    with released() as old:
+        times = episode_seconds(ROOT), episode_seconds(old)
+    show_ratio("`from_episodes` on 5,000 short episodes, against 0.1.0", *times)
 
     log = pd.DataFrame(states, columns=list("uvwxyz"))
     log = log.assign(run=np.arange(n) // 50, t=np.arange(n) % 50, r=arrays[2].round(3))
