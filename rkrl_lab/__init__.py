@@ -1,62 +1,68 @@
-"""A lab for robust kernel-based reinforcement learning (Lim and Autef, ICML 2019)."""
+"""A lab for robust kernel-based reinforcement learning (Lim and Autef, ICML 2019).
+
+Each name loads on first use, so that a script waits only for the libraries that it needs.
+"""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from rkrl_lab import envs, tasks, theory
-from rkrl_lab.agent.estimator import RobustKBRL, load
-from rkrl_lab.data.transitions import Transitions
-from rkrl_lab.envs import gymnasium_acrobot
-from rkrl_lab.experiments.baselines import fitted_q_iteration, lqr_policy, random_policy
-from rkrl_lab.experiments.collection import collect
-from rkrl_lab.experiments.comparison import compare, tune
-from rkrl_lab.experiments.defaults import default_agent
-from rkrl_lab.experiments.evaluation import evaluate
-from rkrl_lab.experiments.sweeps import sweep
-from rkrl_lab.solver.adversary import worst_case_l1
-from rkrl_lab.solver.newton import ConvergenceError
-from rkrl_lab.tasks import Acrobot, DoublePole, PuddleWorld, Task, energy_metric
+import gymnasium
 
 if TYPE_CHECKING:
-    from rkrl_lab import exercises, panels, plots
+    from rkrl_lab import exercises, panels, plots, tasks, theory
+    from rkrl_lab.agent.estimator import RobustKBRL, load
+    from rkrl_lab.data.transitions import Transitions
+    from rkrl_lab.envs import gymnasium_acrobot
+    from rkrl_lab.experiments.baselines import fitted_q_iteration, lqr_policy, random_policy
+    from rkrl_lab.experiments.collection import collect
+    from rkrl_lab.experiments.comparison import compare, tune
+    from rkrl_lab.experiments.defaults import default_agent
+    from rkrl_lab.experiments.evaluation import evaluate
+    from rkrl_lab.experiments.sweeps import sweep
     from rkrl_lab.panels import Lab
+    from rkrl_lab.solver.adversary import worst_case_l1
+    from rkrl_lab.solver.newton import ConvergenceError
+    from rkrl_lab.tasks import Acrobot, DoublePole, PuddleWorld, Task, energy_metric
 
-__all__ = [
-    "Acrobot",
-    "ConvergenceError",
-    "DoublePole",
-    "Lab",
-    "PuddleWorld",
-    "RobustKBRL",
-    "Task",
-    "Transitions",
-    "collect",
-    "compare",
-    "default_agent",
-    "energy_metric",
-    "evaluate",
-    "exercises",
-    "fitted_q_iteration",
-    "gymnasium_acrobot",
-    "load",
-    "lqr_policy",
-    "panels",
-    "plots",
-    "random_policy",
-    "sweep",
-    "tasks",
-    "theory",
-    "tune",
-    "worst_case_l1",
-]
+_PARTS = ["exercises", "panels", "plots", "tasks", "theory"]
+_NAMES = {
+    "agent.estimator": ["RobustKBRL", "load"],
+    "data.transitions": ["Transitions"],
+    "envs": ["gymnasium_acrobot"],
+    "experiments.baselines": ["fitted_q_iteration", "lqr_policy", "random_policy"],
+    "experiments.collection": ["collect"],
+    "experiments.comparison": ["compare", "tune"],
+    "experiments.defaults": ["default_agent"],
+    "experiments.evaluation": ["evaluate"],
+    "experiments.sweeps": ["sweep"],
+    "solver.adversary": ["worst_case_l1"],
+    "solver.newton": ["ConvergenceError"],
+    "tasks": ["Acrobot", "DoublePole", "PuddleWorld", "Task", "energy_metric"],
+    "panels": ["Lab"],
+}
+_HOMES = {name: module for module, names in _NAMES.items() for name in names}
+__all__ = sorted([*_HOMES, *_PARTS])
 
-envs.register()
+for _name, _task, _max_steps in (
+    ("PuddleWorld", "puddle_world", 300),
+    ("Acrobot", "acrobot", 500),
+    ("DoublePole", "double_pole", 1000),
+):
+    gymnasium.register(
+        f"rkrl_lab/{_name}-v0",
+        entry_point="rkrl_lab.envs:TaskEnv",
+        max_episode_steps=_max_steps,
+        kwargs={"task": _task},
+    )
 
 
-def __getattr__(name: str) -> Any:
-    """Load widgets and matplotlib on first use, so that a solver-only script needs neither."""
-    if name == "Lab":
-        return import_module("rkrl_lab.panels").Lab
-    if name in ("exercises", "panels", "plots"):
+def __getattr__(name: str) -> object:
+    if name in _PARTS:
         return import_module(f"rkrl_lab.{name}")
+    if name in _HOMES:
+        return getattr(import_module(f"rkrl_lab.{_HOMES[name]}"), name)
     raise AttributeError(f"module 'rkrl_lab' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

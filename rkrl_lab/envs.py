@@ -75,16 +75,6 @@ def gymnasium_acrobot(**options: Any) -> gymnasium.Env:
     return TransformObservation(gymnasium.make("Acrobot-v1", **options), as_state, space)
 
 
-def register() -> None:
-    for name, task in TASKS.items():
-        gymnasium.register(
-            f"rkrl_lab/{task.__name__}-v0",
-            entry_point="rkrl_lab.envs:TaskEnv",
-            max_episode_steps=task.max_steps,
-            kwargs={"task": name},
-        )
-
-
 def _box(bounds: Sequence[tuple[float, float]]) -> Box:
     low, high = np.array(bounds, dtype=float).T
     return Box(low, high, dtype=np.float64)

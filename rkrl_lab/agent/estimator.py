@@ -282,7 +282,9 @@ class RobustKBRL(Parameters):
     def _in_batches(self, ask: Callable[[Probe, Self], Array], states: ArrayLike) -> Array:
         states = as_named("states", states, self.data_.state_names)
         size = 1 + QUERY_BATCH // self._fit.neighbourhoods.psi.sites[0].size
-        starts = range(0, max(len(states), 1), size)
+        if len(states) <= size:
+            return ask(Probe(self, states), self)
+        starts = range(0, len(states), size)
         return np.concatenate([ask(Probe(self, states[i : i + size]), self) for i in starts])
 
     def worst_case(self, state: ArrayLike, action: object) -> WorstCase:

@@ -14,6 +14,7 @@ from rkrl_lab.data.columns import as_named
 from rkrl_lab.solver.adversary import worst_case_l1
 from rkrl_lab.solver.averager import Neighbours, find_neighbours
 from rkrl_lab.solver.bellman import action_values
+from rkrl_lab.solver.caution import prefer_logged
 
 
 class Fitted(Protocol):
@@ -50,6 +51,8 @@ class Probe:
         self._points = fit.space.metric.embed(
             as_named("states", states, fit.samples.data.state_names)
         )
+        self._phi: Neighbours | None = None
+        self._psi: NearSites | None = None
 
     def serves(self, agent: Fitted) -> bool:
         return agent._fit.neighbourhoods is self._first.neighbourhoods
@@ -69,12 +72,7 @@ class Probe:
         """The number of the best action. Ties go to the one logged nearest, then the first."""
         q, fit = self.q_values(agent), agent._fit
         if fit.settings.caution:
-            # A good controller's log holds no failure, so all actions tie: do as it did nearby.
-            # The second nearest sample decides, since the nearest may be one of its slips.
-            two = self._sites.distance[:, :, :2]
-            tied = q >= q.max(axis=1, keepdims=True) - fit.resolution
-            second = np.where(tied, two.max(axis=2, where=two < np.inf, initial=0), np.inf)
-            q[second > second.min(axis=1, keepdims=True)] = -np.inf
+            prefer_logged(q, self._sites.distance, fit.resolution)
         best = q.max(axis=1, keepdims=True)
         return (q >= best - 1e-14 * abs(best)).argmax(axis=1)  # rounding alone breaks no tie
 
@@ -105,13 +103,18 @@ class Probe:
         spacing = max(fit.neighbourhoods.model_spacing, fit.neighbourhoods.value_spacing)
         return fit.space.near(self._points, 1).distance.min(axis=(1, 2)) / spacing
 
-    @cached_property
-    def _representatives(self) -> Neighbours:
-        return self._first.near_representatives(self._points)
+    # Not cached_property: in Python 3.11 its lock would make all threads' searches take turns.
 
-    @cached_property
+    @property
+    def _representatives(self) -> Neighbours:
+        self._phi = self._phi or self._first.near_representatives(self._points)
+        return self._phi
+
+    @property
     def _sites(self) -> NearSites:
-        return self._first.space.near(self._points, self._first.settings.model_neighbors)
+        fit = self._first
+        self._psi = self._psi or fit.space.near(self._points, fit.settings.model_neighbors)
+        return self._psi
 
     def _served(self, agent: Fitted) -> Fit:
         if not self.serves(agent):
