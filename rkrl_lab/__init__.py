@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from rkrl_lab.experiments.comparison import compare, tune
     from rkrl_lab.experiments.defaults import default_agent
     from rkrl_lab.experiments.evaluation import evaluate
+    from rkrl_lab.experiments.log_simulator import LogSimulator
+    from rkrl_lab.experiments.search.run import autofit
     from rkrl_lab.experiments.sweeps import sweep
     from rkrl_lab.panels import Lab
     from rkrl_lab.solver.adversary import worst_case_l1
@@ -34,6 +36,8 @@ _NAMES = {
     "experiments.comparison": ["compare", "tune"],
     "experiments.defaults": ["default_agent"],
     "experiments.evaluation": ["evaluate"],
+    "experiments.log_simulator": ["LogSimulator"],
+    "experiments.search.run": ["autofit"],
     "experiments.sweeps": ["sweep"],
     "solver.adversary": ["worst_case_l1"],
     "solver.newton": ["ConvergenceError"],

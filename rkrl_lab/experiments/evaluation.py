@@ -179,7 +179,9 @@ def _in_task(
             luck = noise[step % NOISE_BLOCK][running - first]
             states, rewards, ended, unknown = task.simulate(states, actions, luck)
             if unknown.any():
-                rewards = np.where(unknown, task.unknown_reward * (limit - step), rewards)
+                floor = task.unknown_reward
+                lost = np.minimum(rewards, floor) + floor * (limit - step - 1)
+                rewards = np.where(unknown, lost, rewards)
             result.returns[running] += rewards
             result.steps[running] += 1
             for row in range(running.searchsorted(len(result.traces))):

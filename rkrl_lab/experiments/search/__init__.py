@@ -1,0 +1,1 @@
+"""autofit: from a log, an environment or a task to a judged agent."""

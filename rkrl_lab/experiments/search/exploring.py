@@ -1,0 +1,97 @@
+"""Gathering samples from an environment: at random first, and then under a policy."""
+
+from collections import defaultdict
+
+import gymnasium
+import numpy as np
+
+from rkrl_lab._types import Array, Policy
+from rkrl_lab.agent.estimator import RobustKBRL
+from rkrl_lab.agent.samples import Samples
+from rkrl_lab.data.transitions import Transitions
+from rkrl_lab.experiments.collection import collect
+from rkrl_lab.experiments.log_simulator import LogSimulator
+from rkrl_lab.experiments.search.judging import Budget, Turns
+from rkrl_lab.experiments.spaces import action_range, time_limit
+
+HOLDS = (1, 4, 16)  # steps for which a random action lasts
+SLIPS = 0.15  # the share of a policy's steps that start a short burst of one random action
+PART = 2000  # steps between pauses
+COMPLETED_ROWS = 36_000
+
+
+class Explorer:
+    def __init__(
+        self, env: gymnasium.Env, max_steps: int | None, budget: Budget, rng: np.random.Generator
+    ) -> None:
+        self.env, self.max_steps, self.budget, self.rng = env, max_steps, budget, rng
+        self.actions = action_range(env)
+        self.part = max(PART, 2 * (max_steps or time_limit(env)))
+        self.is_table = False
+        self.tries: dict[bytes, Array] = defaultdict(lambda: np.zeros(len(self.actions)))
+
+    def explore(self, steps: int) -> Turns[Transitions]:
+        """Try each hold, and go on with the one that spread furthest. In a table, count tries."""
+        share = steps // (3 * len(HOLDS))
+        trials = []
+        for hold in HOLDS:
+            trials.append((yield from self._gather(share, None, hold)))
+        self.is_table = Samples(Transitions.concat(trials)).look_like_a_table
+        rest = steps - share * len(HOLDS)
+        if self.is_table:
+            more = yield from self._gather(rest, self._least_tried)
+        else:
+            cell = np.concatenate([trial.states for trial in trials]).std(axis=0) / 2 + 1e-300
+            covered = [len(np.unique(trial.states // cell, axis=0)) for trial in trials]
+            more = yield from self._gather(rest, None, HOLDS[int(np.argmax(covered))])
+        return Transitions.concat([*trials, more])
+
+    def follow(self, agent: RobustKBRL, steps: int) -> Turns[Transitions]:
+        """The agent's own episodes, with bursts of other actions to learn what those do."""
+        burst: list[int] = []
+
+        def act(states: Array) -> Array | list[int]:
+            if self.is_table and not self.tries[states.tobytes()].all():
+                return self._least_tried(states)
+            if not burst and self.rng.random() < SLIPS:
+                burst.extend([self.rng.choice(self.actions)] * self.rng.integers(1, 3))
+            return [burst.pop()] if burst else agent.predict(states)
+
+        return self._gather(steps, act)
+
+    def _least_tried(self, states: Array) -> list[int]:
+        tries = self.tries[states.tobytes()]
+        number = (tries + self.rng.random(len(tries))).argmin()
+        tries[number] += 1
+        return [self.actions[number]]
+
+    def _gather(self, steps: int, policy: Policy | None, hold: int = 1) -> Turns[Transitions]:
+        parts = []
+        for done in range(0, steps, self.part):
+            count, seed = min(self.part, steps - done), int(self.rng.integers(2**32))
+            parts.append(
+                collect(self.env, count, policy, seed, hold=hold, max_steps=self.max_steps)
+            )
+            self.budget.spent += count
+            yield
+        return Transitions.concat(parts)
+
+
+def completed(simulator: LogSimulator, rng: np.random.Generator) -> Turns[Transitions]:
+    """Every action from some of the logged states, as the paper has it, by the simulator.
+
+    Actions then share their neighbours, so chance in where those lie favours none of them.
+    """
+    data, n = simulator.data, simulator.n_actions
+    chosen = rng.permutation(len(data))[: COMPLETED_ROWS // n]
+    parts = []
+    for rows in np.array_split(chosen, 1 + len(chosen) * n // (2 * PART)):
+        states, actions = data.states[rows].repeat(n, axis=0), np.tile(np.arange(n), len(rows))
+        luck = rng.random(len(rows)).repeat(n)
+        after, rewards, ended, unknown = simulator.simulate(states, actions, luck)
+        known = ~unknown.reshape(-1, n).any(axis=1).repeat(n)
+        columns = states, data.action_labels[actions], rewards, after, ended
+        parts.append([column[known] for column in columns])
+        yield
+    columns = tuple(np.concatenate(column) for column in zip(*parts, strict=True))
+    return Transitions(*columns, data.state_names) if len(columns[0]) else data

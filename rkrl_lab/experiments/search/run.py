@@ -1,0 +1,288 @@
+"""autofit's plan: gather and tune in rounds, race the best, and score the winner afresh."""
+
+import copy
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+
+import gymnasium
+import numpy as np
+import pandas as pd
+
+from rkrl_lab import _checks
+from rkrl_lab._types import Array
+from rkrl_lab.agent.estimator import RobustKBRL
+from rkrl_lab.data.transitions import Transitions
+from rkrl_lab.experiments.collection import collect
+from rkrl_lab.experiments.evaluation import Evaluation
+from rkrl_lab.experiments.log_simulator import LogSimulator
+from rkrl_lab.experiments.search.exploring import Explorer, completed
+from rkrl_lab.experiments.search.judging import Budget, Judge, Turns, worst
+from rkrl_lab.experiments.search.recipes import LADDERS
+from rkrl_lab.experiments.search.tuning import Round, Trial
+from rkrl_lab.experiments.spaces import System, action_range
+from rkrl_lab.tasks import Task
+
+Source = Transitions | System
+Systems = Mapping[str, System] | Sequence[System]
+
+STEPS = 150_000
+EXPLORING, FOLLOWING = 0.3, 0.1  # shares of the steps: at random, and in each later round
+ROUNDS = 3
+LOG_TRIALS, ROUND_TRIALS = 18, 13
+LOG_TURNS, ROUND_TURNS = 6000, 3500
+HEATS = (24, 48, 48)
+FINAL_EPISODES = 50
+
+
+def autofit(
+    source: Source,
+    seed: int = 0,
+    systems: Systems | None = None,
+    progress: bool = True,
+    *,
+    max_steps: int | None = None,
+    steps: int = STEPS,
+) -> RobustKBRL:
+    """Search for a good agent, and estimate its return. docs/autofit.md gives the method.
+
+    It tries metrics, numbers of representatives and neighbours, bandwidths, β, γ and caution.
+    An interrupt returns the best agent so far.
+
+    Parameters
+    ----------
+    source : Transitions, LogSimulator, gymnasium.Env or Task
+        With a log, candidates are judged on its `LogSimulator`: pass one of your own to give it
+        starts. An environment or task is explored, and then sampled under the best policy so far.
+    seed : int
+        It decides all that is tried. The clock decides nothing.
+    systems : dict or list of tasks, environments or simulators, optional
+        Choose the agent whose worst mean return on these is highest.
+    progress : bool
+        Whether to show a bar.
+    max_steps : int, optional
+        The time limit of an episode, as for `evaluate`.
+    steps : int
+        The most steps to take in Gymnasium environments, for all purposes together.
+
+    Returns
+    -------
+    RobustKBRL
+        A fitted agent, with two more attributes that `save` and `refit` do not keep.
+        `search_` is a DataFrame with one row a candidate, and ``search_.attrs["steps"]`` counts
+        the environment steps. `score_` is an `Evaluation` on episodes that chose nothing (on the
+        worst of `systems`), or None after an interrupt.
+
+    Examples
+    --------
+    >>> data = rk.Transitions([0, 0, 1], ["quit", "go", "go"], [1, 0, 5], [0, 1, 1], [1, 0, 1])
+    >>> agent = rk.autofit(rk.LogSimulator(data, starts=[0]), progress=False)
+    >>> agent.predict([0]).tolist(), agent.score_.mean
+    (['go'], 5.0)
+    """
+    from tqdm.auto import tqdm
+
+    search = Search(source, seed, systems, max_steps=max_steps, steps=steps)
+    layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}"
+    try:
+        with tqdm(total=100, bar_format=layout, leave=False, disable=not progress) as bar:
+            for _ in search:
+                if (percent := int(100 * search.done)) > bar.n:
+                    bar.set_description_str(search.stage, refresh=False)
+                    bar.update(percent - bar.n)
+    except KeyboardInterrupt:
+        if search.best is None:
+            raise
+        warnings.warn("Interrupted: this is the best agent so far, with no score_.", stacklevel=2)
+    agent = search.result()
+    for doubt in search.doubts():
+        warnings.warn(doubt, stacklevel=2)
+    return agent
+
+
+class Search:
+    """`autofit` in short turns, for a caller that must stay responsive: iterate over it.
+
+    Between turns, `done` is the share of the work behind it, `stage` says what it is doing, and
+    `result()` gives the best agent so far, once `best` is not None.
+    """
+
+    def __init__(
+        self,
+        source: Source,
+        seed: int = 0,
+        systems: Systems | None = None,
+        *,
+        max_steps: int | None = None,
+        steps: int = STEPS,
+    ) -> None:
+        _checks.check_count("seed", seed, least=0)
+        _checks.check_count("steps", steps)
+        if max_steps is not None:
+            _checks.check_count("max_steps", max_steps)
+        if not isinstance(source, Transitions | Task | gymnasium.Env):
+            raise TypeError(
+                "source must be Transitions, a task or a Gymnasium environment, not "
+                f"{type(source).__name__}. For a file or a table, use Transitions.from_csv or "
+                "Transitions.from_frame."
+            )
+        self.source, self.max_steps, self.budget = source, max_steps, Budget(steps)
+        self.rng = np.random.default_rng(seed)
+        self.systems = _as_list(systems)
+        own = [source] if isinstance(source, gymnasium.Env) else []
+        for env in own + [system for system in self.systems if not isinstance(system, Task)]:
+            action_range(env)
+        least = 20 * max(self._judge(self.systems).cost, self._judge(own).cost)
+        if steps < least:
+            raise ValueError(
+                f"steps={steps:,} is too few for episodes this long: it takes {least:,}. "
+                "Raise steps, or lower max_steps."
+            )
+        self.stage, self.done = "starting", 0.0
+        self.rounds: list[Round] = []
+        self.winner: Trial | None = None
+        self.score: Evaluation | None = None
+        self._turns = self._run()
+
+    def __iter__(self) -> Iterator[None]:
+        return self._turns
+
+    @property
+    def best(self) -> Trial | None:
+        leaders = [trial for round_ in self.rounds for trial in round_.ranking()[:1]]
+        return self.winner or (leaders[-1] if leaders else None)
+
+    def result(self) -> RobustKBRL:
+        if (best := self.best) is None:
+            raise ValueError("No candidate has been judged yet.")
+        rows = [
+            {"round": trial.round, "samples": trial.recipe.samples, "metric": trial.recipe.metric}
+            | {**trial.recipe.settings, "estimate": trial.estimate, "left_data": trial.left_data}
+            | {"race": trial.race, "race_episodes": trial.race_episodes, "chosen": trial is best}
+            for round_ in self.rounds
+            for trial in round_.trials
+        ]
+        agent = copy.copy(best.agent)
+        table = pd.DataFrame(rows)
+        table.attrs["steps"] = self.budget.spent
+        vars(agent).update(search_=table, score_=self.score)
+        return agent
+
+    def doubts(self) -> list[str]:
+        """Why the choice or its score may mean little."""
+        if self.score is None:
+            return []
+        doubts, left = list(self.score.doubts), self.score.unknown
+        if left.mean() > 0.25:
+            doubts.append(
+                f"{left.sum()} of {len(left)} runs of the best agent left the data, and count as "
+                "the worst case: the log cannot say how good this policy is."
+            )
+        return doubts
+
+    def _run(self) -> Turns[None]:
+        source = self.source
+        if isinstance(source, Transitions):
+            source = LogSimulator(source, max_steps=self.max_steps)
+            yield
+        choosing = scoring = source
+        if isinstance(source, LogSimulator):
+            choosing, scoring = source.halves()
+            yield from self._tune({"logged": source.data}, choosing, LOG_TRIALS, LOG_TURNS, 0.8)
+        elif isinstance(source, Task):
+            yield from self._learn_in_task(source)
+        else:
+            yield from self._learn_in_environment(source)
+
+        self.stage = "racing the best"
+        judge = self._judge(self.systems or [choosing])
+        for_score = min(FINAL_EPISODES * judge.cost, self.budget.left // 4)
+        yield from self._race(judge, self.budget.left - for_score)
+
+        self.stage, self.done = "scoring the winner", 0.95
+        judge = self._judge(self.systems or [scoring])
+        episodes = judge.affords(FINAL_EPISODES, self.budget.left)
+        self.score = worst((yield from judge.play(self.result(), episodes, self._seed())))
+        self.done = 1.0
+
+    def _learn_in_task(self, task: Task) -> Turns[None]:
+        data = collect(task, seed=self._seed(), max_steps=self.max_steps)
+        for number in range(ROUNDS):
+            if number:
+                data = Transitions.concat([data, self._follow_in_task(task)])
+                yield
+            yield from self._tune({"logged": data}, task, ROUND_TRIALS, ROUND_TURNS, 0.8 / ROUNDS)
+
+    def _follow_in_task(self, task: Task) -> Transitions:
+        return collect(
+            task, task.n_samples // 2, self.result(), self._seed(), max_steps=self.max_steps
+        )
+
+    def _learn_in_environment(self, env: gymnasium.Env) -> Turns[None]:
+        explorer, steps = Explorer(env, self.max_steps, self.budget, self.rng), self.budget.total
+        self.stage = "exploring"
+        logs = [(yield from explorer.explore(int(EXPLORING * steps)))]
+        for number in range(ROUNDS):
+            self.done += 0.3 / ROUNDS
+            if number:
+                self.stage = "gathering under the best policy"
+                logs.append((yield from explorer.follow(self.result(), int(FOLLOWING * steps))))
+            samples = {"logged": Transitions.concat(logs)}
+            simulator = LogSimulator(samples["logged"], max_steps=self._judge([env]).cost)
+            if not explorer.is_table:
+                samples["completed"] = yield from completed(simulator, self.rng)
+                if number:
+                    samples["followed"] = Transitions.concat(logs[1:])
+            yield from self._tune(samples, simulator, ROUND_TRIALS, ROUND_TURNS, 0.5 / ROUNDS)
+
+    def _tune(
+        self, samples: dict[str, Transitions], model: Task, trials: int, turns: int, share: float
+    ) -> Turns[None]:
+        """Add a round, judged on `systems` if their steps are free, and otherwise on `model`."""
+        judge = self._judge(self.systems)
+        if judge.cost or not self.systems:
+            judge = self._judge([model])
+        metrics: dict[str, str | Array] = {"standardized": "standardized", **model.metrics()}
+        first = []
+        if self.rounds:  # the last round's leader runs again, on the new samples
+            first.append(leader := self.rounds[-1].ranking()[0].recipe)
+            metrics[leader.metric] = self.rounds[-1].metrics.get(leader.metric, "standardized")
+        self.rounds.append(round_ := Round(len(self.rounds), samples, metrics, judge, self.rng))
+        self.stage, before = "trying settings", self.done
+        for _ in round_.run(first, trials, turns):
+            self.done = before + share * min(1, len(round_.trials) / trials)
+            yield
+        self.done = before + share
+
+    def _race(self, judge: Judge, steps: int) -> Turns[None]:
+        last = self.rounds[-1]
+        field = last.ranking()[: 1 if last.is_table and not self.systems else 4]
+        if not last.is_table:
+            field += [round_.ranking()[0] for round_ in self.rounds[:-1]]
+        if self.systems and judge.cost:  # no trial has met these systems, where β may pay
+            for beta in LADDERS["beta"][2:]:
+                recipe = field[0].recipe.changed(beta=beta)
+                if recipe not in [trial.recipe for trial in field]:
+                    field.append(Trial(last.number, recipe, field[0].agent.refit(beta=beta)))
+                    yield
+        agents = [trial.agent for trial in field]
+        winner, returns = yield from judge.race(agents, HEATS, steps, self._seed())
+        for trial, played in zip(field, returns, strict=True):
+            if played.size:
+                trial.race, trial.race_episodes = played.mean(axis=1).min(), played.shape[1]
+            if np.isnan(trial.estimate):
+                last.trials.append(trial)
+        self.winner = field[winner]
+
+    def _judge(self, systems: Sequence[System]) -> Judge:
+        return Judge(systems, self.max_steps, self.budget)
+
+    def _seed(self) -> int:
+        return int(self.rng.integers(2**32))
+
+
+def _as_list(systems: Systems | None) -> list[System]:
+    if systems is None:
+        return []
+    if not isinstance(systems, Mapping | list | tuple) or not systems:
+        raise ValueError("systems must be a dict or list of one or more tasks or environments.")
+    return list(systems.values() if isinstance(systems, Mapping) else systems)
