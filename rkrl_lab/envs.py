@@ -12,7 +12,7 @@ from rkrl_lab._types import Array
 from rkrl_lab.tasks import TASKS, Acrobot
 
 
-class TaskEnv(gymnasium.Env[Array, int]):
+class TaskEnv(gymnasium.Env):
     """One task behind Gymnasium's interface. Keywords are the task's fields."""
 
     metadata: dict[str, Any] = {"render_modes": ["rgb_array"]}  # noqa: RUF012

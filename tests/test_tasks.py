@@ -8,6 +8,7 @@ from gymnasium.utils.env_checker import check_env
 from scipy.integrate import solve_ivp
 
 import rkrl_lab as rk
+from rkrl_lab.tasks import acrobot, double_pole
 
 TASKS = [rk.PuddleWorld(), rk.Acrobot(), rk.DoublePole()]
 
@@ -128,3 +129,49 @@ def test_the_energy_metric_measures_a_conserved_energy():
     run = rk.evaluate(lambda states: [1], task, 1, max_steps=30, start=[0.01, -0.02, 0.03, 0.01])
     energies = ((run.trace @ rk.energy_metric(task)) ** 2).sum(axis=1)
     assert energies == pytest.approx(energies[0], rel=2e-3)
+
+
+@pytest.mark.parametrize("task", TASKS, ids=repr)
+def test_the_ends_of_every_range_are_valid_tasks(task):
+    assert task.ranges().keys() == dataclasses.asdict(task).keys() - {"hanging"}
+    for name, (low, high, _) in task.ranges().items():
+        assert low <= getattr(task, name) < high
+        for value in (low, high):
+            assert len(rk.collect(dataclasses.replace(task, **{name: value}), 12)) == 12
+        for bad in (np.inf, np.nan, "1", *[0] * (low > 0)):
+            with pytest.raises(ValueError, match=name):
+                dataclasses.replace(task, **{name: bad})
+
+
+def test_the_compiled_integrator_is_todays():
+    """Numba's cache misses an edit to runge_kutta.py. If this fails, delete __pycache__."""
+    states, pushes = np.full((1, 4), 0.3), np.ones(1)
+    fresh = acrobot._advance.py_func(states, pushes, (1.0,) * 4)
+    assert acrobot._advance(states, pushes, (1.0,) * 4) == pytest.approx(fresh, abs=1e-14)
+    states, body = np.full((1, 6), 0.3), rk.DoublePole()._body()
+    fresh = double_pole._advance.py_func(states, pushes, body)[0]
+    assert double_pole._advance(states, pushes, body)[0] == pytest.approx(fresh, abs=1e-14)
+
+
+@pytest.mark.parametrize(
+    ("state", "reason"),
+    [
+        ([2.41, 0, 0, 0, 0, 0], "the cart left the track"),
+        ([0, 0, -0.64, 0.1, -1, 0], "the long pole fell"),
+        ([0, 0, 0.1, 0.64, 0, 1], "the short pole fell"),
+        ([0, 0, 0.64, 0.64, 1, 1], "both poles fell"),
+    ],
+)
+def test_the_double_pole_says_and_shows_what_failed(state, reason):
+    def reds(state):
+        strokes = task.scene(state[None]).moving
+        return sum(
+            s.colour == double_pole.RED and (s.ends[0, :2] != s.ends[0, 2:]).any() for s in strokes
+        )
+
+    task, state = rk.DoublePole(), np.array(state, dtype=float)
+    assert task.ending(state, True) == (reason, False)
+    assert task.ending(np.zeros(6), False).success
+    assert (reds(np.zeros(6)), reds(state)) == (0, 1 + reason.startswith("both"))
+    last = np.vstack([state, task.aftermath(state)])[-1]
+    assert (np.abs(last[2:4]).max() == np.pi / 2) == reason.endswith("fell")

@@ -7,18 +7,53 @@ from rkrl_lab._types import Array, Policy
 from rkrl_lab.agent.metrics import linear_model
 from rkrl_lab.agent.samples import Samples
 from rkrl_lab.data.transitions import Transitions
+from rkrl_lab.experiments.policies import batched
 
 
 def random_policy(data: Transitions, seed: int = 0) -> Policy:
-    rng = np.random.default_rng(seed)
-    return lambda states: rng.choice(data.action_labels, len(states))
+    """A policy that takes each of the data's actions equally often.
+
+    Parameters
+    ----------
+    data : Transitions
+        An action whose rows all have weight 0 is never taken.
+    seed : int
+
+    Returns
+    -------
+    function from states (n, d) to actions (n,)
+
+    Examples
+    --------
+    >>> data = rk.collect(rk.PuddleWorld(), 100)
+    >>> rk.random_policy(data)(data.states).shape
+    (100,)
+    """
+    rng, labels = np.random.default_rng(seed), data[data.weights > 0].action_labels
+    return lambda states: rng.choice(labels, len(states))
 
 
 def lqr_policy(data: Transitions) -> Policy:
     """The regulator of the linear fit behind metric="riccati", rounded to the nearest action.
 
     It steers towards the mean of the sampled states.
+
+    Parameters
+    ----------
+    data : Transitions
+        Its actions are taken for evenly spaced pushes, in the order of `action_labels`.
+
+    Returns
+    -------
+    function from states (n, d) to actions (n,)
+
+    Examples
+    --------
+    >>> policy = rk.lqr_policy(rk.collect(rk.DoublePole()))
+    >>> rk.evaluate(policy, rk.DoublePole(), episodes=2, max_steps=200).mean
+    200.0
     """
+    data = data[data.weights > 0]
     model = linear_model(Samples(data))
     A, B, P = model.A, model.B, model.cost_to_go
     gain = np.linalg.solve(1 + B.T @ P @ B, B.T @ P @ A)
@@ -28,7 +63,7 @@ def lqr_policy(data: Transitions) -> Policy:
         u = -(states - model.centre) @ model.scaling @ gain.T
         return data.action_labels[np.abs(u - levels).argmin(axis=1)]
 
-    return policy
+    return batched(policy)
 
 
 def fitted_q_iteration(
@@ -42,14 +77,34 @@ def fitted_q_iteration(
 ) -> Policy:
     """Fitted Q-iteration with one forest of extra trees for each action.
 
-    The trees split on `states @ transform`, if a matrix is given.
+    Parameters
+    ----------
+    data : Transitions
+        A leaf's value is the mean of its rows' targets, under `data.weights`.
+    gamma : float in [0, 1)
+    iterations, trees, leaf_size : int
+        The number of backups, of trees in a forest, and of rows in the smallest leaf.
+    transform : array of shape (d, k), optional
+        The trees split on `states @ transform`.
+    seed : int
+
+    Returns
+    -------
+    function from states (n, d) to actions (n,)
+
+    Examples
+    --------
+    >>> data = rk.Transitions([0, 0], ["go", "stay"], [5, 1], [0, 0], [True, False])
+    >>> rk.fitted_q_iteration(data, iterations=3, trees=1)(np.zeros((1, 1))).tolist()
+    ['stay']
     """
     from sklearn.ensemble import ExtraTreesRegressor  # slow to import, and rarely needed
 
     _checks.check_gamma(gamma)
     _checks.check_count("iterations", iterations)
+    data = data[data.weights > 0]
     matrix = np.eye(data.states.shape[1]) if transform is None else transform
-    rows = [data.actions == label for label in data.action_labels]
+    rows = [data.action_numbers == number for number in range(len(data.action_labels))]
     forests = [
         ExtraTreesRegressor(trees, min_samples_leaf=leaf_size, random_state=seed) for _ in rows
     ]
@@ -63,6 +118,6 @@ def fitted_q_iteration(
     targets = data.rewards
     for _ in range(iterations):
         for forest, taken in zip(forests, rows, strict=True):
-            forest.fit(data.states[taken] @ matrix, targets[taken])
+            forest.fit(data.states[taken] @ matrix, targets[taken], data.weights[taken])
         targets = data.rewards + gamma * ~data.terminated * q_values(data.next_states).max(axis=1)
-    return lambda states: data.action_labels[q_values(states).argmax(axis=1)]
+    return batched(lambda states: data.action_labels[q_values(states).argmax(axis=1)])

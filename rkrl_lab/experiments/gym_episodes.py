@@ -15,6 +15,7 @@ from rkrl_lab.experiments.snapshots import CopyError, Snapshot
 from rkrl_lab.experiments.spaces import action_range
 
 MOST_COPIES = 64
+SOME_SEED = 2**32  # which no episode has
 
 
 class Step(NamedTuple):
@@ -36,9 +37,13 @@ def batching_snapshot(env: gymnasium.Env, policy: Policy) -> Snapshot[gymnasium.
     if not (policy_is_stateless(policy) and episodes_are_independent(env)):
         return None
     try:
-        return Snapshot(env)
+        snapshot = Snapshot(env)
     except CopyError:
         return None
+    trial = snapshot.copy()
+    trial.reset(seed=SOME_SEED)
+    # If the seed does not arrive, every copy would draw the same numbers.
+    return snapshot if trial.unwrapped.np_random_seed == SOME_SEED else None
 
 
 def play(

@@ -7,6 +7,8 @@ parts are known by name, and users' code is read. Any doubt means no, which cost
 import builtins
 import dis
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import pairwise
 from types import CodeType, FunctionType, MethodType, ModuleType
 
 import gymnasium
@@ -23,9 +25,9 @@ FORGETFUL_WRAPPERS = """TimeLimit OrderEnforcing PassiveEnvChecker TransformActi
     FrameStackObservation TimeAwareObservation StickyAction""".split()  # noqa: SIM905
 HARMLESS_BUILTINS = """abs all any bool dict enumerate float int isinstance len list map max min
     range round sorted str sum super tuple zip ValueError""".split()  # noqa: SIM905
-WORDS_WITH_EFFECTS = frozenset(
+METHODS_WITH_EFFECTS = frozenset(
     """append extend insert pop popitem remove clear update setdefault sort reverse fill put place
-    putmask copyto at out save savez savetxt tofile random sample seed shuffle set_wrapper_attr
+    putmask copyto at save savez savetxt tofile random sample seed shuffle set_wrapper_attr
     __setitem__ __setattr__""".split()  # noqa: SIM905
 )
 CONSTANTS = int | float | str | np.generic | np.ndarray | np.dtype | range | gymnasium.Space | None
@@ -53,7 +55,7 @@ def _forgets(layer: gymnasium.Env) -> bool:
     if _is_known(type(layer)):  # only the functions and tasks that it was given are in doubt
         return all(_is_inert(p) for p in parts if callable(p) or hasattr(p, "advance"))
     parts = [part for part in parts if not isinstance(part, gymnasium.envs.registration.EnvSpec)]
-    writable = frozenset() if is_wrapper else _set_afresh(type(layer).reset.__code__)
+    writable = frozenset() if is_wrapper else _set_afresh(type(layer).reset)
     return all(_is_inert(part, writable) for part in methods + parts)
 
 
@@ -67,10 +69,10 @@ def _is_known(cls: type) -> bool:
     )
 
 
-def _set_afresh(reset: CodeType) -> frozenset[str]:
+def _set_afresh(reset: object) -> frozenset[str]:
     """The attributes that `reset` always sets, without reading them first."""
     first_use: dict[str, str] = {}
-    for step in dis.get_instructions(reset):
+    for step in dis.get_instructions(reset) if isinstance(reset, FunctionType) else ():
         if "JUMP" in step.opname or step.opname == "FOR_ITER":
             break
         if step.opname.endswith(("_ATTR", "_METHOD")):
@@ -82,7 +84,7 @@ def _is_inert(value: object, writable: frozenset[str] = frozenset(), depth: int 
     """Whether using this value can change nothing but the attributes named `writable`."""
     if depth > 8:
         return False
-    if isinstance(value, FunctionType) and not _is_numeric_library(value):
+    if isinstance(value, FunctionType) and not _is_library_code(value):
         return _only_computes(value.__code__, writable) and all(
             _is_inert(part, depth=depth + 1) for part in _reached_from(value)
         )
@@ -100,33 +102,42 @@ def _is_inert(value: object, writable: frozenset[str] = frozenset(), depth: int 
         isinstance(value, CONSTANTS)
         or type(value) in TASKS.values()
         or any(value is getattr(builtins, name) for name in HARMLESS_BUILTINS)
-        or _is_numeric_library(value)
+        or _is_library_code(value)
     )
 
 
-def _is_numeric_library(value: object) -> bool:
-    home = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", None)
-    is_code = isinstance(value, ModuleType) or callable(value)
-    return is_code and home in ("numpy", "math", "gymnasium.spaces.utils")
+def _is_library_code(value: object) -> bool:
+    """Whether this is NumPy's or math's, or a function with which Gymnasium's wrappers convert."""
+    if isinstance(value, ModuleType):
+        return value.__name__ in ("numpy", "math")
+    home = getattr(value, "__module__", None) or ""
+    is_gymnasiums = isinstance(value, FunctionType) and home.startswith("gymnasium.wrappers.")
+    return (
+        isinstance(value, np.ufunc)
+        or is_gymnasiums
+        or (callable(value) and home in ("numpy", "math"))
+    )
 
 
 def _only_computes(code: CodeType, writable: frozenset[str]) -> bool:
-    for step in _instructions(code):
+    for before, step in pairwise(_instructions(code)):
         if step.opname.startswith(("STORE_", "DELETE_", "IMPORT_")) and "FAST" not in step.opname:
             if not (step.opname == "STORE_ATTR" and step.argval in writable):
                 return False
         elif step.opname == "BINARY_OP" and step.argrepr.endswith("=") and not writable:
             return False  # x += 1 changes an array in place
-    keywords = [word for part in code.co_consts if isinstance(part, tuple) for word in part]
-    names = [step.argval for step in _instructions(code) if isinstance(step.argval, str)]
-    return WORDS_WITH_EFFECTS.isdisjoint(names + keywords)
+        elif step.opname.endswith(("_ATTR", "_METHOD")) and step.argval in METHODS_WITH_EFFECTS:
+            if before.argval != "np_random":  # which `reset` seeds
+                return False
+    return not any(isinstance(keywords, tuple) and "out" in keywords for keywords in code.co_consts)
 
 
 def _reached_from(function: FunctionType) -> Iterator[object]:
     yield function.__defaults__, function.__kwdefaults__
     for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
         if name != "__class__":
-            yield cell.cell_contents
+            with suppress(ValueError):  # a variable that has no value yet
+                yield cell.cell_contents
     for step in _instructions(function.__code__):
         if step.opname == "LOAD_GLOBAL":
             yield function.__globals__.get(step.argval, getattr(builtins, step.argval, None))

@@ -24,6 +24,12 @@ def as_policy(agent: Agent | Policy) -> Policy:
     return policy
 
 
+def batched(policy: Policy) -> Policy:
+    """Mark a function that remembers nothing, so that one call may serve several episodes."""
+    vars(policy)["batched"] = True
+    return policy
+
+
 def ask(policy: Policy, states: Array) -> Array:
     """The policy's action for each state, as a vector."""
     try:

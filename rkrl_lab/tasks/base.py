@@ -49,7 +49,7 @@ class Task(ABC):
         One name a column of a state, and one an action. Actions are numbered from 0.
     n_actions, max_steps : int
         The number of actions, and the time limit of an episode.
-    steps_per_second : float
+    steps_per_second : int
         The speed of playback.
     bounds : tuple of (low, high)
         One pair a column. They may be infinite.
@@ -87,7 +87,7 @@ class Task(ABC):
     action_names: ClassVar[tuple[str, ...]]
     n_actions: ClassVar[int]
     max_steps: ClassVar[int]
-    steps_per_second: ClassVar[float]
+    steps_per_second: ClassVar[int]
     bounds: ClassVar[tuple[tuple[float, float], ...]]
 
     angles: ClassVar[tuple[int, ...]] = ()
