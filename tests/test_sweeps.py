@@ -136,7 +136,7 @@ def test_a_subclass_is_swept_as_itself(n_jobs):
 def test_a_subclass_need_not_follow_scikit_learns_rules():
     class Fixed(rk.RobustKBRL):
         def __init__(self, action):
-            super().__init__(representatives=20)
+            super().__init__(gamma=0.5)
             self._action = action
 
         def predict(self, states):
@@ -189,6 +189,7 @@ def test_an_environment_that_cannot_be_copied_runs_here():
     pd.testing.assert_frame_equal(one, two, check_exact=True)
 
 
+@pytest.mark.filterwarnings("ignore:The data cannot tell")  # at hold=1, no car arrives
 def test_ways_of_collecting_and_baselines_share_a_table():
     baselines = {"random": rk.random_policy, "drive": lambda data: lambda s: ["drive"] * len(s)}
     grid = SMALL | {"hold": [1, 8], "beta": [0, 2]}
@@ -199,6 +200,12 @@ def test_ways_of_collecting_and_baselines_share_a_table():
     assert held["random"] == rk.evaluate(rk.random_policy(data), Car(), 3, 2).mean
     agent = rk.RobustKBRL(beta=0, representatives=50).fit(data)
     assert held["agent"].iloc[0] == rk.evaluate(agent, Car(), 3, 2).mean
+
+    lines = rk.plots.plot_returns(table, "beta", by="hold")[-1].axes.lines
+    levels = {line.get_label(): line.get_ydata()[0] for line in lines}
+    assert levels["random, 8"] == table.query("method == 'random' and hold == 8").mean_return.mean()
+    curve = rk.plots.plot_returns(table, "hold", by="beta")[-1].axes.lines[-1]
+    assert (curve.get_label(), list(curve.get_xdata())) == ("drive", [1, 8])
 
     table.loc[table.method == "drive", "mean_return"] = 0  # no baseline is a setting to choose
     best = rk.tune(table)

@@ -9,9 +9,9 @@ import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
-from rkrl_lab.experiments.comparison import mean_interval
+from rkrl_lab.experiments.comparison import mean_interval, split_baselines
 from rkrl_lab.experiments.evaluation import Evaluation
-from rkrl_lab.experiments.sweeps import STAGE_ORDER
+from rkrl_lab.experiments.grids import setting_columns
 from rkrl_lab.plots.style import MUTED, NOMINAL, ROBUST, axes_or_new, plain
 
 LABELS = {
@@ -30,7 +30,10 @@ def plot_returns(
     """Mean return against column `x`, one line for each value of column `by`.
 
     Bands are 95% bootstrap intervals over data seeds. For mismatch, `x` is "system".
+    A sweep's baselines are dashed.
     """
+    worst, best = table.mean_return.agg(["min", "max"]) if "mean_return" in table else (0, 0)
+    table, baselines = (table, {}) if x == "method" else split_baselines(table)
     _check_one_row_a_seed(table, [x] if by is None else [x, by])
     ax = axes_or_new(ax)
     artists: list[Artist] = []
@@ -45,23 +48,46 @@ def plot_returns(
         size = 7 if number == 0 else 4  # still visible under an equal line
         artists += ax.plot(places, means.to_numpy(), "o-", ms=size, color=colour, label=label)
         artists.append(ax.fill_between(places, low, high, color=colour, alpha=0.18, lw=0))
+    for (name, rows), colour in zip(baselines.items(), cycle(PALETTE[::-1])):
+        artists += _plot_baseline(name, rows, x, [by] if by else [], colour, ax)
     if numeric and 0 < 12 * table[x].min() < table[x].max():
         ticks = np.unique(table[x].dropna())
         ax.set_xscale("log")
         ax.set_xticks(ticks, map(_text, ticks), rotation=30)
         ax.minorticks_off()
-    worst, best = table.mean_return.agg(["min", "max"])
     if room := 0.05 * (best - worst):  # a wide band may reach beyond any possible return
         ax.set_ylim(*np.clip(ax.get_ylim(), worst - room, best + room))
     ax.set(xlabel=_label(x), ylabel="mean return")
     ax.grid(alpha=0.25)
-    return [*artists, ax.legend()] if by else artists
+    return [*artists, ax.legend()] if by or baselines else artists
+
+
+def _plot_baseline(
+    name: str, table: pd.DataFrame, x: str, by: list[str], colour: str, ax: Axes
+) -> list[Artist]:
+    """A curve against the data or the system, and a level against a setting of the agent."""
+    artists: list[Artist] = []
+    by = [column for column in by if column != "method" and table[column].notna().any()]
+    _check_one_row_a_seed(table, [x, *by])
+    lines: Any = table.groupby(by, sort=False, dropna=False) if by else [((), table)]
+    for (values, rows), dashes in zip(lines, cycle(["--", ":", "-."])):
+        label = ", ".join([plain(name), *map(_text, values)])
+        style: dict[str, Any] = {"color": colour, "ls": dashes, "label": label}
+        if rows[x].isna().all():
+            artists.append(ax.axhline(rows.mean_return.mean(), **style))
+            continue
+        numeric = rows[x].dtype.kind in "fiu"
+        means = rows.groupby(x, sort=numeric)["mean_return"].mean()
+        places = means.index if numeric else [plain(place) for place in means.index]
+        artists += ax.plot(places, means.to_numpy(), marker="x", **style)
+    return artists
 
 
 def plot_return_map(
     table: pd.DataFrame, x: str = "beta", y: str = "model_bandwidth_scale", ax: Axes | None = None
 ) -> list[Artist]:
     """Mean return over data seeds for each pair of two settings."""
+    table = split_baselines(table)[0]
     _check_one_row_a_seed(table, [x, y])
     ax = axes_or_new(ax)
     means = table.pivot_table("mean_return", index=y, columns=x)
@@ -112,6 +138,10 @@ def _check_one_row_a_seed(table: pd.DataFrame, shown: list[str]) -> None:
     if missing := [name for name in (*shown, "seed", "mean_return") if name not in table]:
         raise ValueError(f"The table lacks {missing}. It has {list(table.columns)}.")
     if table.duplicated([*shown, "seed"]).any():
-        others = [name for name in (*STAGE_ORDER, "system") if name in table and name not in shown]
+        others = [
+            name
+            for name in (*setting_columns(table), "system")
+            if name in table and name not in shown
+        ]
         varying = [name for name in others if table[name].nunique(dropna=False) > 1]
         raise ValueError(f"Several rows share a point and a seed. Select one value of {varying}.")
