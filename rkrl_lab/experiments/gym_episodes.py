@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import gymnasium
 import numpy as np
-from gymnasium.spaces import Box
+from gymnasium.spaces import Box, Discrete
+from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker
 
 from rkrl_lab._types import Array, Policy
 from rkrl_lab.experiments.independence import episodes_are_independent, policy_is_stateless
@@ -37,13 +38,29 @@ def batching_snapshot(env: gymnasium.Env, policy: Policy) -> Snapshot[gymnasium.
     if not (policy_is_stateless(policy) and episodes_are_independent(env)):
         return None
     try:
-        snapshot = Snapshot(env)
+        lean = _without_checks(Snapshot(env).copy())
+        snapshot = Snapshot(lean)
     except CopyError:
         return None
-    trial = snapshot.copy()
-    trial.reset(seed=SOME_SEED)
+    lean.reset(seed=SOME_SEED)
     # If the seed does not arrive, every copy would draw the same numbers.
-    return snapshot if trial.unwrapped.np_random_seed == SOME_SEED else None
+    return snapshot if lean.unwrapped.np_random_seed == SOME_SEED else None
+
+
+class _QuickDiscrete(Discrete):
+    def contains(self, x: object) -> bool:
+        return (type(x) is int and 0 <= x - int(self.start) < int(self.n)) or super().contains(x)
+
+
+def _without_checks(env: gymnasium.Env) -> gymnasium.Env:
+    """Strip a copy of checks that `play` makes needless. They are half of CartPole's step."""
+    if type(env) in (OrderEnforcing, PassiveEnvChecker) and isinstance(env, gymnasium.Wrapper):
+        return _without_checks(env.env)
+    if isinstance(env, gymnasium.Wrapper):
+        env.env = _without_checks(env.env)
+    elif type(space := env.action_space) is Discrete:
+        env.action_space = _QuickDiscrete(space.n, start=space.start)
+    return env
 
 
 def play(

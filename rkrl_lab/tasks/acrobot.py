@@ -10,7 +10,7 @@ from rkrl_lab._jit import jit
 from rkrl_lab._types import Array
 from rkrl_lab.tasks.base import Ending, Outcome, Range, Task, View
 from rkrl_lab.tasks.checks import check_not_negative
-from rkrl_lab.tasks.runge_kutta import rk4_step
+from rkrl_lab.tasks.runge_kutta import rk4
 from rkrl_lab.tasks.scenes import Scene, Stroke, segments
 
 GRAVITY = 9.8
@@ -160,11 +160,8 @@ def _slope(s: Array, torque: float, links: tuple[float, ...], out: Array) -> Non
 
 @jit
 def _advance(states: Array, torques: Array, links: tuple[float, ...]) -> Array:
-    after, work = states.copy(), np.empty((3, 4))
-    for i in range(len(states)):
-        s = after[i]
-        for _ in range(SUBSTEPS):
-            rk4_step(_slope, s, torques[i], links, DT, work)
+    after = rk4(_slope, 4, states, torques, links, SUBSTEPS, DT)
+    for s in after:
         s[0], s[1] = (s[0] + pi) % (2 * pi) - pi, (s[1] + pi) % (2 * pi) - pi
         s[2], s[3] = min(max(s[2], -4 * pi), 4 * pi), min(max(s[3], -9 * pi), 9 * pi)
     return after

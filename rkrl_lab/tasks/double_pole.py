@@ -10,7 +10,7 @@ from rkrl_lab._jit import jit
 from rkrl_lab._types import Array
 from rkrl_lab.tasks.base import Ending, Outcome, Range, Task, View
 from rkrl_lab.tasks.checks import check_not_negative
-from rkrl_lab.tasks.runge_kutta import rk4_step
+from rkrl_lab.tasks.runge_kutta import rk4
 from rkrl_lab.tasks.scenes import Scene, Stroke, segments
 from rkrl_lab.tasks.walks import visited_states
 
@@ -172,11 +172,8 @@ def _slope(s: Array, force: float, body: tuple[float, ...], out: Array) -> None:
 
 @jit
 def _advance(states: Array, forces: Array, body: tuple[float, ...]) -> tuple[Array, Array]:
-    after, ended = states.copy(), np.empty(len(states), np.bool_)
-    work = np.empty((3, 6))
-    for i in range(len(states)):
-        s = after[i]
-        for _ in range(SUBSTEPS):
-            rk4_step(_slope, s, forces[i], body, DT, work)
+    after = rk4(_slope, 6, states, forces, body, SUBSTEPS, DT)
+    ended = np.empty(len(states), np.bool_)
+    for i, s in enumerate(after):
         ended[i] = not (abs(s[0]) <= TRACK and abs(s[2]) <= MAX_ANGLE and abs(s[3]) <= MAX_ANGLE)
     return after, ended

@@ -2,26 +2,38 @@
 
 from collections.abc import Callable
 
+import numpy as np
 from numba.extending import register_jitable
 
 from rkrl_lab._types import Array
 
-Slope = Callable[[Array, float, tuple[float, ...], Array], None]
+Body = tuple[float, ...]  # the mechanism's masses and lengths
 
 
 # Inlined, because Numba cannot cache a call that passes a function. The cache watches only the
 # caller's file, so after an edit here delete __pycache__: a test fails until then.
 @register_jitable(inline="always")
-def rk4_step(
-    slope_of: Slope, s: Array, push: float, body: tuple[float, ...], dt: float, work: Array
-) -> None:
-    """Move the state `s` on by `dt`, in place. `work` is scratch space for three states."""
-    slope, probe, start = work[0], work[1], work[2]
-    for k in range(len(s)):
-        start[k], slope[k] = s[k], 0.0
-    for ahead, share in ((0.0, 1 / 6), (0.5, 1 / 3), (0.5, 1 / 3), (1.0, 1 / 6)):
-        for k in range(len(s)):
-            probe[k] = start[k] + ahead * dt * slope[k]
-        slope_of(probe, push, body, slope)
-        for k in range(len(s)):
-            s[k] += share * dt * slope[k]
+def rk4(
+    slope_of: Callable[[Array, float, Body, Array], None],
+    width: int,  # a constant, so that the compiler unrolls the loops
+    states: Array,
+    pushes: Array,
+    body: Body,
+    substeps: int,
+    dt: float,
+) -> Array:
+    """Each state after `substeps` classical Runge-Kutta steps of `dt`, under a steady push."""
+    after = states.copy()
+    slope, probe, start = np.empty(width), np.empty(width), np.empty(width)
+    for i in range(len(states)):
+        s = after[i]
+        for _ in range(substeps):
+            for k in range(width):
+                start[k], slope[k] = s[k], 0.0
+            for ahead, share in ((0.0, 1 / 6), (0.5, 1 / 3), (0.5, 1 / 3), (1.0, 1 / 6)):
+                for k in range(width):
+                    probe[k] = start[k] + ahead * dt * slope[k]
+                slope_of(probe, pushes[i], body, slope)
+                for k in range(width):
+                    s[k] += share * dt * slope[k]
+    return after
