@@ -7,7 +7,8 @@ from gymnasium import wrappers
 from gymnasium.spaces import Discrete
 
 import rkrl_lab as rk
-from rkrl_lab.experiments.gym_episodes import batching_snapshot
+from rkrl_lab.experiments.gym_episodes import independent_copies
+from rkrl_lab.experiments.independence import policy_is_stateless
 from rkrl_lab.experiments.snapshots import Snapshot
 from tests.environments import Drift, Locked, Tiring
 
@@ -112,7 +113,7 @@ OTHERS = {
 def test_returns_are_those_of_the_usual_loop(name):
     make = (FORGETFUL | OTHERS)[name]
     assert rk.evaluate(lean, make(), 7).returns.tolist() == by_hand(lean, make(), 7)
-    assert (batching_snapshot(make(), lean) is not None) == (name in FORGETFUL)
+    assert (independent_copies(make()) is not None) == (name in FORGETFUL)
 
 
 def test_recorders_see_every_episode_in_order():
@@ -139,7 +140,8 @@ def test_policies_with_state_or_for_one_state_at_a_time_give_the_same():
 def test_an_agent_is_batched_and_logs_the_same(n):
     env = gymnasium.make("CartPole-v1", max_episode_steps=60)
     agent = rk.RobustKBRL(representatives=20).fit(rk.collect(env, 500))
-    assert batching_snapshot(env, agent.predict) is not None
+    assert policy_is_stateless(agent.predict)
+    assert policy_is_stateless(lambda states: agent.predict(states) % 2)
     watched = wrappers.RecordEpisodeStatistics(env)
     assert rk.collect(env, n, agent).to_frame().equals(rk.collect(watched, n, agent).to_frame())
     assert rk.evaluate(agent, env, 3).returns.tolist() == by_hand(agent.predict, env, 3)

@@ -6,12 +6,19 @@ from itertools import chain, count, islice
 
 import gymnasium
 import numpy as np
-from numpy.typing import ArrayLike
 
 from rkrl_lab import _checks
 from rkrl_lab._types import Array, Policy
 from rkrl_lab.data.transitions import Transitions
-from rkrl_lab.experiments.gym_episodes import MOST_COPIES, Step, batching_snapshot, play
+from rkrl_lab.experiments.gym_episodes import (
+    Chooser,
+    Step,
+    chooser,
+    independent_copies,
+    most_copies,
+    play,
+)
+from rkrl_lab.experiments.independence import policy_is_stateless
 from rkrl_lab.experiments.policies import Agent, as_policy, ask
 from rkrl_lab.experiments.snapshots import Snapshot
 from rkrl_lab.experiments.spaces import (
@@ -112,14 +119,15 @@ def _from_env(
     _checks.check_limit("numbers in states", n * width, _checks.MAX_TABLE_ENTRIES)
     if limit is None and own_time_limit(env) is None:
         limit = DEFAULT_MAX_STEPS
-    if policy is None:
-        drawn = np.random.default_rng(seed).integers(actions.start, actions.stop, -(-n // hold))
-        script = iter(drawn[np.arange(n) // hold, None])
-        steps = play([env], lambda _: next(script), seed, count(FIRST_EPISODE), limit)
-    elif hold == 1 and (snapshot := batching_snapshot(env, policy)):
-        steps = _side_by_side(snapshot, n, policy, seed, limit)
+    # A policy with state may read the user's environment, so only the others get copies.
+    snapshot = independent_copies(env) if policy is None or policy_is_stateless(policy) else None
+    if snapshot and policy and hold == 1:
+        steps = _side_by_side(snapshot, n, chooser(policy), seed, limit)
     else:
-        steps = play([env], _holding(policy, hold), seed, count(FIRST_EPISODE), limit)
+        choose = _holding(chooser(policy) if policy else _at_random(actions, seed), hold)
+        steps = play(
+            [snapshot.copy() if snapshot else env], choose, seed, count(FIRST_EPISODE), limit
+        )
     row = np.dtype(
         [("s", float, (width,)), ("a", int), ("r", float), ("t", float, (width,)), ("end", bool)]
     )
@@ -136,30 +144,36 @@ def _from_env(
     )
 
 
-def _holding(policy: Policy, hold: int) -> Policy:
-    clock, held = count(), np.empty(0)
+def _at_random(actions: range, seed: int) -> Chooser:
+    rng = np.random.default_rng(seed)
+    blocks = (rng.integers(actions.start, actions.stop, 1000).tolist() for _ in count())
+    drawn = chain.from_iterable(blocks)
+    return lambda _: [next(drawn)]
 
-    def act(states: Array) -> ArrayLike:
-        nonlocal held
+
+def _holding(choose: Chooser, hold: int) -> Chooser:
+    clock, held = count(), [0]
+
+    def choose_anew_or_hold(states: list[Array]) -> list[int]:
         if next(clock) % hold == 0:
-            held = ask(policy, states)
+            held[:] = choose(states)
         return held
 
-    return policy if hold == 1 else act
+    return choose_anew_or_hold
 
 
 def _side_by_side(
-    snapshot: Snapshot[gymnasium.Env], n: int, policy: Policy, seed: int, limit: int | None
+    snapshot: Snapshot[gymnasium.Env], n: int, choose: Chooser, seed: int, limit: int | None
 ) -> Iterator[Step]:
     """The steps of one episode after another, though about as many as are needed run at once."""
     envs, episodes, logged = [snapshot.copy()], 0, 0
     length = min(limit or n, own_time_limit(envs[0]) or n)  # at first, guess the longest
     while True:
-        needed = min(max(1, round((n - logged) / length)), MOST_COPIES)
+        needed = min(max(1, round((n - logged) / length)), most_copies(snapshot))
         envs += [snapshot.copy() for _ in range(needed - len(envs))]
         numbers = range(FIRST_EPISODE + episodes, FIRST_EPISODE + episodes + needed)
         steps: dict[int, list[Step]] = {number: [] for number in numbers}
-        for step in islice(play(envs, policy, seed, numbers, limit), needed * (n - logged)):
+        for step in islice(play(envs, choose, seed, numbers, limit), needed * (n - logged)):
             steps[step.episode].append(step)
         yield from chain.from_iterable(steps.values())
         episodes, logged = episodes + needed, logged + sum(map(len, steps.values()))

@@ -10,7 +10,8 @@ from rkrl_lab import _checks
 from rkrl_lab._types import Array, Policy
 from rkrl_lab.data.columns import as_states
 from rkrl_lab.experiments import intervals
-from rkrl_lab.experiments.gym_episodes import MOST_COPIES, batching_snapshot, play
+from rkrl_lab.experiments.gym_episodes import chooser, independent_copies, most_copies, play
+from rkrl_lab.experiments.independence import policy_is_stateless
 from rkrl_lab.experiments.policies import Agent, as_policy, ask, ask_first
 from rkrl_lab.experiments.spaces import DEFAULT_MAX_STEPS, System, action_range, own_time_limit
 from rkrl_lab.tasks import Ending, Task, checks
@@ -213,9 +214,11 @@ def _in_env(
     policy: Policy, env: gymnasium.Env, seed: int, limit: int | None, result: Evaluation
 ) -> Iterator[Evaluation]:
     episodes = len(result.returns)
-    snapshot = batching_snapshot(env, policy) if episodes > 1 else None
-    envs = [snapshot.copy() for _ in range(min(episodes, MOST_COPIES))] if snapshot else [env]
-    for step in play(envs, policy, seed, range(episodes), limit):
+    snapshot = independent_copies(env) if policy_is_stateless(policy) else None
+    envs = [env]
+    if snapshot:
+        envs = [snapshot.copy() for _ in range(min(episodes, most_copies(snapshot)))]
+    for step in play(envs, chooser(policy), seed, range(episodes), limit):
         episode = step.episode
         result.returns[episode] += step.reward
         result.steps[episode] += 1

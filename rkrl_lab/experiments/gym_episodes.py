@@ -1,6 +1,6 @@
 """Episodes in Gymnasium environments, side by side where that changes nothing."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
@@ -10,12 +10,13 @@ from gymnasium.spaces import Box, Discrete
 from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker
 
 from rkrl_lab._types import Array, Policy
-from rkrl_lab.experiments.independence import episodes_are_independent, policy_is_stateless
+from rkrl_lab.experiments.independence import episodes_are_independent
 from rkrl_lab.experiments.policies import ask, ask_first
 from rkrl_lab.experiments.snapshots import CopyError, Snapshot
 from rkrl_lab.experiments.spaces import action_range
 
-MOST_COPIES = 64
+Chooser = Callable[[list[Array]], list[int]]  # the action for each running episode's state
+MOST_COPIES, MOST_BYTES = 64, 50_000_000
 SOME_SEED = 2**32  # which no episode has
 
 
@@ -33,9 +34,9 @@ def reset_seed(seed: int, episode: int) -> int:
     return int(np.random.SeedSequence([seed, episode]).generate_state(1)[0])
 
 
-def batching_snapshot(env: gymnasium.Env, policy: Policy) -> Snapshot[gymnasium.Env] | None:
-    """A source of copies on which this policy's calls may be batched, if there is one."""
-    if not (policy_is_stateless(policy) and episodes_are_independent(env)):
+def independent_copies(env: gymnasium.Env) -> Snapshot[gymnasium.Env] | None:
+    """A source of copies, if an episode goes on a copy just as it would on `env`."""
+    if not episodes_are_independent(env):
         return None
     try:
         lean = _without_checks(Snapshot(env).copy())
@@ -63,18 +64,42 @@ def _without_checks(env: gymnasium.Env) -> gymnasium.Env:
     return env
 
 
+def most_copies(snapshot: Snapshot[gymnasium.Env]) -> int:
+    return max(1, min(MOST_COPIES, MOST_BYTES // snapshot.size))
+
+
+def chooser(policy: Policy) -> Chooser:
+    """Ask the policy for all states at once, or one by one if it is written for batches of one."""
+    is_first, is_single = True, False
+
+    def choose(states: list[Array]) -> list[int]:
+        nonlocal is_first, is_single
+        asking, is_first = ask_first if is_first else ask, False
+        if not is_single and len(states) > 1:
+            try:
+                return asking(policy, np.array(states)).tolist()
+            except (IndexError, TypeError, ValueError):
+                is_single = True  # and if the fault lies elsewhere, it is raised again below
+        return [ask(policy, state[None].copy()).item() for state in states]
+
+    return choose
+
+
 def play(
-    envs: list[gymnasium.Env], policy: Policy, seed: int, episodes: Iterable[int], limit: int | None
+    envs: list[gymnasium.Env],
+    choose: Chooser,
+    seed: int,
+    episodes: Iterable[int],
+    limit: int | None,
 ) -> Iterator[Step]:
     """The steps of these episodes, which run one in each of `envs` at a time.
 
-    A start depends on the seed and the episode's number alone. The policy sees floats for a Box,
-    and otherwise integers, which can index a table.
+    A start depends on the seed and the episode's number alone. States are floats for a Box, and
+    otherwise integers, which can index a table.
     """
     actions, waiting, idle = action_range(envs[0]), iter(episodes), list(envs)
     dtype = float if isinstance(envs[0].observation_space, Box) else int
     running: list[tuple[gymnasium.Env, int, Array, int]] = []
-    asking = ask_first
     while True:
         for episode in islice(waiting, len(idle)):
             env = idle.pop()
@@ -82,15 +107,7 @@ def play(
             running.append((env, episode, np.array(seen, dtype).ravel(), 1))
         if not running:
             return
-        states = np.array([state for _, _, state, _ in running])
-        try:
-            chosen = asking(policy, states).tolist()
-            asking = ask if asking is ask_first else asking
-        except (IndexError, TypeError, ValueError):
-            if len(states) == 1:
-                raise
-            asking = _ask_one_by_one  # a policy that is written for batches of one
-            chosen = asking(policy, np.array([state for _, _, state, _ in running])).tolist()
+        chosen = choose([state for _, _, state, _ in running])
         stepping, running = running, []
         for (env, episode, state, age), action in zip(stepping, chosen, strict=True):
             if action not in actions:
@@ -106,7 +123,3 @@ def play(
             else:
                 running.append((env, episode, after, age + 1))
             yield Step(episode, state, int(action), float(reward), after, bool(terminated), is_last)
-
-
-def _ask_one_by_one(policy: Policy, states: Array) -> Array:
-    return np.concatenate([ask(policy, state[None]) for state in states])

@@ -28,6 +28,10 @@ class Snapshot(Generic[T]):
         except Exception as error:  # each library refuses in its own way
             raise CopyError(str(error)) from error
 
+    @property
+    def size(self) -> int:
+        return len(self._bytes)
+
     def copy(self) -> T:
         return _Unpickler(self._bytes, self._classes).load()
 

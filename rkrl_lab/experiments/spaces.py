@@ -54,8 +54,7 @@ def own_time_limit(system: System) -> int | None:
     if isinstance(system, Task):
         return system.max_steps
     timers = [layer for layer in layers(system) if isinstance(layer, gymnasium.wrappers.TimeLimit)]
-    declared = system.spec.max_episode_steps if system.spec else None
-    return min((timer._max_episode_steps for timer in timers), default=declared)
+    return min((timer._max_episode_steps for timer in timers), default=None)
 
 
 def time_limit(system: System) -> int:

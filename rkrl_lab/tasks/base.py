@@ -17,7 +17,13 @@ Range = tuple[float, float, float]  # low, high and step
 
 
 class View(NamedTuple):
-    """Where the lab first looks: a state, an action's number, and the two columns to plot."""
+    """Where the lab first looks: a state, an action's number, and the two columns to plot.
+
+    Examples
+    --------
+    >>> rk.PuddleWorld.first_view
+    View(state=(0.3, 0.6), action=2, axes=(0, 1))
+    """
 
     state: tuple[float, ...]
     action: int
@@ -25,7 +31,13 @@ class View(NamedTuple):
 
 
 class Ending(NamedTuple):
-    """Why an episode ended, and whether that is a success (None if the task cannot say)."""
+    """Why an episode ended, and whether that is a success (None if the task cannot say).
+
+    Examples
+    --------
+    >>> rk.PuddleWorld().ending(np.array([1.0, 1.0]), terminated=True)
+    Ending(reason='it reached the goal', success=True)
+    """
 
     reason: str
     success: bool | None
