@@ -6,10 +6,12 @@ parts are known by name, and users' code is read. Any doubt means no, which cost
 
 import builtins
 import dis
+from abc import ABC
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import pairwise
 from types import CodeType, FunctionType, MethodType, ModuleType
+from typing import Generic
 
 import gymnasium
 import numpy as np
@@ -60,12 +62,10 @@ def _forgets(layer: gymnasium.Env) -> bool:
 
 
 def _is_known(cls: type) -> bool:
-    return cls.__module__.partition(".")[0] in (
-        "gymnasium",
-        "rkrl_lab",
-        "typing",
-        "abc",
-        "builtins",
+    return cls.__module__.startswith(("gymnasium.", "rkrl_lab.envs")) or cls in (
+        Generic,
+        ABC,
+        object,
     )
 
 
@@ -121,14 +121,15 @@ def _is_library_code(value: object) -> bool:
 
 def _only_computes(code: CodeType, writable: frozenset[str]) -> bool:
     for before, step in pairwise(_instructions(code)):
-        if step.opname.startswith(("STORE_", "DELETE_", "IMPORT_")) and "FAST" not in step.opname:
-            if not (step.opname == "STORE_ATTR" and step.argval in writable):
-                return False
-        elif step.opname == "BINARY_OP" and step.argrepr.endswith("=") and not writable:
+        op, name = step.opname, step.argval
+        writes = op.startswith(("STORE_", "DELETE_", "IMPORT_")) and "FAST" not in op
+        if writes and not (op == "STORE_ATTR" and name in writable):
+            return False
+        if op == "BINARY_OP" and step.argrepr.endswith("=") and not writable:
             return False  # x += 1 changes an array in place
-        elif step.opname.endswith(("_ATTR", "_METHOD")) and step.argval in METHODS_WITH_EFFECTS:
-            if before.argval != "np_random":  # which `reset` seeds
-                return False
+        has_effect = op.endswith(("_ATTR", "_METHOD")) and name in METHODS_WITH_EFFECTS
+        if has_effect and before.argval != "np_random":  # which `reset` seeds
+            return False
     return not any(isinstance(keywords, tuple) and "out" in keywords for keywords in code.co_consts)
 
 

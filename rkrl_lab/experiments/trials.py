@@ -62,14 +62,9 @@ class Experiment:
     process: int = field(default_factory=os.getpid)
 
     def can_travel(self) -> bool:
-        parts = (
-            self.source,
-            self.policy,
-            self.agent,
-            *self.baselines.values(),
-            *self.systems.values(),
-        )
-        return all(part.can_travel for part in parts)
+        trains = self.source.can_travel and self.policy.can_travel and self.agent.can_travel
+        rivals = all(baseline.can_travel for baseline in self.baselines.values())
+        return trains and rivals and all(system.can_travel for system in self.systems.values())
 
     def run(self, seeds: dict[int, int], trials: list[Trial]) -> tuple[Rows, BaseException | None]:
         """The rows that finish, and what stopped the rest. The seeds, by position, share data."""
