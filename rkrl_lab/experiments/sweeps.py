@@ -15,7 +15,6 @@ from rkrl_lab.agent.settings import SETTINGS, check_parameters
 from rkrl_lab.data.transitions import Transitions
 from rkrl_lab.experiments.defaults import default_agent
 from rkrl_lab.experiments.grids import DATA_SETTINGS, Grid, Setting, expand
-from rkrl_lab.experiments.log_simulator import LogSimulator
 from rkrl_lab.experiments.policies import Agent
 from rkrl_lab.experiments.spaces import System, action_range
 from rkrl_lab.experiments.trials import (
@@ -105,12 +104,7 @@ def sweep(
     for setting in settings:
         _check_setting(defaults | setting, task, policy)
     _check_parts(task, baselines)
-    if systems is None:
-        systems = (
-            {"simulated": LogSimulator(task)}
-            if isinstance(task, Transitions)
-            else {"training": task}
-        )
+    systems = systems or _own_system(task)
 
     experiment = Experiment(
         Original(task),
@@ -132,7 +126,7 @@ def sweep(
         "mean_return",
         "margin",
     ]
-    if any(isinstance(system, LogSimulator) for system in systems.values()):
+    if any(map(_is_estimate, systems.values())):
         columns.append("unknown")
 
     total = len(trials) * len(seeds) * len(systems)
@@ -145,6 +139,19 @@ def sweep(
         error.add_note("This error's .rows holds what finished. In a notebook: sys.last_value.rows")
         raise error
     return table
+
+
+def _own_system(source: System | Transitions) -> dict[str, System]:
+    if not isinstance(source, Transitions):
+        return {"training": source}
+    from rkrl_lab.experiments.log_simulator import LogSimulator
+
+    return {"simulated": LogSimulator(source)}
+
+
+def _is_estimate(system: System) -> bool:
+    """Only a task with its own `simulate` has steps that it cannot know."""
+    return isinstance(system, Task) and type(system).simulate is not Task.simulate
 
 
 def _check_setting(setting: Setting, source: object, policy: object) -> None:
