@@ -9,7 +9,7 @@ import os
 import sys
 from importlib import import_module
 
-PARTS = ["data", "solver", "panel", "environments", "sweeps", "sizes", "stages"]
+PARTS = ["data", "solver", "fits", "tables", "panel", "environments", "sweeps", "sizes", "stages"]
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

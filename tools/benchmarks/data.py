@@ -1,8 +1,5 @@
 """What getting data in costs, against release 0.1.0 or the least that the job needs."""
 
-import os
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
@@ -10,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 import rkrl_lab as rk
-from tools.benchmarks.release import ROOT, released
+from tools.benchmarks.release import now_and_then
 from tools.benchmarks.timing import medians, show_ratio
 
 EPISODES = """
@@ -30,13 +27,6 @@ print(np.median(timeit.repeat(lambda: rk.Transitions.from_episodes(episodes), nu
 """
 
 
-def episode_seconds(folder):
-    variables = os.environ | {"PYTHONPATH": str(folder)}
-    return float(
-        subprocess.check_output([sys.executable, "-c", EPISODES], cwd=folder, env=variables)
-    )
-
-
 def run(n=1_000_000):
     rng = np.random.default_rng(0)
     states = rng.normal(size=(n, 6)).round(6)
@@ -44,8 +34,7 @@ def run(n=1_000_000):
     times = medians(lambda: rk.Transitions(*arrays), lambda: [a.copy() for a in arrays], repeats=5)
     show_ratio(f"`Transitions` on {n:,} × 6, against copying the arrays", *times)
 
-    with released() as old:
-        times = episode_seconds(ROOT), episode_seconds(old)
+    times = now_and_then(EPISODES, repeats=1)[:, 0]
     show_ratio("`from_episodes` on 5,000 short episodes, against 0.1.0", *times)
 
     log = pd.DataFrame(states, columns=list("uvwxyz"))

@@ -1,4 +1,4 @@
-"""Time and memory: a large fit, many slider moves and the notebooks, each in a new process."""
+"""Time and memory: many slider moves and the notebooks, each in a new process."""
 
 import gc
 import multiprocessing
@@ -24,17 +24,6 @@ def megabytes(field):
     return int(Path("/proc/self/status").read_text().split(f"{field}:")[1].split()[0]) / 1000
 
 
-def large_fit(n):
-    """A log, one action a state, that fills all six dimensions: a hard case for a KD-tree."""
-    rng = np.random.default_rng(0)
-    states, actions = rng.normal(size=(n, 6)), rng.integers(3, size=n)
-    after = 0.95 * states + 0.1 * (actions[:, None] - 1) + 0.05 * rng.normal(size=(n, 6))
-    arrays = states, actions, -np.abs(states[:, 0]), after, np.abs(after[:, 0]) > 3
-    rk.RobustKBRL().fit(rk.Transitions(*(array[:1000] for array in arrays)))
-    agent = rk.RobustKBRL(representatives=5000)
-    return seconds(lambda: agent.fit(rk.Transitions(*arrays))), megabytes("VmHWM")
-
-
 def slider_moves(task):
     lab, rng, sizes = rk.Lab(task), np.random.default_rng(0), []
     ranges = {"beta": (0, 1), "value_bandwidth": (1, 4), "model_bandwidth": (0.5, 2)}
@@ -55,14 +44,6 @@ def notebook(path):
 
 
 def run():
-    small, large = (
-        np.median([apart(large_fit, n) for _ in range(3)], axis=0) for n in (10**5, 10**6)
-    )
-    what = "Fit on 1,000,000 transitions, 6 dimensions, m = 5,000"
-    show(
-        what,
-        f"{large[0]:.1f} s, {large[1]:.0f} MB, {large[0] / small[0]:.1f}× the time for 100,000",
-    )
     sizes = (apart(slider_moves, task) for task in ("puddle_world", "acrobot", "double_pole"))
     show(
         "Memory before and after 500 moves",

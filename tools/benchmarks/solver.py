@@ -3,11 +3,11 @@
 from functools import partial
 
 import numpy as np
+import pandas as pd
 from quantecon.markov import DiscreteDP
 from scipy import sparse
 
 import rkrl_lab as rk
-from rkrl_lab.solver import bellman
 from tests.oracles import worst_values
 from tools.benchmarks.timing import medians, show_ratio
 
@@ -18,6 +18,13 @@ def as_sparse(weights, index, columns):
     starts = np.arange(0, weights.size + 1, weights.shape[-1], dtype=np.int32)
     table = weights.ravel(), index.ravel().astype(np.int32), starts
     return sparse.csr_array(table, shape=(len(starts) - 1, columns))
+
+
+def read_samples_only(model):
+    """Our solve skips the samples near no representative, so the others may too."""
+    index, read = pd.factorize(model.psi_index.ravel())
+    by_sample = {name: getattr(model, name)[read] for name in model._fields[:4]}
+    return model._replace(**by_sample, psi_index=index.reshape(model.psi.shape))
 
 
 def discounting(model):
@@ -48,7 +55,7 @@ def quantecon(model, method, **options):
 def run():
     task = rk.Acrobot()
     agent = rk.default_agent(task).set_params(representatives=900, value_neighbors=20)
-    model = agent.fit(rk.collect(task)).chain_.kernels.packed
+    model = read_samples_only(agent.fit(rk.collect(task)).model_)
     methods = {name: partial(quantecon, model, name) for name in ("vi", "pi")}
     methods |= {f"mpi, k = {k}": partial(quantecon, model, "mpi", k=k) for k in (20, 50, 100, 200)}
     fastest = list(methods)[medians(*methods.values(), repeats=5).argmin()]
@@ -56,8 +63,8 @@ def run():
         (0.1, "NumPy value iteration", partial(numpy_value_iteration, model, 0.1), 7),
         (0.0, f"QuantEcon's fastest method ({fastest})", methods[fastest], 31),
     ):
-        ours = partial(bellman.solve, model, beta, GAMMA, TOL)
-        assert np.abs(ours()[0] - theirs()).max() <= 2 * TOL
+        ours = partial(agent.refit, beta=beta)
+        assert np.abs(ours().weights_ - theirs()).max() <= 2 * TOL
         show_ratio(
             f"Solve at β = {beta:g}, against {name}", *medians(ours, theirs, repeats=repeats)
         )
