@@ -83,6 +83,7 @@ def test_a_closing_observation_is_the_last_next_state(flags):
         (LOG.replace("a,1", "a,0"), {"step": "t"}, "'t', row 1.*twice"),
         (LOG.replace("3,True", "3,False\na,3,3.5,,9,True"), {}, "'push', row 3"),
         (LOG.replace("a,1", "a,2").replace("a,2,2", "a,5,2"), {"step": "t"}, "row 1.*most skip"),
+        (LOG.replace("b,", "A,").replace("True", "False"), {}, "'run', row 3.*one episode or two"),
         (LOG, {"episode": "x"}, "'x', row 0.*row number"),
         (LOG.replace("a,1", "c,1"), {}, "'run', row 1.*alone amid"),
         (LOG.replace("a,0", "**a**,0"), {"step": "t"}, "'run', row 0.*formatting"),

@@ -37,10 +37,21 @@ def successors(episodes: pd.Series, steps: pd.Series | None, idle: Array, ends: 
     before, after = _pairs(ids, times)
 
     # Spellings such as "a" and "A" are two episodes after all where they cannot be one.
+    respelled = spelled[before] != spelled[after]
     clash = (times[before] == times[after]) | idle[before] | (ends[before] & ~idle[after])
-    if steps is None and (np.diff(spelled) >= 0).all():  # each spelling is one block of rows
-        clash |= after - before > 1
-    clash &= spelled[before] != spelled[after]
+    clash &= respelled
+    if steps is None and respelled.any():
+        far = respelled & (after - before > 1)
+        if (np.diff(spelled) >= 0).all():  # each spelling is one block of rows
+            clash |= far
+        unsure = far | (respelled & _hands_over(spelled, before, after))
+        if not clash.any():
+            advice = (
+                "an earlier row spells this another way, and they may be one episode or two. "
+                "Name the step column, or give each episode one name that differs by more than case"
+            )
+            refuse_first(str(episodes.name), episodes.iloc[after], unsure, advice)
+        clash |= unsure
     if clash.any():
         ids = np.where(np.isin(ids, ids[before[clash]]), len(names) + spelled, ids)
         before, after = _pairs(ids, times)
@@ -57,6 +68,13 @@ def successors(episodes: pd.Series, steps: pd.Series | None, idle: Array, ends: 
     successor = np.full(len(ids), -1)
     successor[before] = after
     return successor
+
+
+def _hands_over(spelled: Array, before: Array, after: Array) -> Array:
+    """Where one spelling stops for good and another starts, each with several rows."""
+    names = pd.Series(spelled)
+    has_earlier, has_later = (names.duplicated(keep).to_numpy() for keep in ("first", "last"))
+    return (has_earlier & ~has_later)[before] & (has_later & ~has_earlier)[after]
 
 
 def _refuse_lone_rows(episodes: pd.Series, ids: Array, ends: Array, has_steps: bool) -> None:
