@@ -13,7 +13,7 @@ from rkrl_lab.solver.bellman import SparseModel, backup, targets
 from rkrl_lab.solver.linear import solve_discounted
 
 EPS = math.ulp(1.0)
-PATIENCE = 12  # Newton steps allowed for halving the residual
+PATIENCE = 30  # Newton steps allowed for halving the residual
 MOST_SWEEPS = 20_000  # plain sweeps allowed for the same, however near to 1 γ is
 
 
