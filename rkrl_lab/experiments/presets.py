@@ -1,6 +1,6 @@
 """The lab's named tasks and stories. docs/results.md backs each story."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from rkrl_lab.tasks import Acrobot, DoublePole, PuddleWorld, Task
 
@@ -16,7 +16,7 @@ class Preset(NamedTuple):
     title: str
     story: str
     task: str
-    settings: dict[str, Any]  # where the agent differs from the task's default
+    settings: dict[str, float | str]  # where the agent differs from the task's default
     mismatch: dict[str, float]  # where the test system differs from the task
 
 
@@ -34,6 +34,14 @@ PRESETS = {
         "double_pole",
         {"representatives": 1000, "value_bandwidth_scale": 0.5, "model_bandwidth_scale": 0.125},
         {},
+    ),
+    "short_link": Preset(
+        "A short link",
+        "The second link is 0.6 as long as in training. On most data seeds, the robust agent "
+        "swings up a little sooner.",
+        "acrobot",
+        {"beta": 0.2},
+        {"link2_length": 0.6},
     ),
     "too_much_beta": Preset(
         "Too much β",
