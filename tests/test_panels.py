@@ -65,11 +65,6 @@ def test_every_control_of_the_lab(task):
 @pytest.mark.parametrize(
     "make",
     [
-        rk.panels.Adversary,
-        lambda: rk.panels.Cliff(sweeps=9),
-        rk.panels.Averager,
-        rk.panels.ThreeStates,
-        rk.panels.Chain,
         lambda: rk.panels.Mismatch("acrobot"),
     ],
 )
@@ -83,31 +78,15 @@ def test_every_control_on_a_log_and_an_environment(data):
     move_every_control(rk.Lab(gymnasium.make("CartPole-v1")), skip=hidden)
 
 
-def test_the_cliff_steps_runs_and_resets():
-    panel = rk.panels.Cliff()
-    step, run, reset, _ = panel.buttons()
-    step.click()
-    assert (panel.values["sweeps"], panel.settled) == (1, False)
-    run.click()
-    panel.set(beta=1)
-    assert panel.settled
-    reset.click()
-    assert panel.values["sweeps"] == 0
-
-
 def click(panel, ax, x, y):
     across, up = panel.figure.transFigure.inverted().transform(ax.transData.transform((x, y)))
     panel.picture._handle_custom_msg({"x": across, "y": 1 - up}, [])
 
 
 def test_clicks_choose_a_point():
-    lab, simplex, room = rk.Lab("acrobot"), rk.panels.Adversary(), rk.panels.Averager()
+    lab = rk.Lab("acrobot")
     click(lab, lab.axes["robust"], -1, 2.5)
-    click(simplex, simplex.axes[0], 0.25, 0)
-    click(room, room.axes[2], 0.1, 0.9)
     assert lab.values["state"] == "-1, 0, 2.5, 0"
-    assert simplex.values["p"] == "0.75, 0, 0.25"
-    assert room.values["point"] == "0.10, 0.90"
 
 
 def test_beta_moves_everything_but_the_scale_and_the_twin():

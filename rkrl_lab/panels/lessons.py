@@ -1,174 +1,265 @@
 """The small panels of notebooks 01 to 04. Keywords set their controls."""
 
-from typing import Any
+from collections.abc import Iterator
+from fractions import Fraction
 
-import ipywidgets as widgets
 import numpy as np
-from matplotlib.figure import Figure
 
-from rkrl_lab import plots, theory
-from rkrl_lab.panels.old_controls import (
+from rkrl_lab import theory
+from rkrl_lab._types import Array
+from rkrl_lab.panels.controls import (
+    BETAS,
+    Button,
+    Choice,
+    Control,
+    Numbers,
+    Slider,
     beta_slider,
-    button,
     format_numbers,
     log_slider,
-    numbers,
     parse_numbers,
     slider,
 )
-from rkrl_lab.panels.old_panel import Panel
-from rkrl_lab.plots.simplex import NAMES, distribution_at
-from rkrl_lab.plots.style import heading
-from rkrl_lab.plots.theorem import GAMMAS
-from rkrl_lab.theory.examples import CHAIN_LENGTH
+from rkrl_lab.panels.panel import Panel
+from rkrl_lab.panels.settings import Changes, Settings
+from rkrl_lab.plots import cliff, simplex, theorem, wall
+from rkrl_lab.plots.marks import Picture
+from rkrl_lab.theory.ball import ball_round
+from rkrl_lab.theory.cliff import all_sweeps, plan_from
+from rkrl_lab.theory.examples import CHAIN_LENGTH, three_state_belief
 
-MOST_SWEEPS = 250
+SWEEPS = (*range(31), *range(35, 61, 5), 80, 100, 150, 250)
 
 
 class Adversary(Panel):
-    """The L1 ball round a distribution on three outcomes, and its worst case."""
+    """The L1 ball round a distribution on three outcomes, and its worst case.
 
-    clickable = True
+    Parameters
+    ----------
+    beta : float in [0, 2]
+    p : three probabilities, or text such as "1/3, 1/3, 1/3"
+    A, B, C : float in [-10, 10]
+        The targets.
 
-    def __init__(self, **values: Any) -> None:
-        controls = {
-            "beta": beta_slider(0.3),
-            "p": numbers("Nominal p", "Click the triangle, or type.", "0.2, 0.5, 0.3"),
+    Examples
+    --------
+    >>> rk.panels.Adversary(beta=0.5).picture.charts["outcomes"].title
+    'Mass moved: 0.250'
+    """
+
+    ahead = "beta"
+
+    def __init__(self, **values: object) -> None:
+        controls: dict[str, Control] = {
+            "beta": Slider("Robustness β", "The radius of the ball.", 0.3, BETAS),
+            "p": Numbers("p", "Drag the dot, or type.", "0.2, 0.5, 0.3"),
         }
-        for name, z in zip(NAMES, (0, 6, 10), strict=True):
+        for name, z in zip(simplex.NAMES, (0, 6, 10), strict=True):
             controls[name] = slider(
-                f"Target z of {name}", f"What outcome {name} is worth.", z, -10, 10, 1
+                f"Target z of {name}", f"What {name} is worth.", z, -10, 10, 1.0
             )
         super().__init__(controls, **values)
 
-    def make_axes(self, figure: Figure) -> Any:
-        return figure.add_axes((0.02, 0.02, 0.54, 0.96)), figure.add_axes((0.65, 0.1, 0.33, 0.75))
+    def draw(self, settings: Settings) -> Picture:
+        z = [settings[name] for name in simplex.NAMES]
+        ball = ball_round(_distribution(settings.p), z, settings.beta)
+        charts = {
+            "simplex": simplex.simplex_chart(ball),
+            "outcomes": simplex.outcomes_chart(ball),
+            "value": simplex.worst_value_chart(ball.p, z, ball.beta),
+        }
+        return Picture(charts, widths=(1.3, 1, 1), aspect=2.7)
 
-    def draw(self, axes: Any) -> None:
-        values = self.values
-        p, z = parse_numbers("Nominal p", values["p"], 3), [values[name] for name in NAMES]
-        plots.plot_simplex(p, z, values["beta"], axes[0])
-        plots.plot_outcomes(p, z, values["beta"], axes[1])
+    def click(self, settings: Settings, chart: str, x: float, y: float) -> Changes:
+        percents = np.diff((100 * simplex.distribution_at(x, y).cumsum()).round(), prepend=0)
+        return {"p": format_numbers(percents / 100)}
 
-    def click(self, ax: Any, x: float, y: float) -> None:
-        if ax is self.axes[0]:
-            percents = np.diff((100 * distribution_at(x, y).cumsum()).round(), prepend=0)
-            self.set(p=format_numbers(percents / 100))
+
+def _distribution(text: str) -> Array:
+    try:
+        a, b, c = (float(Fraction(part.replace(" ", ""))) for part in text.split(","))
+    except (ValueError, ArithmeticError):
+        raise ValueError(
+            f"Nominal p needs three numbers, such as 0.2, 0.5, 0.3 or 1/3, 1/3, 1/3, not {text!r}."
+        ) from None
+    if min(a, b, c) < 0:
+        raise ValueError(f"Nominal p cannot hold a negative probability, as {text} does.")
+    if abs(a + b + c - 1) > 0.015:  # 0.33 three times is a third, rounded
+        raise ValueError(f"Nominal p must sum to 1, but {text} sums to {a + b + c:g}.")
+    return np.array([a, b, c]) / (a + b + c)
 
 
 class Cliff(Panel):
-    """Robust value iteration on a cliff grid, one sweep at a time."""
+    """Robust value iteration on a cliff grid, one sweep at a time.
 
-    size = (7.2, 3.9)
+    Parameters
+    ----------
+    beta : float in [0, 2]
+    slip : float in [0, 0.3]
+        The model's chance of a step in a random direction.
+    sweeps : int in [0, 250]
 
-    def __init__(self, **values: Any) -> None:
+    Examples
+    --------
+    >>> rk.panels.Cliff(beta=0, sweeps=250).picture.charts["grid"].title
+    'Values settled after 13 sweeps'
+    """
+
+    ahead = "beta"
+
+    def __init__(self, **values: object) -> None:
         controls = {
             "beta": beta_slider(0.1),
             "slip": slider("Slip in the model", "The chance of a random step.", 0, 0, 0.3, 0.01),
-            "sweeps": slider("Sweeps", "Backups so far, from v = 0.", 0, 0, MOST_SWEEPS, 1),
+            "sweeps": Slider("Sweeps", "Backups so far, from v = 0.", 0, SWEEPS),
         }
         super().__init__(controls, **values)
 
-    def step(self) -> None:
-        self.controls["sweeps"].value += 1
+    def draw(self, settings: Settings) -> Picture:
+        world, history = theory.cliff_example(settings.slip), self._history(settings)
+        done = min(settings.sweeps, len(history) - 1)
+        settled = "settled " if done == len(history) - 1 else ""
+        title = f"Values {settled}after {done} sweep{'s' * (done != 1)}"
+        plan = plan_from(world, history[done], settings.beta)
+        charts = {
+            "grid": cliff.cliff_chart(plan, history.min(), title),
+            "changes": cliff.changes_chart(history, done, world.gamma),
+        }
+        return Picture(charts, widths=(2.7, 1), aspect=2.4)
 
-    def run(self) -> None:
-        """Sweep until the values settle, ever faster, and stay settled as the sliders move."""
-        sweeps = self.controls["sweeps"]
-        while not (self.settled or self.error):
-            sweeps.value += 1 + sweeps.value // 8
-        sweeps.value = MOST_SWEEPS
+    def buttons(self) -> list[Button]:
+        step = Button("Step", "One backup of every cell.", self._step)
+        return [
+            step,
+            Button("Run", "Sweep until the values settle.", self._run),
+            *super().buttons(),
+        ]
 
-    def buttons(self) -> list[Any]:
-        step = button("Step", "One backup of every cell.", self.step)
-        return [step, button("Run", "Sweep until the values settle.", self.run), *super().buttons()]
+    def _history(self, settings: Settings) -> Array:
+        return all_sweeps(settings.slip, settings.beta)
 
-    def make_axes(self, figure: Figure) -> Any:
-        return figure.add_axes((0.02, 0.07, 0.96, 0.85))
+    def _step(self) -> None:
+        self.set(sweeps=min(self.settings.sweeps + 1, SWEEPS[-1]))
 
-    def draw(self, ax: Any) -> None:
-        beta, sweeps = self.values["beta"], self.values["sweeps"]
-        cliff = theory.cliff_example(self.values["slip"])
-        history = list(cliff.sweeps(beta))
-        done = min(sweeps, len(history) - 1)
-        self.settled = done == len(history) - 1
-        plots.plot_cliff(cliff, history[done], beta, ax)
-        heading(ax, f"Values {'settled ' * self.settled}after {done} sweep{'s' * (done != 1)}")
+    def _run(self) -> Iterator[None]:
+        """Sweep ever faster. End on the last stop, to stay settled as the other sliders move."""
+        last = len(self._history(self.settings)) - 1
+        sweeps = self.settings.sweeps if self.settings.sweeps < last else -1
+        while (sweeps := sweeps + 1 + max(sweeps, 0) // 8) < last:
+            self.set(sweeps=sweeps)
+            yield
+        self.set(sweeps=SWEEPS[-1])
 
 
 class Averager(Panel):
-    """An averager's weights at one point, and the value that leaks through a wall."""
+    """An averager's weights at one point, and the value that leaks through a wall.
 
-    size = (7.2, 3.0)
-    clickable = True
+    Parameters
+    ----------
+    bandwidth : float in [1/128, 1/2]
+    side : even int in [2, 20]
+        There are side × side representatives.
+    k : int in [1, 40]
+    point : two numbers in [0, 1]
 
-    def __init__(self, **values: Any) -> None:
-        counts = {f"{side**2}": side for side in range(2, 21, 2)}
+    Examples
+    --------
+    >>> rk.panels.Averager(point=[0.53, 0.3]).picture.charts["weights"].subtitle
+    '27% behind the wall'
+    """
+
+    ahead = "bandwidth"
+
+    def __init__(self, **values: object) -> None:
+        sides = list(range(2, 21, 2))
+        counts = [str(side**2) for side in sides]
         controls = {
+            "k": slider("Neighbours K", "How many get any weight.", 8, 1, 40, 1),
             "bandwidth": log_slider(
                 "Bandwidth σ", "How fast weight fades.", 1 / 16, 1 / 128, 1 / 2
             ),
-            "side": widgets.SelectionSlider(
-                options=counts,
-                value=8,
-                description="Representatives m",
-                tooltip="Points on a square grid.",
-            ),
-            "k": slider("Neighbours K", "How many get any weight.", 8, 1, 40, 1),
-            "point": numbers("State s", "Click a picture, or type x, y.", "0.53, 0.3"),
+            "side": Slider("Representatives m", "Points on a square grid.", 8, sides, texts=counts),
+            "point": Numbers("State s", "Drag the cross, or type.", "0.53, 0.3", parts=("x", "y")),
         }
         super().__init__(controls, **values)
 
-    def make_axes(self, figure: Figure) -> Any:
-        margins = {"left": 0.02, "right": 0.98, "bottom": 0.06, "top": 0.88, "wspace": 0.14}
-        return figure.subplots(1, 3, gridspec_kw=margins)
+    def draw(self, settings: Settings) -> Picture:
+        room = theory.wall_example(settings.side, settings.k, settings.bandwidth)
+        point = parse_numbers("State s", settings.point, 2)
+        if not ((point >= 0) & (point <= 1)).all():
+            raise ValueError(f"State s = {settings.point} is outside the room: use 0 to 1.")
+        charts = {
+            "weights": wall.weights_chart(room, point),
+            "true": wall.values_chart(room, point, averaged=False, bar=False),
+            "averaged": wall.values_chart(room, point, averaged=True),
+        }
+        return Picture(charts, widths=(1, 1, 1.17), aspect=3)
 
-    def draw(self, axes: Any) -> None:
-        values = self.values
-        room = theory.wall_example(values["side"], values["k"], values["bandwidth"])
-        point = parse_numbers("State s", values["point"], 2).clip(0, 1)
-        plots.plot_wall_weights(room, point, axes[0])
-        plots.plot_wall_values(room, point, False, axes[1])
-        plots.plot_wall_values(room, point, True, axes[2])
-
-    def click(self, ax: Any, x: float, y: float) -> None:
-        self.set(point=f"{x:.2f}, {y:.2f}")
+    def click(self, settings: Settings, chart: str, x: float, y: float) -> Changes:
+        return {"point": format_numbers(np.clip([x, y], 0, 1).round(2))}
 
 
 class ThreeStates(Panel):
-    """Both losses and the bound against γ, on the three-state example."""
+    """What a solver believes and does on the three-state example, and its loss against γ.
 
-    def __init__(self, **values: Any) -> None:
-        gamma = widgets.SelectionSlider(
-            options=GAMMAS,
-            value=0.9,
-            description="Discount γ",
-            tooltip="How much the future counts.",
-        )
-        super().__init__({"gamma": gamma}, **values)
+    Parameters
+    ----------
+    solver : {"exact", "non-robust", "robust"}
+    gamma : {0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 0.995, 0.999}
 
-    def draw(self, ax: Any) -> None:
-        P, r, gamma, phi = theory.three_state_example(self.values["gamma"])
-        plots.plot_losses(gamma, ax)
-        mdp = theory.MDP(P, r, gamma)
-        weights = theory.nonrobust_weights(mdp, phi, [0, 2]), theory.robust_weights(mdp, phi)
-        beliefs = [
-            f"{name}: w = {w[0]:.4g}, so it {('leaves', 'stays at')[mdp.greedy(phi @ w)[1]]} B."
-            for name, w in zip(("Non-robust", "Robust"), weights, strict=True)
-        ]
-        heading(ax, "     ".join(beliefs).replace("= -", "= −"))
+    Examples
+    --------
+    >>> rk.panels.ThreeStates(solver="non-robust").picture.charts["states"].title
+    'The non-robust solver stays at B'
+    """
+
+    ahead = "gamma"
+
+    def __init__(self, **values: object) -> None:
+        solvers, texts = {name: name for name in theorem.COLOURS}, list(map(str, theorem.GAMMAS))
+        controls = {
+            "solver": Choice("Solver", "Only the exact one tells A from B.", "robust", solvers),
+            "gamma": Slider(
+                "Discount γ", "How much the future counts.", 0.9, theorem.GAMMAS, texts=texts
+            ),
+        }
+        super().__init__(controls, **values)
+
+    def draw(self, settings: Settings) -> Picture:
+        belief = three_state_belief(settings.gamma, settings.solver)
+        charts = {
+            "states": theorem.states_chart(belief, settings.solver),
+            "losses": theorem.losses_chart(settings.gamma, settings.solver),
+        }
+        return Picture(charts, widths=(1.25, 1), aspect=2.7)
 
 
 class Chain(Panel):
-    """What the robust model promises, what its policy earns, and the optimum, on a chain."""
+    """What the robust model promises, what its policy earns, and the optimum, on a chain.
 
-    def __init__(self, **values: Any) -> None:
+    Parameters
+    ----------
+    m : int in [4, 41]
+    k : int in [1, 4]
+    bandwidth : float in [0.25, 4]
+        In multiples of the representatives' spacing.
+
+    Examples
+    --------
+    >>> rk.panels.Chain(m=41, k=1).picture.charts["chain"].title
+    'Loss 0.00 ≤ bound 0.00'
+    """
+
+    ahead = "m"
+
+    def __init__(self, **values: object) -> None:
         controls = {
-            "m": slider("Representatives m", "Spread evenly on the chain.", 15, 4, CHAIN_LENGTH, 1),
             "k": slider("Neighbours K", "1 is state aggregation.", 2, 1, 4, 1),
+            "m": slider("Representatives m", "Spread evenly on the chain.", 15, 4, CHAIN_LENGTH, 1),
             "bandwidth": log_slider("Bandwidth σ", "× the representatives' spacing.", 0.5, 0.25, 4),
         }
         super().__init__(controls, **values)
 
-    def draw(self, ax: Any) -> None:
-        plots.plot_chain(theory.check_bound(*theory.chain_example(**self.values)), ax)
+    def draw(self, settings: Settings) -> Picture:
+        result = theory.check_bound(*theory.chain_example(**settings))
+        return Picture({"chain": theorem.chain_chart(result)}, aspect=2.6)

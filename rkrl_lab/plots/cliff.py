@@ -1,66 +1,142 @@
 """The cliff grid."""
 
 from collections.abc import Sequence
-from typing import Any
+from itertools import cycle
+from typing import TYPE_CHECKING
 
 import numpy as np
-from matplotlib.artist import Artist
-from matplotlib.axes import Axes
 
 from rkrl_lab._types import Array
-from rkrl_lab.plots.style import axes_or_new
-from rkrl_lab.plots.sweeps import PALETTE
-from rkrl_lab.plots.values import COLOURS
-from rkrl_lab.theory.cliff import CLIFF, COLUMNS, GOAL, MOVES, ROWS, START, Cliff, cliff_example
+from rkrl_lab.plots.colours import SERIES
+from rkrl_lab.plots.marks import Area, Arrows, Axis, Chart, Image, Line, Mark, Reading, Text
+from rkrl_lab.plots.painter import paint
+from rkrl_lab.plots.ticks import number, round_ticks
+from rkrl_lab.theory.cliff import (
+    CLIFF,
+    COLUMNS,
+    GOAL,
+    MOVES,
+    ROWS,
+    START,
+    Cliff,
+    Plan,
+    plan_from,
+    returns_when_slipping,
+)
 
-LOWEST = -20  # the darkest colour
+if TYPE_CHECKING:
+    from matplotlib.artist import Artist
+    from matplotlib.axes import Axes
+
+BOX = -0.5, COLUMNS - 0.5, -0.5, ROWS - 0.5
+RIM = 0.46 * np.array([[-1, -1], [1, -1], [1, 1], [-1, 1], [-1, -1], [np.nan, np.nan]])
+DIRECTIONS = "up", "down", "right", "left"
+SMALLEST_CHANGE = 1e-5
 
 
-def plot_cliff(cliff: Cliff, v: Array, beta: float, ax: Axes | None = None) -> list[Artist]:
-    """The values, the robust greedy actions, and the route from the start if no step slips."""
-    ax = axes_or_new(ax, (6, 3.4))
-    policy, heights = cliff.robust_q(v, beta).argmax(axis=1), 1 - v / LOWEST
-    colours = COLOURS(heights.clip(0, 1))
-    colours[CLIFF], colours[GOAL] = (0.15, 0.15, 0.15, 1), (1, 1, 1, 1)
-    y, x = np.divmod(np.arange(len(v)), COLUMNS)
-    walkable, route = (y > 0) | (x == START), cliff.route(policy)
-    ink = np.where((heights > 0.45) | np.isin(np.arange(len(v)), route), "black", "white")
-    arrows: dict[str, Any] = {
-        "scale": 4,
-        "scale_units": "xy",
-        "pivot": "mid",
-        "width": 0.005,
-        "zorder": 3,
-    }
-    artists: list[Artist] = [
-        ax.imshow(colours.reshape(ROWS, COLUMNS, 4), origin="lower", interpolation="nearest"),
-        *ax.plot(x[route], y[route], color="white", alpha=0.5, lw=30, solid_capstyle="round"),
-        ax.quiver(
-            x[walkable],
-            y[walkable] - 0.18,
-            *MOVES[policy[walkable]].T,
-            color=ink[walkable].tolist(),
-            **arrows,
-        ),
-        ax.text(CLIFF.mean(), 0, "the cliff", color="white", ha="center", va="center"),
-        ax.text(GOAL, 0, "goal", ha="center", va="center", weight="bold"),
+def cliff_chart(plan: Plan, lowest: float, title: str) -> Chart:
+    """`lowest` is the value with the darkest colour."""
+    y, x = np.divmod(np.arange(len(plan.v)), COLUMNS)
+    walkable, lowest = (y > 0) | (x == START), min(lowest, -1)
+
+    def grid(values: Array) -> Array:
+        return np.where(walkable, values, np.nan).reshape(ROWS, COLUMNS)
+
+    def floor(first: int, last: int, colour: str) -> Area:
+        left, right = first - 0.5, last + 0.5
+        return Area([left, right, right, left], [-0.5, -0.5, 0.5, 0.5], colour=colour)
+
+    rims = (np.c_[x, y][plan.route, None] + RIM).reshape(-1, 2)
+    marks: list[Mark] = [
+        Image(grid(plan.v), BOX, limits=(lowest, 0), name="values"),
+        floor(CLIFF[0], CLIFF[-1], "#3a3a3a"),
+        floor(GOAL, GOAL, "#1f8049"),
+        Text([CLIFF.mean(), GOAL], [0, 0], ["the cliff", "goal"], colour="white", bold=True),
+        Line(*rims.T, colour="#ff7a29", width=3, label="the route, if no step slips", name="route"),
     ]
-    for s in np.flatnonzero(walkable):
-        text = f"{v[s]:z.1f}".replace("-", "−")
-        artists.append(ax.text(x[s], y[s] + 0.16, text, color=ink[s], ha="center", size=8.5))
-    ax.set(xlim=(-0.5, COLUMNS - 0.5), ylim=(-0.5, ROWS - 0.5), yticks=[])
-    ax.set_xticks([START], ["start"])
-    return artists
+    pale = plan.v > 0.45 * lowest
+    for cells, ink in (walkable & pale, "black"), (walkable & ~pale, "white"):
+        middle, half = np.c_[x, y - 0.17][cells], 0.15 * MOVES[plan.policy[cells]]
+        marks.append(
+            Arrows(*(middle - half).T, *(middle + half).T, colour=ink, name=f"{ink} moves")
+        )
+        texts = [number(value, 0.1) for value in plan.v[cells]]
+        marks.append(Text(x[cells], y[cells] + 0.2, texts, colour=ink, size=11, name=ink))
+    return Chart(
+        marks,
+        Axis(limits=BOX[:2], ticks={START: "start"}),
+        Axis(limits=BOX[2:], ticks={}),
+        title=title,
+        equal=True,
+        colour_bar={1 - tick / lowest: text for tick, text in round_ticks(lowest, 0).items()},
+        readings=[Reading(f"Q of {way}", grid(plan.q[:, a])) for a, way in enumerate(DIRECTIONS)],
+    )
 
 
-def plot_cliff_returns(betas: Sequence[float], ax: Axes | None = None) -> list[Artist]:
-    """Policies planned on firm ground, against how often steps really slip."""
-    ax = axes_or_new(ax)
-    slips, artists = np.linspace(0, 0.2, 21), []
-    for beta, colour in zip(betas, PALETTE, strict=False):
-        policy = cliff_example().robust_policy(beta)
-        returns = [cliff_example(slip).true_value(policy) for slip in slips]
-        artists += ax.plot(slips, returns, color=colour, label=f"planned with β = {beta:g}")
-    ax.set(xlabel="true chance of a slip", ylabel="expected discounted return")
-    ax.grid(alpha=0.25)
-    return [*artists, ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)]
+def changes_chart(history: Array, done: int, gamma: float) -> Chart:
+    """The largest change in each of the first `done` sweeps, under what a contraction allows."""
+    sweeps, changes = np.arange(1, len(history)), np.abs(np.diff(history, axis=0)).max(axis=1)
+    most = changes[0] * gamma ** (sweeps - 1)
+    marks = [
+        Line(sweeps, most, colour="muted", dashed=True, width=1.5, label="at most", name="most"),
+        Line(
+            sweeps[:done],
+            changes[:done].clip(min=SMALLEST_CHANGE),
+            colour="robust",
+            dots=4,
+            label="in fact",
+            name="changes",
+        ),
+    ]
+    ticks = {SMALLEST_CHANGE: "0", 0.001: "0.001", 0.1: "0.1", 10: "10"}
+    y = Axis("", (SMALLEST_CHANGE / 2, 100), ticks, "log")
+    return Chart(marks, Axis("sweep", (0, len(history))), y, title="Largest change", grid=True)
+
+
+def plot_cliff(cliff: Cliff, v: Array, beta: float, ax: "Axes | None" = None) -> list["Artist"]:
+    """The values, the robust greedy actions, and the route from the start if no step slips.
+
+    Parameters
+    ----------
+    cliff : Cliff
+        From `theory.cliff_example`.
+    v : array of shape (45,)
+    beta : float in [0, 2]
+    ax : matplotlib Axes, optional
+
+    Returns
+    -------
+    list of Artist
+
+    Examples
+    --------
+    >>> _ = rk.plots.plot_cliff(rk.theory.cliff_example(), np.zeros(45), beta=0.1)
+    """
+    title = f"Values and best actions at β = {beta:g}"
+    return paint(cliff_chart(plan_from(cliff, v, beta), v.min(), title), ax, (6.4, 3.8))
+
+
+def plot_cliff_returns(betas: Sequence[float], ax: "Axes | None" = None) -> list["Artist"]:
+    """Policies planned on firm ground, against how often steps really slip.
+
+    Parameters
+    ----------
+    betas : sequence of float
+        One curve is drawn for each.
+    ax : matplotlib Axes, optional
+
+    Returns
+    -------
+    list of Artist
+
+    Examples
+    --------
+    >>> _ = rk.plots.plot_cliff_returns([0, 0.1])
+    """
+    slips = np.linspace(0, 0.2, 21)
+    marks = [
+        Line(slips, returns_when_slipping(beta, slips), colour=colour, label=f"β = {beta:g}")
+        for beta, colour in zip(betas, cycle(SERIES))
+    ]
+    x, y = Axis("true chance of a slip"), Axis("expected discounted return")
+    return paint(Chart(marks, x, y, title="Policies planned on firm ground", grid=True), ax)

@@ -1,15 +1,20 @@
 """The L1 ball among distributions on three outcomes."""
 
-from itertools import permutations
-from typing import Any
+from itertools import combinations
+from typing import TYPE_CHECKING
 
 import numpy as np
-from matplotlib.artist import Artist
-from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
 
 from rkrl_lab._types import Array
-from rkrl_lab.plots.style import ADVERSARY, MUTED, NOMINAL, axes_or_new, heading
-from rkrl_lab.solver.adversary import worst_case_l1
+from rkrl_lab.plots.marks import Area, Arrows, Axis, Bars, Chart, Line, Mark, Symbols, Text
+from rkrl_lab.plots.painter import paint
+from rkrl_lab.plots.ticks import number, padded
+from rkrl_lab.theory.ball import Ball, ball_round, worst_values
+
+if TYPE_CHECKING:
+    from matplotlib.artist import Artist
+    from matplotlib.axes import Axes
 
 CORNERS = np.array([[0, 0], [0.5, 0.75**0.5], [1, 0]])
 NAMES = "ABC"
@@ -21,45 +26,148 @@ def distribution_at(x: float, y: float) -> Array:
     return p / p.sum()
 
 
-def plot_simplex(p: Any, z: Any, beta: float, ax: Axes | None = None) -> list[Artist]:
-    ax = axes_or_new(ax, (4, 3.6))
-    # Each ranking of the outcomes has its worst case at a corner of the ball.
-    ball = np.array([worst_case_l1(p, rank, beta) for rank in permutations(range(3))])
-    ball = ball[[0, 1, 3, 5, 4, 2]] @ CORNERS  # in order round the hexagon
-    nominal, worst = p @ CORNERS, worst_case_l1(p, z, beta) @ CORNERS
-    artists: list[Artist] = [
-        *ax.fill(*CORNERS.T, fc="#f1f3f5", ec=MUTED),
-        *ax.fill(*ball.T, fc="#1d6fa533", ec=NOMINAL, label="within β of p"),
-        *ax.plot(*nominal, "o", color=NOMINAL, label="nominal p"),
-        *ax.plot(*worst, "X", ms=8, color=ADVERSARY, label="worst case q"),
+def simplex_chart(ball: Ball) -> Chart:
+    nominal, worst = ball.p @ CORNERS, ball.worst @ CORNERS
+    names = [f"{name}: z = {number(z)}" for name, z in zip(NAMES, ball.z, strict=True)]
+    levels = np.linspace(ball.z.min(), ball.z.max(), 12)[1:-1]
+    marks: list[Mark] = [
+        Area(*CORNERS.T, colour="stage", edge="muted"),
+        Line(
+            *_level_lines(ball.z, levels).T,
+            colour="faint",
+            width=1,
+            label="equal value",
+            name="levels",
+        ),
+        Area(
+            *(ball.corners @ CORNERS).T,
+            colour="nominal",
+            alpha=0.2,
+            edge="nominal",
+            label="the ball",
+            name="ball",
+        ),
+        Text([0.06, 0.5, 0.94], [-0.07, 0.93, -0.07], names),
     ]
-    for name, target, (x, y) in zip(NAMES, z, CORNERS, strict=True):
-        text = f"{name}: z = {target:g}".replace("-", "−")
-        artists.append(ax.text(0.05 + 0.9 * x, y + (0.04 if y else -0.09), text, ha="center"))
-    ax.set(xlim=(-0.15, 1.15), ylim=(-0.12, 1.0), aspect="equal")
-    ax.set_axis_off()
-    return [*artists, ax.legend(loc=(-0.01, 0.74), handlelength=1, handletextpad=0.4)]
+    if np.linalg.norm(worst - nominal) > 0.06:
+        marks.append(Arrows(*nominal, *(worst + 0.2 * (nominal - worst)), colour="adversary"))
+    marks += [
+        Symbols(*worst, shape="✖", size=14, colour="adversary", label="worst q", name="worst"),
+        Symbols(
+            *nominal,
+            size=10,
+            colour="nominal",
+            edge="paper",
+            handle=True,
+            label="nominal p",
+            name="nominal",
+        ),
+    ]
+    return Chart(
+        marks,
+        Axis(limits=(-0.12, 1.12)),
+        Axis(limits=(-0.13, 0.99)),
+        title="All distributions",
+        equal=True,
+        frame=False,
+        pointer="drag",
+    )
 
 
-def plot_outcomes(p: Any, z: Any, beta: float, ax: Axes | None = None) -> list[Artist]:
-    ax = axes_or_new(ax)
-    worst, places = worst_case_l1(p, z, beta), np.arange(3)
-    artists: list[Artist] = []
-    for q, shift, colour in ((p, -0.2, NOMINAL), (worst, 0.2, ADVERSARY)):
-        artists += ax.bar(places + shift, q, 0.38, color=colour)
-        artists += [
-            ax.text(k + shift, q[k] + 0.02, f"{q[k]:.2f}", ha="center", size=8) for k in places
-        ]
-    ax.containers.clear()  # a panel draws here again and again
-    ax.set(xlim=(-0.6, 2.6), ylim=(0, 1.1), ylabel="probability")
-    ax.set_xticks(places, list(NAMES))
-    text = f"nominal p·z = {np.dot(p, z):z.2f}\nworst q·z = {worst @ z:z.2f}"
-    return [*artists, heading(ax, text.replace("-", "−"))]
+def _level_lines(z: Array, levels: Array) -> Array:
+    """Where q·z takes each level, as segments across the triangle with a gap after each."""
+    points = [np.full(2, np.nan)]
+    for level in levels:
+        for i, j in combinations(range(3), 2):
+            if (z[i] < level) != (z[j] < level):
+                share = (level - z[i]) / (z[j] - z[i])
+                points.append((1 - share) * CORNERS[i] + share * CORNERS[j])
+        points.append(points[0])
+    return np.array(points)
 
 
-def plot_worst_value(p: Any, z: Any, ax: Axes | None = None) -> list[Artist]:
-    ax = axes_or_new(ax, (5, 3))
-    betas = np.linspace(0, 2, 201)
-    ax.set(xlabel="β", ylabel="worst-case value q·z")
-    ax.grid(alpha=0.25)
-    return list(ax.plot(betas, [worst_case_l1(p, z, b) @ z for b in betas], color=ADVERSARY))
+def outcomes_chart(ball: Ball) -> Chart:
+    marks: list[Mark] = []
+    sides = (
+        ("nominal", "p", ball.p, -0.22, "nominal"),
+        ("worst", "q", ball.worst, 0.22, "adversary"),
+    )
+    for name, letter, q, shift, colour in sides:
+        x, label = np.arange(3) + shift, f"{name} {letter}"
+        tips = [f"{label} of {outcome}: {q[k]:.3f}" for k, outcome in enumerate(NAMES)]
+        marks.append(Bars(x, q, width=0.42, colour=colour, label=label, name=name, tips=tips))
+        marks.append(Text(x, q + 0.04, [f"{share:.2f}" for share in q], size=10, colour=colour))
+    return Chart(
+        marks,
+        Axis("outcome", (-0.55, 2.55), dict(enumerate(NAMES))),
+        Axis("probability", (0, 1.1), {0: "0", 0.5: "0.5", 1: "1"}),
+        title=f"Mass moved: {number(np.abs(ball.worst - ball.p).sum() / 2, 0.001)}",
+    )
+
+
+def worst_value_chart(p: ArrayLike, z: ArrayLike, up_to: float = 2) -> Chart:
+    """The curve ends at `up_to`, so that a slider draws it."""
+    betas, values = worst_values(p, z, up_to)
+    nominal, worst = (number(value, 0.01) for value in values[[0, -1]])
+    level = [values[0]] * 2
+    marks = [
+        Line([0, 2], level, colour="nominal", dashed=True, width=1.5, label=f"p·z = {nominal}"),
+        Line(betas, values, colour="adversary", dots=5, label=f"q·z = {worst}", name="worst"),
+    ]
+    x = Axis("β", (-0.05, 2.05), {beta / 2: f"{beta / 2:g}" for beta in range(5)})
+    y = Axis("value", padded(np.asarray(z, dtype=float)))
+    return Chart(marks, x, y, title="The worst value", grid=True)
+
+
+def plot_simplex(
+    p: ArrayLike, z: ArrayLike, beta: float, ax: "Axes | None" = None
+) -> list["Artist"]:
+    """The triangle of all distributions, with the ball round p and its worst point.
+
+    Parameters
+    ----------
+    p, z : arrays of shape (3,)
+        The nominal distribution and the targets.
+    beta : float in [0, 2]
+    ax : matplotlib Axes, optional
+
+    Returns
+    -------
+    list of Artist
+
+    Examples
+    --------
+    >>> _ = rk.plots.plot_simplex([0.2, 0.5, 0.3], [0, 6, 10], beta=0.3)
+    """
+    return paint(simplex_chart(ball_round(p, z, beta)), ax, (4.4, 4))
+
+
+def plot_outcomes(
+    p: ArrayLike, z: ArrayLike, beta: float, ax: "Axes | None" = None
+) -> list["Artist"]:
+    """Bars for p and its worst case. The parameters and result are those of `plot_simplex`.
+
+    Examples
+    --------
+    >>> _ = rk.plots.plot_outcomes([0.2, 0.5, 0.3], [0, 6, 10], beta=0.3)
+    """
+    return paint(outcomes_chart(ball_round(p, z, beta)), ax)
+
+
+def plot_worst_value(p: ArrayLike, z: ArrayLike, ax: "Axes | None" = None) -> list["Artist"]:
+    """The worst value against β, with a dot where an outcome runs out of mass.
+
+    Parameters
+    ----------
+    p, z : arrays of shape (outcomes,)
+    ax : matplotlib Axes, optional
+
+    Returns
+    -------
+    list of Artist
+
+    Examples
+    --------
+    >>> _ = rk.plots.plot_worst_value([0.2, 0.5, 0.3], [0, 6, 10])
+    """
+    return paint(worst_value_chart(p, z), ax, (5, 3.2))

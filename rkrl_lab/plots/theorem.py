@@ -1,50 +1,143 @@
 """The theorem's quantities on its two examples."""
 
-import numpy as np
-from matplotlib.artist import Artist
-from matplotlib.axes import Axes
+from typing import TYPE_CHECKING
 
-from rkrl_lab.plots.style import MUTED, NOMINAL, ROBUST, axes_or_new, heading
+import numpy as np
+
+from rkrl_lab.plots.marks import Area, Arrows, Axis, Chart, Line, Mark, Reading, Symbols, Text, band
+from rkrl_lab.plots.painter import paint
+from rkrl_lab.plots.ticks import number
 from rkrl_lab.theory import BoundCheck
-from rkrl_lab.theory.examples import three_state_losses
+from rkrl_lab.theory.examples import Belief, three_state_losses
+
+if TYPE_CHECKING:
+    from matplotlib.artist import Artist
+    from matplotlib.axes import Axes
 
 GAMMAS = (0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 0.995, 0.999)
+COLOURS = {"exact": "good", "non-robust": "nominal", "robust": "robust"}
+LEAVE, STAY = range(2)
 
 
-def plot_losses(gamma: float | None = None, ax: Axes | None = None) -> list[Artist]:
-    """The three-state example against γ, with one γ picked out."""
-    ax = axes_or_new(ax)
-    horizons = 1 / (1 - np.array(GAMMAS))
-    curves = np.transpose([three_state_losses(each) for each in GAMMAS])
-    styles = [("non-robust loss", NOMINAL, "-"), ("robust loss", ROBUST, "-")]
-    styles.append(("bound on the robust loss", MUTED, "--"))
-    artists: list[Artist] = []
-    for k, (label, colour, line) in enumerate(styles):
-        if gamma is not None:
-            value = three_state_losses(gamma)[k]
-            artists += ax.plot(1 / (1 - gamma), value, "o", color=colour)
-            label += f": {value:,.0f}"
-        artists += ax.plot(horizons, curves[k], line, color=colour, label=label)
-    ax.set(
-        xscale="log", xlim=(1.8, 1100), xlabel="γ, spaced by the horizon 1 / (1 − γ)", ylabel="loss"
-    )
-    ax.set_yscale("symlog", linthresh=1)
-    ax.set_ylim(-0.5, 4e6)
-    ax.set_xticks(horizons, [f"{each:g}" for each in GAMMAS])
-    ax.minorticks_off()
-    return [*artists, ax.legend(loc="upper left")]
-
-
-def plot_chain(result: BoundCheck, ax: Axes | None = None) -> list[Artist]:
-    ax = axes_or_new(ax)
-    top = 1.3 * result.optimal_values.max()
-    ax.set(xlim=(0, len(result.policy) - 1), ylim=(0, top), xlabel="state", ylabel="value")
-    text = f"ε = {result.epsilon:.2f}, L₀ = {result.l0:.2f}: "
-    text += f"loss {result.loss:.2f} ≤ bound {result.bound:.2f}"
-    return [
-        *ax.plot(result.optimal_values, color=MUTED, lw=5, alpha=0.5, label="optimal $v^*$"),
-        *ax.plot(result.policy_values, color=NOMINAL, label=r"earned $v^\pi$"),
-        *ax.plot(result.robust_values, "--", color=ROBUST, label=r"promised $\Phi w^*$"),
-        ax.legend(loc="upper center", ncols=3),
-        heading(ax, text),
+def states_chart(belief: Belief, solver: str) -> Chart:
+    """A, B and END in a row, with the policy's moves in colour and two values under each."""
+    colour, x, circle = COLOURS[solver], np.arange(3), np.linspace(0, 2 * np.pi, 41)
+    leaves = belief.policy[1] == LEAVE
+    leave, stay = (colour, "muted") if leaves else ("muted", colour)
+    loop = 1 + 0.33j + 0.17 * np.exp(1j * np.linspace(-0.3 * np.pi, 1.25 * np.pi, 30))
+    marks: list[Mark] = []
+    if solver != "exact":
+        marks.append(Area([-0.3, 1.3, 1.3, -0.3], [-0.5, -0.5, 0.24, 0.24], colour="stage"))
+        marks.append(Text(0.5, -0.2, "one weight", colour="muted", size=11))
+    for centre in x:
+        outline = centre + 0.19 * np.cos(circle), 0.19 * np.sin(circle)
+        marks.append(Area(*outline, colour="paper", edge="ink"))
+    (onward, exit_cost, _), stay_cost = belief.rewards[LEAVE], belief.rewards[STAY, 1]
+    marks += [
+        Text(x, [0] * 3, ["A", "B", "END"], bold=True),
+        Arrows(0.21, 0, 0.79, 0, colour=colour, width=3, head=9),
+        Text(0.5, 0.11, f"+{number(onward, 0.01 if onward < 1.991 else 0.001)}", colour=colour),
+        Arrows(1.21, 0, 1.79, 0, colour=leave, width=3 if leaves else 1, head=9, name="leave"),
+        Text(1.53, 0.11, f"leave: {number(exit_cost)}", colour=leave),
+        Line(loop.real, loop.imag, colour=stay, width=1 if leaves else 3, name="stay"),
+        Arrows(loop[-2].real, loop[-2].imag, 0.94, 0.18, colour=stay, head=9),
+        Text(1, 0.61, f"stay: {number(stay_cost)}", colour=stay),
     ]
+    for y, name, values in (-0.38, "believes", belief.believed), (-0.64, "earns", belief.earned):
+        texts = [number(round(value, 6)) for value in values]
+        marks.append(Text(-0.36, y, name, align="right", colour="muted"))
+        marks.append(Text(x, [y] * 3, texts, bold=True, name=name))
+    return Chart(
+        marks,
+        Axis(limits=(-0.9, 2.25)),
+        Axis(limits=(-0.78, 0.74)),
+        title=f"The {solver} solver {'leaves' if leaves else 'stays at'} B",
+        title_colour=colour,
+        equal=True,
+        frame=False,
+    )
+
+
+def losses_chart(gamma: float | None, solver: str = "robust") -> Chart:
+    """The solver's loss against γ. The robust one's is shown with its bound and its rival's."""
+    horizons = 1 / (1 - np.array(GAMMAS))
+    marks: list[Mark] = []
+    curves = {"exact": [1], "non-robust": [0], "robust": [0, 1, 2]}[solver]
+    for k in curves:
+        # The exact solver loses nothing, as the robust one happens to here.
+        name = "exact" if solver == "exact" else ("non-robust", "robust", "its bound")[k]
+        colour, losses = COLOURS.get(name, "muted"), [three_state_losses(g)[k] for g in GAMMAS]
+        here = None if gamma is None else three_state_losses(gamma)[k]
+        label = name if here is None else f"{name}: {here:,.0f}"
+        marks.append(Line(horizons, losses, colour=colour, dashed=k == 2, label=label, name=name))
+        if gamma is not None and here is not None:
+            marks.append(Symbols(1 / (1 - gamma), here, colour=colour, size=9, edge="paper"))
+    ticks = {1 / (1 - each): f"{each:g}" for each in (0.5, 0.9, 0.99, 0.999)}
+    x = Axis("γ, spaced by the horizon 1 / (1 − γ)", (1.7, 1300), ticks, "log")
+    y = Axis("", (-0.5, 5e6), {loss: f"{loss:,}" for loss in (0, 100, 10**4, 10**6)}, "symlog")
+    return Chart(marks, x, y, title="Loss", grid=True)
+
+
+def chain_chart(result: BoundCheck) -> Chart:
+    states = np.arange(len(result.policy))
+    promised, earned, optimal = result.robust_values, result.policy_values, result.optimal_values
+    marks = [
+        band(states, promised, earned, "robust"),
+        Line(states, optimal, colour="faint", width=7, label="optimal v*", name="optimal"),
+        Line(states, earned, colour="nominal", label="earned by π", name="earned"),
+        Line(states, promised, colour="robust", dashed=True, label="promised Φw*", name="promised"),
+    ]
+    low, high = min(0, promised.min()), max(0, optimal.max())
+    return Chart(
+        marks,
+        Axis("state", (-0.5, len(states) - 0.5)),
+        Axis("value", (low, high + 0.08 * (high - low or 1))),
+        title=f"Loss {result.loss:.2f} ≤ bound {result.bound:.2f}",
+        subtitle=f"ε = {result.epsilon:.2f}, L₀ = {result.l0:.2f}",
+        readings=[
+            Reading("state", states[None]),
+            Reading("optimal", optimal[None]),
+            Reading("earned", earned[None], colour="nominal"),
+            Reading("promised", promised[None], colour="robust"),
+        ],
+    )
+
+
+def plot_losses(gamma: float | None = None, ax: "Axes | None" = None) -> list["Artist"]:
+    """The two losses and the bound of the three-state example, against γ.
+
+    Parameters
+    ----------
+    gamma : float, optional
+        A discount to pick out.
+    ax : matplotlib Axes, optional
+
+    Returns
+    -------
+    list of Artist
+
+    Examples
+    --------
+    >>> _ = rk.plots.plot_losses(0.9)
+    """
+    return paint(losses_chart(gamma), ax)
+
+
+def plot_chain(result: BoundCheck, ax: "Axes | None" = None) -> list["Artist"]:
+    """For each state, what the robust model promises, what its policy earns, and the optimum.
+
+    Parameters
+    ----------
+    result : BoundCheck
+        From `theory.check_bound`.
+    ax : matplotlib Axes, optional
+
+    Returns
+    -------
+    list of Artist
+
+    Examples
+    --------
+    >>> _ = rk.plots.plot_chain(rk.theory.check_bound(*rk.theory.chain_example()))
+    """
+    return paint(chain_chart(result), ax)

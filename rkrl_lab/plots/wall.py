@@ -1,63 +1,124 @@
 """An averager in the room with a wall."""
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
-from matplotlib.artist import Artist
-from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
 
-from rkrl_lab.plots.style import ADVERSARY, MUTED, NOMINAL, ROBUST, axes_or_new, heading
-from rkrl_lab.plots.worst_case import mark_state
+from rkrl_lab._types import Array
+from rkrl_lab.plots.marks import Axis, Chart, Image, Line, Mark, Reading, Rule, Symbols
+from rkrl_lab.plots.painter import paint
+from rkrl_lab.plots.ticks import number
 from rkrl_lab.theory.wall import GOAL, WALL_TIP, Room, cell_centres
 
-PIXELS = 60
+if TYPE_CHECKING:
+    from matplotlib.artist import Artist
+    from matplotlib.axes import Axes
+
+PIXELS = 80
+LOWEST = -1.6  # the value with the darkest colour
+SIDE = Axis(limits=(0, 1), ticks={0: "0", 0.5: "0.5", 1: "1"})
 
 
-def plot_wall_weights(room: Room, point: Any, ax: Axes | None = None) -> list[Artist]:
-    """A disc on each representative, whose area is its weight. Red ones are behind the wall."""
-    ax = axes_or_new(ax, (3.6, 3.6))
-    weights, (x, y) = room.weights(point)[0], room.centres.T
-    across = ((x < WALL_TIP[0]) != (point[0] < WALL_TIP[0])) & ((y + point[1]) / 2 < WALL_TIP[1])
-    colours = np.where(across, ADVERSARY, NOMINAL).tolist()
+def weights_chart(room: Room, point: Array) -> Chart:
+    weights, behind = room.weights(point)[0], room.behind_the_wall(point)
+    marks: list[Mark] = [Symbols(*room.centres.T, size=3, colour="muted")]
+    for side, colour, name in (~behind, "nominal", "in sight"), (behind, "adversary", "behind"):
+        used = side & (weights > 0)
+        centres, shares = room.centres[used], weights[used]
+        tips = [
+            f"weight {share:.1%}, value {number(value, 0.01)}"
+            for share, value in zip(shares, room.true_value(centres), strict=True)
+        ]
+        size = 34 * np.sqrt(shares)
+        marks.append(Symbols(*centres.T, size=size, colour=colour, alpha=0.7, tips=tips, name=name))
+    return Chart(
+        [*marks, *_furniture(point, "ink")],
+        SIDE,
+        SIDE,
+        title="Weights Φ(s)",
+        subtitle=f"{weights[behind].sum():.0%} behind the wall",
+        equal=True,
+        pointer="drag",
+    )
+
+
+def values_chart(room: Room, point: Array, averaged: bool, bar: bool = True) -> Chart:
+    value, name = (room.averaged_value, "Averaged") if averaged else (room.true_value, "True")
+    ticks = {1 - tick / LOWEST: number(tick) for tick in (0, -0.5, -1, -1.5)}
+    image = value(cell_centres(PIXELS)).reshape(PIXELS, PIXELS)
+    return Chart(
+        [
+            Image(image, (0, 1, 0, 1), limits=(LOWEST, 0), name="values"),
+            *_furniture(point, "black"),
+        ],
+        SIDE,
+        SIDE,
+        title=f"{name} value",
+        subtitle=f"{number(value(point)[0], 0.01)} at s",
+        equal=True,
+        colour_bar=ticks if bar else None,
+        pointer="drag",
+        view="values",
+        readings=[Reading(f"{name.lower()} value", image)],
+        place=("x", "y"),
+    )
+
+
+def _furniture(point: Array, wall: str) -> list[Mark]:
     return [
-        *ax.plot(x, y, ".", ms=2, color=MUTED),
-        ax.scatter(x, y, 500 * weights, colours, alpha=0.7, lw=0),
-        heading(ax, f"Weights Φ(s)\n{weights[across].sum():.0%} behind the wall"),
-        *_room(ax, point),
+        Line([WALL_TIP[0]] * 2, [0, WALL_TIP[1]], colour=wall, width=3),
+        Symbols(*GOAL, shape="★", size=14, colour="white", edge="black", tips=["the goal"]),
+        Symbols(*point, shape="✖", size=11, colour="black", edge="white", handle=True, name="s"),
     ]
+
+
+def plot_wall_weights(room: Room, point: ArrayLike, ax: "Axes | None" = None) -> list["Artist"]:
+    """A disc on each representative, whose area is its weight. Red ones are behind the wall.
+
+    Parameters
+    ----------
+    room : Room
+        From `theory.wall_example`.
+    point : array of shape (2,)
+    ax : matplotlib Axes, optional
+
+    Returns
+    -------
+    list of Artist
+
+    Examples
+    --------
+    >>> _ = rk.plots.plot_wall_weights(rk.theory.wall_example(), [0.53, 0.3])
+    """
+    return paint(weights_chart(room, np.asarray(point)), ax, (3.6, 3.8))
 
 
 def plot_wall_values(
-    room: Room, point: Any, averaged: bool, ax: Axes | None = None
-) -> list[Artist]:
-    ax = axes_or_new(ax, (3.6, 3.6))
-    value, name = (room.averaged_value, "Averaged") if averaged else (room.true_value, "True")
-    image = value(cell_centres(PIXELS)).reshape(PIXELS, PIXELS)
-    return [
-        ax.imshow(image, extent=(0, 1, 0, 1), origin="lower", vmin=-1.6, vmax=0, cmap="viridis"),
-        heading(ax, f"{name} value\n{value(point)[0]:.2f} at s".replace("-", "−")),
-        *_room(ax, point),
-    ]
+    room: Room, point: ArrayLike, averaged: bool, ax: "Axes | None" = None
+) -> list["Artist"]:
+    """A map of the true or the `averaged` value. All else is as for `plot_wall_weights`.
+
+    Examples
+    --------
+    >>> _ = rk.plots.plot_wall_values(rk.theory.wall_example(), [0.53, 0.3], averaged=True)
+    """
+    return paint(values_chart(room, np.asarray(point), averaged), ax, (4.2, 3.8))
 
 
-def plot_wall_section(room: Room, y: float, ax: Axes | None = None) -> list[Artist]:
-    """Both values along a horizontal line."""
-    ax = axes_or_new(ax, (5.5, 3))
+def plot_wall_section(room: Room, y: float, ax: "Axes | None" = None) -> list["Artist"]:
+    """Both values along the horizontal line at `y`. All else is as for `plot_wall_weights`.
+
+    Examples
+    --------
+    >>> _ = rk.plots.plot_wall_section(rk.theory.wall_example(), y=0.3)
+    """
     x = np.linspace(0, 1, 400)
     points = np.c_[x, np.full_like(x, y)]
-    ax.set(xlabel=f"x, along the line y = {y:g}", ylabel="value")
-    return [
-        ax.axvline(WALL_TIP[0], color="black", lw=4, alpha=0.2, label="the wall"),
-        *ax.plot(x, room.true_value(points), color=NOMINAL, label="true"),
-        *ax.plot(x, room.averaged_value(points), color=ROBUST, label="averaged"),
-        ax.legend(),
+    marks: list[Mark] = [
+        Line(x, room.true_value(points), colour="nominal", label="true"),
+        Line(x, room.averaged_value(points), colour="robust", label="averaged"),
     ]
-
-
-def _room(ax: Axes, point: Any) -> list[Artist]:
-    ax.set(xlim=(0, 1), ylim=(0, 1), aspect="equal", xticks=[0, 0.5, 1], yticks=[])
-    return [
-        *ax.plot([WALL_TIP[0]] * 2, [0, WALL_TIP[1]], color="black", lw=2.5),
-        *ax.plot(*GOAL, "*", ms=11, mfc="white", mec="black", mew=0.7),
-        *mark_state(point, ax),
-    ]
+    if y < WALL_TIP[1]:
+        marks.insert(0, Rule(x=WALL_TIP[0], colour="faint", width=5, label="the wall"))
+    return paint(Chart(marks, Axis(f"x, along the line y = {y:g}"), Axis("value")), ax, (5.5, 3))

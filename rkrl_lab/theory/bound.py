@@ -8,17 +8,25 @@ If π is greedy for Φw*, then  Φw* ≤ v^π  and  ‖v^π - v*‖∞ ≤ (2ε 
 """
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from scipy.optimize import linprog
+from numpy.typing import ArrayLike
 
 from rkrl_lab._types import Array
-from rkrl_lab.theory.mdp import MDP, check_stochastic, policy_iteration
+from rkrl_lab.theory.mdp import MDP, as_stochastic, policy_iteration
 
 
 @dataclass(frozen=True)
 class BoundCheck:
+    """Both sides of the theorem, from `check_bound`. Values and the policy have shape (n,).
+
+    Examples
+    --------
+    >>> result = rk.theory.check_bound(*rk.theory.three_state_example(0.5))
+    >>> result.epsilon, result.l0, result.bound
+    (1.0, 0.0, 4.0)
+    """
+
     weights: Array  # w*
     policy: Array  # π
     epsilon: float
@@ -30,8 +38,28 @@ class BoundCheck:
     optimal_values: Array  # v*
 
 
-def check_bound(P: Any, r: Any, gamma: float, phi: Any) -> BoundCheck:
-    """Both sides of the theorem, for P[a, i, k], r[a, i] and an n×m averager phi."""
+def check_bound(P: ArrayLike, r: ArrayLike, gamma: float, phi: ArrayLike) -> BoundCheck:
+    """Both sides of the theorem, for P[a, i, k], r[a, i] and an n×m averager phi.
+
+    Parameters
+    ----------
+    P, r, gamma
+        As for `MDP`, with shapes (A, n, n) and (A, n).
+    phi : array of shape (n, m)
+        Each row sums to 1, and no column is all 0.
+
+    Returns
+    -------
+    BoundCheck
+        `weights` (w*), `policy` (π), `epsilon`, `l0`, `bound`, `loss`, and the values
+        `robust_values` (Φw*), `policy_values` and `optimal_values`.
+
+    Examples
+    --------
+    >>> result = rk.theory.check_bound(*rk.theory.chain_example())
+    >>> result.loss <= result.bound
+    True
+    """
     mdp = MDP(P, r, gamma)
     phi = _averager(phi, mdp.r.shape[1])
     weights, optimal = robust_weights(mdp, phi), mdp.optimal_values()
@@ -43,8 +71,25 @@ def check_bound(P: Any, r: Any, gamma: float, phi: Any) -> BoundCheck:
     return BoundCheck(weights, policy, epsilon, l0, bound, loss, phi @ weights, values, optimal)
 
 
-def nonrobust_weights(mdp: MDP, phi: Any, members: Any) -> Array:
-    """The weights when representative j backs up at state members[j] alone."""
+def nonrobust_weights(mdp: MDP, phi: ArrayLike, members: ArrayLike) -> Array:
+    """The weights when representative j backs up at state members[j] alone.
+
+    Parameters
+    ----------
+    mdp : MDP
+    phi : array of shape (n, m)
+    members : integer array of shape (m,)
+
+    Returns
+    -------
+    array of shape (m,)
+
+    Examples
+    --------
+    >>> P, r, gamma, phi = rk.theory.three_state_example(0.5)
+    >>> rk.theory.nonrobust_weights(rk.theory.MDP(P, r, gamma), phi, [0, 2])
+    array([3., 0.])
+    """
     phi, members = _averager(phi, mdp.r.shape[1]), np.asarray(members)
     if members.shape != phi.shape[1:] or members.dtype.kind not in "iu":
         raise ValueError(f"members must number one state for each of {phi.shape[1]} columns.")
@@ -54,8 +99,24 @@ def nonrobust_weights(mdp: MDP, phi: Any, members: Any) -> Array:
     return policy_iteration(mdp.P[:, members] @ phi, mdp.r[:, members], mdp.gamma)
 
 
-def robust_weights(mdp: MDP, phi: Any) -> Array:
-    """w*: the adversary keeps choosing worse members, and the agent replies exactly."""
+def robust_weights(mdp: MDP, phi: ArrayLike) -> Array:
+    """w*: the adversary keeps choosing worse members, and the agent replies exactly.
+
+    Parameters
+    ----------
+    mdp : MDP
+    phi : array of shape (n, m)
+
+    Returns
+    -------
+    array of shape (m,)
+
+    Examples
+    --------
+    >>> P, r, gamma, phi = rk.theory.three_state_example(0.5)
+    >>> rk.theory.robust_weights(rk.theory.MDP(P, r, gamma), phi)
+    array([-1.,  0.])
+    """
     phi = _averager(phi, mdp.r.shape[1])
     members, seen = phi.argmax(axis=0), set()
     while True:
@@ -67,8 +128,26 @@ def robust_weights(mdp: MDP, phi: Any) -> Array:
             return weights
 
 
-def best_approximation(v: Any, phi: Any) -> tuple[float, Array]:
-    """ε = min_w ‖v - Φw‖∞ and a minimiser w₀, by a linear programme."""
+def best_approximation(v: ArrayLike, phi: ArrayLike) -> tuple[float, Array]:
+    """ε = min_w ‖v - Φw‖∞ and a minimiser w₀, by a linear programme.
+
+    Parameters
+    ----------
+    v : array of shape (n,)
+    phi : array of shape (n, m)
+
+    Returns
+    -------
+    epsilon : float
+    w0 : array of shape (m,)
+
+    Examples
+    --------
+    >>> rk.theory.best_approximation([1, 5], [[1], [1]])
+    (2.0, array([3.]))
+    """
+    from scipy.optimize import linprog
+
     v = np.asarray(v, dtype=float)
     phi = _averager(phi, len(v))
     centre, spread = v.mean(), np.ptp(v) or 1.0  # the LP's tolerances are absolute
@@ -82,16 +161,32 @@ def best_approximation(v: Any, phi: Any) -> tuple[float, Array]:
     return float(np.abs(v - phi @ w0).max()), w0
 
 
-def smoothness(w0: Array, phi: Any) -> float:
-    """L₀: the largest gap between the weights of two representatives that share a member."""
+def smoothness(w0: ArrayLike, phi: ArrayLike) -> float:
+    """L₀: the largest gap between the weights of two representatives that share a member.
+
+    Parameters
+    ----------
+    w0 : array of shape (m,)
+    phi : array of shape (n, m)
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> rk.theory.smoothness([0, 2, 9], [[0.5, 0.5, 0], [0, 0, 1]])
+    2.0
+    """
+    w0 = np.asarray(w0)
     return float(max(np.ptp(w0[row > 0]) for row in np.asarray(phi)))
 
 
-def _averager(phi: Any, n_states: int) -> Array:
-    phi = np.asarray(phi, dtype=float)
-    if phi.ndim != 2 or len(phi) != n_states or not phi.size:
-        raise ValueError(f"phi must have one row for each of {n_states} states, not {phi.shape}.")
-    check_stochastic("phi", phi)
+def _averager(phi: ArrayLike, n_states: int) -> Array:
+    shape = np.shape(phi)
+    if len(shape) != 2 or shape[0] != n_states or not shape[1]:
+        raise ValueError(f"phi must have one row for each of {n_states} states, not {shape}.")
+    phi = as_stochastic("phi", phi)
     if not (has_members := phi.any(axis=0)).all():
         raise ValueError(
             f"Representative {has_members.argmin()} has no members: its column of phi is 0."

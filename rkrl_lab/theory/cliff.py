@@ -1,10 +1,12 @@
 """A cliff grid: a robust MDP small enough to solve by watching."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
+from rkrl_lab._checks import check_gamma
 from rkrl_lab._types import Array
 from rkrl_lab.solver.adversary import worst_case_l1
 from rkrl_lab.theory.mdp import MDP
@@ -17,7 +19,10 @@ FALL = -50.0
 
 
 class Cliff(NamedTuple):
-    """Action a in cell s has four outcomes k: a move up, down, right or left."""
+    """A cliff grid, from `cliff_example`. Action a in cell s has four outcomes k.
+
+    They are a move up, down, right or left. Cells are numbered by rows, from the bottom left.
+    """
 
     p: Array  # [s, a, k]
     reward: Array  # [s, a, k]
@@ -25,6 +30,7 @@ class Cliff(NamedTuple):
     gamma: float
 
     def robust_q(self, v: Array, beta: float) -> Array:
+        """The worst-case value of each cell and action, one step ahead of v."""
         z = self.reward + self.gamma * v[self.next_state]
         return (worst_case_l1(self.p, z, beta) * z).sum(axis=2)
 
@@ -38,6 +44,7 @@ class Cliff(NamedTuple):
             yield v
 
     def robust_policy(self, beta: float) -> Array:
+        """The best action in each cell, once the values have settled."""
         *_, v = self.sweeps(beta)
         return self.robust_q(v, beta).argmax(axis=1)
 
@@ -59,7 +66,26 @@ def cliff_example(slip: float = 0.0, gamma: float = 0.95) -> Cliff:
     """Each step costs 1 and a fall 50. A fall or the goal ends the walk.
 
     With probability `slip`, a step goes in one of the four directions at random.
+
+    Parameters
+    ----------
+    slip : float in [0, 1]
+    gamma : float in [0, 1)
+
+    Returns
+    -------
+    Cliff
+        With the tables `p`, `reward` and `next_state`, each of shape (45, 4, 4).
+
+    Examples
+    --------
+    >>> cliff = rk.theory.cliff_example()
+    >>> round(cliff.true_value(cliff.robust_policy(beta=0)), 1)
+    -8.0
     """
+    check_gamma(gamma)
+    if not 0 <= slip <= 1:
+        raise ValueError(f"slip must be a probability, from 0 to 1, not {slip!r}.")
     cells = np.arange(ROWS * COLUMNS)
     places = np.c_[cells % COLUMNS, cells // COLUMNS][:, None] + MOVES
     lands = places.clip(0, [COLUMNS - 1, ROWS - 1]) @ [1, COLUMNS]
@@ -68,3 +94,31 @@ def cliff_example(slip: float = 0.0, gamma: float = 0.95) -> Cliff:
     lands[ends], reward[ends] = ends[:, None], 0
     p = np.tile((1 - slip) * np.eye(4) + slip / 4, (len(cells), 1, 1))
     return Cliff(p, reward[:, None].repeat(4, axis=1), lands[:, None].repeat(4, axis=1), gamma)
+
+
+class Plan(NamedTuple):
+    """Values of the cells, and what is best by them."""
+
+    v: Array
+    q: Array  # [s, a]
+    policy: Array
+    route: list[int]
+
+
+def plan_from(cliff: Cliff, v: Array, beta: float) -> Plan:
+    q = cliff.robust_q(v, beta)
+    return Plan(v, q, q.argmax(axis=1), cliff.route(q.argmax(axis=1)))
+
+
+@lru_cache(maxsize=64)
+def all_sweeps(slip: float, beta: float) -> Array:
+    """v[sweep, s], from v = 0 until it has settled."""
+    history = np.array(list(cliff_example(slip).sweeps(beta)))
+    history.flags.writeable = False
+    return history
+
+
+def returns_when_slipping(beta: float, slips: Array) -> Array:
+    """What the policy that was planned on firm ground earns at each true chance of a slip."""
+    policy = cliff_example().robust_policy(beta)
+    return np.array([cliff_example(slip).true_value(policy) for slip in slips])

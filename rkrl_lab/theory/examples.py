@@ -1,5 +1,6 @@
 """Two small MDPs with an averager, on which the theorem can be watched."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from rkrl_lab._checks import check_gamma
 from rkrl_lab._types import Array
 from rkrl_lab.solver.averager import averager_matrix
-from rkrl_lab.theory.bound import check_bound, nonrobust_weights
+from rkrl_lab.theory.bound import check_bound, nonrobust_weights, robust_weights
 from rkrl_lab.theory.mdp import MDP
 
 CHAIN_LENGTH = 41
@@ -23,7 +24,22 @@ class Example(NamedTuple):
 
 
 def three_state_example(gamma: float) -> Example:
-    """States a, b and end, where a and b share a weight. The actions are leave and stay."""
+    """States a, b and end, where a and b share a weight. The actions are leave and stay.
+
+    Parameters
+    ----------
+    gamma : float in [0, 1)
+
+    Returns
+    -------
+    Example
+        P, r, gamma and phi, as `check_bound` takes them.
+
+    Examples
+    --------
+    >>> rk.theory.check_bound(*rk.theory.three_state_example(0.9)).loss
+    0.0
+    """
     check_gamma(gamma)
     successors = [[1, 2, 2], [1, 1, 2]]
     r = [[1 + gamma, -1, 0], [1 + gamma, -gamma * (1 + gamma) / (1 - gamma), 0]]
@@ -35,6 +51,22 @@ def chain_example(m: int = 15, k: int = 2, bandwidth: float = 0.5, gamma: float 
 
     The actions jump left or right, by one, two or three states at random. Φ has m evenly
     spaced representatives, and `bandwidth` is in multiples of their spacing.
+
+    Parameters
+    ----------
+    m, k : int
+        The number of representatives, and how many of them a state averages.
+    bandwidth, gamma : float
+
+    Returns
+    -------
+    Example
+        P, r, gamma and phi, as `check_bound` takes them.
+
+    Examples
+    --------
+    >>> rk.theory.chain_example(m=10).phi.shape
+    (41, 10)
     """
     states, jumps = np.arange(CHAIN_LENGTH), np.array([[-1, -2, -3], [1, 2, 3]])
     lands = np.clip(states + jumps[..., None], 0, CHAIN_LENGTH - 1)
@@ -46,6 +78,29 @@ def chain_example(m: int = 15, k: int = 2, bandwidth: float = 0.5, gamma: float 
     return Example(P, r, gamma, phi)
 
 
+class Belief(NamedTuple):
+    """What a solver makes of each of the three states, and what its policy really earns."""
+
+    rewards: Array  # [action, state]
+    believed: Array
+    policy: Array
+    earned: Array
+
+
+def three_state_belief(gamma: float, solver: str) -> Belief:
+    """For the solver "exact", "non-robust" (which backs up at a alone) or "robust"."""
+    P, r, _, phi = three_state_example(gamma)
+    mdp = MDP(P, r, gamma)
+    believed = {
+        "exact": mdp.optimal_values(),
+        "non-robust": phi @ nonrobust_weights(mdp, phi, [0, 2]),
+        "robust": phi @ robust_weights(mdp, phi),
+    }[solver]
+    policy = mdp.greedy(believed)
+    return Belief(r, believed, policy, mdp.policy_values(policy))
+
+
+@lru_cache(maxsize=64)
 def three_state_losses(gamma: float) -> tuple[float, float, float]:
     """The loss of the solver that backs up at a alone, the robust loss, and its bound."""
     example = three_state_example(gamma)

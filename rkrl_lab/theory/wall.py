@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from rkrl_lab._types import Array
 from rkrl_lab.solver.averager import averager_matrix
@@ -18,14 +19,21 @@ class Room(NamedTuple):
     k: int
     bandwidth: float
 
-    def weights(self, points: Array) -> Array:
+    def weights(self, points: ArrayLike) -> Array:
+        """Φ, with a row for each point and a column for each representative."""
         return averager_matrix(self.centres, np.atleast_2d(points), self.k, self.bandwidth)
 
-    def averaged_value(self, points: Array) -> Array:
+    def averaged_value(self, points: ArrayLike) -> Array:
+        """Φw at each point."""
         return self.weights(points) @ self.true_value(self.centres)
 
+    def behind_the_wall(self, point: Array) -> Array:
+        """Whether the wall cuts the straight line from a point to each representative."""
+        (x, y), (to_x, to_y) = (point - WALL_TIP), (self.centres - WALL_TIP).T
+        return ((x < 0) != (to_x < 0)) & (y * abs(to_x) + to_y * abs(x) < 0)
+
     @staticmethod
-    def true_value(points: Array) -> Array:
+    def true_value(points: ArrayLike) -> Array:
         """Minus the length of the shortest walk to the goal."""
         points = np.atleast_2d(points)
         to_tip, onward = WALL_TIP - points, GOAL - WALL_TIP
@@ -41,4 +49,24 @@ def cell_centres(side: int) -> Array:
 
 
 def wall_example(side: int = 8, k: int = 8, bandwidth: float = 0.0625) -> Room:
+    """The unit square, with a wall from the floor and a goal beside it.
+
+    Parameters
+    ----------
+    side : int
+        The representatives lie on a grid of side × side.
+    k, bandwidth : int, float
+        K and σ of the averager.
+
+    Returns
+    -------
+    Room
+        Its `true_value(points)` and `averaged_value(points)` take an array of shape (n, 2).
+
+    Examples
+    --------
+    >>> room, by_the_wall = rk.theory.wall_example(), [0.53, 0.3]
+    >>> room.true_value(by_the_wall).round(2), room.averaged_value(by_the_wall).round(2)
+    (array([-0.26]), array([-0.48]))
+    """
     return Room(cell_centres(side), k, bandwidth)
