@@ -124,3 +124,43 @@ def fair_comparison__seed_by_seed(run, betas, tuning_seeds, fresh_seeds):
 def useful_betas__mask(run, betas, seeds):
     gains = np.array([run(beta, seeds) for beta in betas]) - run(0, seeds)
     return np.array(betas)[gains.mean(axis=1) - 2 * sem(gains, axis=1) > 0]
+
+
+def thinness__lists(distance):
+    totals = [sum(row) for row in distance]
+    return [(total - min(totals)) / min(totals) for total in totals]
+
+
+def cautious_q__branches(psi, z, rho, caution):
+    q = np.zeros(len(rho))
+    for a in range(len(rho)):
+        beta = min(2, caution * max(0, rho[a] - 0.1))
+        q[a] = np.sum(rk.worst_case_l1(psi[a], z[a], beta) * z[a])
+    return q
+
+
+def worst_case_cvar__from_the_top(p, z, beta):
+    q = p.copy()
+    for row in np.ndindex(p.shape[:-1]):
+        left = beta / 2
+        for k in np.argsort(-z[row], kind="stable"):
+            dropped = min(left, q[row][k])
+            q[row][k] -= dropped
+            left -= dropped
+    return q / q.sum(axis=-1, keepdims=True)
+
+
+def worst_case_cvar__ties_share_the_cut(p, z, beta):
+    below = (p[..., None, :] * (z[..., None] > z[..., None, :])).sum(axis=-1)
+    level = (p[..., None, :] * (z[..., None] == z[..., None, :])).sum(axis=-1)
+    share = np.nan_to_num((1 - beta / 2 - below) / level).clip(0, 1)
+    return p * share * 2 / (2 - beta)
+
+
+def model_backup__loops(w, model, adversary, gamma, beta):
+    future = [phi @ w[index] for phi, index in zip(model.phi, model.phi_index, strict=True)]
+    z = model.rewards + np.where(model.continues, future, 0) * gamma
+    return [
+        max(adversary(p, z[i], beta) @ z[i] for p, i in zip(psi, rows, strict=True))
+        for psi, rows in zip(model.psi, model.psi_index, strict=True)
+    ]

@@ -20,6 +20,8 @@ RIGHT |= {
 }
 HARMLESS = {  # mutants that still compute the right thing, by how their description begins
     "averager__all_that_tie": ["0 -> -1"],
+    "cautious_q__branches": ["np.zeros"],
+    "cautious_q__notebook": ["np.array(["],
     "epsilon__mid_ranges": ["np.abs("],
     "epsilon__notebook": ["np.unique("],
     "fair_comparison__seed_by_seed": ["list(", "0 -> -1", "0 -> -1"],
@@ -105,6 +107,37 @@ MISTAKES = {  # exercise: (part of the solution, what a student writes instead, 
         ("> 2 *", "> 1.9 *", "Expected"),
         ("ddof=1", "", "ddof=1"),
         ("return useful", "return sorted(useful)", "order given"),
+    ],
+    "thinness": [
+        (" - 1", "", "Subtract 1"),
+        ("d / d.min() - 1", "d - d.min()", "no units"),
+        (".mean(", ".min(", "not that to the nearest"),
+        ("d.min()", "distance.min()", "least of the mean"),
+    ],
+    "cautious_q": [
+        (" - 0.1", "", "luck of sampling"),
+        ("caution * ", "", "Multiply by"),
+        ("0, 2)", "0, 1)", "as large as 2"),
+        ("z[a], b)", "z[a], 0)", "plain Q"),
+        ("0, 2)", "0, 99)", "beta must be"),
+    ],
+    "worst_case_cvar": [
+        (" / keep", "", "sums to 1"),
+        ("beta / 2", "beta", "β/2, not β"),
+        ("1 - beta / 2", "beta / 2", "keep 1 - β/2"),
+        ("1 - beta / 2", "1 - beta / 4", "another is worse"),
+        ("1 - beta / 2", "1 - beta / 1.5", "more than p /"),
+        ("argsort(z,", "argsort(-z,", "best case"),
+        ("np.argsort(order, axis=-1)", "np.sort(order)", "back in the order"),
+        ("np.cumsum(rising, axis=-1)", "rising.cumsum().reshape(p.shape)", "no distribution"),
+        ("return ", "return rk.worst_case_l1(p, z, beta) + 0 * ", "L1 adversary"),
+    ],
+    "model_backup": [
+        ("model.continues * ", "", "no future"),
+        ("gamma * ", "", "discount"),
+        ("(adversary(", "(rk.worst_case_l1(", "that you are given"),
+        ("z, beta)", "z, 0)", "β = 0"),
+        (".max(", ".min(", "best action"),
     ],
 }
 

@@ -9,7 +9,10 @@ import pytest
 
 import rkrl_lab as rk
 from rkrl_lab import theory
+from rkrl_lab.experiments.evaluation import evaluating
 from rkrl_lab.experiments.mismatch import mismatch_curve
+from rkrl_lab.experiments.presets import NAMED_TASKS, PRESETS
+from rkrl_lab.tasks.puddle_world import PUDDLES
 from rkrl_lab.theory.cliff import COLUMNS, GOAL
 
 NARROW = {"value_bandwidth_scale": 0.5, "model_bandwidth_scale": 0.125}
@@ -25,7 +28,21 @@ def mean(agent, task, episodes=20):
 
 def test_00_the_robust_walker_keeps_its_distance():
     task, agent = rk.PuddleWorld(), fitted(rk.PuddleWorld())
-    plain, robust = (rk.evaluate(a, task) for a in (agent.refit(beta=0), agent))
+    plain, robust = (
+        list(evaluating(a, task, 20, 1, traces=20))[-1] for a in (agent.refit(beta=0), agent)
+    )
+
+    def berth(trace):
+        """The mean distance to the puddles' axes, over the ten steps that pass closest."""
+        points = np.array(trace)[:, None]
+        gaps = np.linalg.norm(points - points.clip(PUDDLES[:, :2], PUDDLES[:, 2:]), axis=2)
+        return np.sort(gaps.min(axis=1))[:10].mean()
+
+    wider = np.array(
+        [berth(r) - berth(p) for r, p in zip(robust.traces, plain.traces, strict=True)]
+    )
+    assert (wider > 0).all()
+    assert wider.mean() > 0.02
     assert 0 < robust.steps.mean() - plain.steps.mean() < 8
 
 
@@ -75,8 +92,11 @@ def test_03_value_leaks_through_the_wall():
 
     assert error([0.53, 0.3]) < -0.1 < 0.1 < error([0.47, 0.3])
     assert max(abs(error([0.53, 0.3], **mend)) for mend in ({"k": 1}, {"bandwidth": 0.01})) < 0.05
-    assert abs(error([0.56, 0.3], side=20)) < abs(error([0.56, 0.3]))
-    assert error([0.501, 0.3], side=20) < -0.2
+    finer = {"side": 16, "bandwidth": 1 / 32}
+    assert abs(error([0.56, 0.3], **finer)) < abs(error([0.56, 0.3])) / 4
+    assert error([0.501, 0.3], **finer) < -0.3
+    panels = [rk.panels.Averager(**settings) for settings in ({}, {"side": 16}, finer)]
+    assert [p.picture.charts["weights"].subtitle[:3] for p in panels] == ["27%", "30%", "12%"]
 
 
 def test_04_promises_on_the_chain():
@@ -137,6 +157,50 @@ def test_07_no_beta_mends_the_metric_and_good_kernels_tie():
     assert max(mean(wrong.refit(beta=beta), task) for beta in (0, 0.1, 0.5, 1, 2)) < 100
     assert mean(right, task) == mean(right.refit(beta=0), task) == 1000
     assert 0.05 < (rk.evaluate(fitted(hanging), hanging).steps < 1000).mean() < 0.9
+
+
+def test_07_the_riccati_metric_shows_a_bright_slanted_ridge():
+    task, maps = rk.DoublePole(), {}
+    for metric in ("riccati", "standardized"):
+        agent = fitted(task, metric=metric)
+        plane = rk.plots.Slice(agent, task.first_view.axes, task.first_view.state)
+        maps[metric] = plane.values(agent)
+    ridge, even = maps.values()
+    assert even.min() > 0.6 * even.max()
+    assert even.min() > 40  # steps promised, where about 20 are earned
+    together, apart = ridge[[8, -9], [8, -9]], ridge[[8, -9], [-9, 8]]
+    assert min(together) > 1.2 * max(apart)
+    assert ridge[27, 27] > 0.9 * ridge.max() > 3 * ridge.min()
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_07_with_wide_kernels_the_curves_coincide_and_then_fall_together(seed):
+    task, agent = rk.DoublePole(), fitted(rk.DoublePole(), seed)
+    robust, plain = (
+        [run.mean for run in mismatch_curve(a, task, "actuator_noise", episodes=10).values()]
+        for a in (agent, agent.refit(beta=0))
+    )
+    assert robust[:4] == pytest.approx(plain[:4], abs=50)
+    assert min(robust[:4]) > 850 > max(robust[4], plain[4])
+    assert max(robust[5], plain[5]) < 100
+
+
+@pytest.mark.parametrize(
+    ("story", "moves"),
+    [
+        ("too_much_beta", {"beta": 0.3}),
+        ("narrow_kernels", {"value_bandwidth_scale": 4, "model_bandwidth_scale": 1}),
+        ("wrong_metric", {"metric": "riccati"}),
+    ],
+)
+def test_the_guides_stories_end_in_ties(story, moves):
+    task = NAMED_TASKS[PRESETS[story].task]
+    agent = rk.default_agent(task).set_params(**PRESETS[story].settings | moves)
+    grid = {"beta": [0, agent.beta]}
+    table = rk.sweep(task, grid, range(4), agent=agent, episodes=10, n_jobs=1, progress=False)
+    result = rk.compare(table[table.beta > 0], table[table.beta == 0]).iloc[0]
+    assert result.verdict == "tie"
+    assert abs(result.difference) < 0.1 * abs(result.baseline)
 
 
 def test_08_beta_takes_away_rare_successes_and_the_log_has_its_flaws():

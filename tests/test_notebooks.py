@@ -1,47 +1,142 @@
 """The notebooks as a student finishes them. nbval runs them as they are committed."""
 
+import ast
+import inspect
 import re
-from itertools import pairwise
 from pathlib import Path
 
-import nbformat
 import numpy as np
 import pytest
 
-NOTEBOOKS = sorted((Path(__file__).parents[1] / "notebooks").glob("*.ipynb"))
+import rkrl_lab as rk
+from rkrl_lab.exercises.sources import COUNTERPARTS
+from tests.course import FOLDER, NOTEBOOKS, SOLUTIONS, exercises, tagged
+
+WITH_EXERCISES = [name for name, book in NOTEBOOKS.items() if any(exercises(book))]
 
 
-def finished_cells(path):
-    """The code, with each exercise's stub replaced by the solution folded under it."""
-    cells = nbformat.read(path, as_version=4).cells
-    for cell, following in pairwise(cells):
-        if "exercise" in cell.metadata.get("tags", []):
-            solution = re.search(r"```python\n(.*?)```", following.source, re.DOTALL)[1]
-            yield solution, cell.source.splitlines()[-1]
+def finish(name):
+    """Run a lesson with its solutions in place, and give its variables.
+
+    Of the slow cells, only those run that wait for an exercise: nbval runs the others.
+    """
+    lesson, scope = NOTEBOOKS[name], {}
+    solutions = {stub.id: solution for _, stub, solution in exercises(lesson)}
+    for cell in lesson.cells:
+        if cell.id in solutions:
+            exec(solutions[cell.id], scope)
+            verdict = eval(cell.source.splitlines()[-1], scope)
+            assert verdict, verdict.message
         elif cell.cell_type == "code":
-            yield cell.source, None
+            waits = re.search(r"^if ", cell.source, re.MULTILINE)
+            if waits or not tagged(cell, "demo") or name.startswith("12"):
+                exec(cell.source, scope)
+    return scope
 
 
-@pytest.mark.parametrize("path", NOTEBOOKS[1:8], ids=lambda path: path.stem)
-def test_solutions_pass(path):
-    scope, exercises = {}, 0
-    for source, check in finished_cells(path):
-        exec(source, scope)
-        if check:
-            assert eval(check, scope)
-            exercises += 1
-    assert exercises
-    if "residual" in scope:
-        assert np.abs(scope["residual"]).max() / 0.01 <= 1e-6
+def after_05(residual, **_):
+    assert np.abs(residual).max() / 0.01 <= 1e-6
 
 
-@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
-def test_committed_executed_small_and_with_pictures(path):
-    notebook = nbformat.read(path, as_version=4)
-    code = [cell for cell in notebook.cells if cell.cell_type == "code"]
+def after_06(beta, gain, margin, **_):
+    assert beta > 0
+    assert np.isfinite([gain, margin]).all()
+
+
+def after_07(useful, **_):
+    assert 0.001 not in useful
+    assert 0.05 in useful
+
+
+def after_10(W, steps_with, lean1, lean2, **_):
+    assert steps_with("standardized") < steps_with(np.c_[lean1, lean2]) < 120
+    assert all(steps_with(np.delete(W, column, axis=1)) < 600 for column in range(3))
+    assert steps_with(W * [2, 1, 1]) > 950
+    assert "cart left" in rk.exercises.check_pole_metric(lambda: W[:, :2]).message
+
+
+def after_11(thin_choices, yours, show, driver, env, agents, **_):
+    teacher = show("the driver", [driver(seed) for seed in range(4)])
+    assert thin_choices >= 0.5
+    assert yours >= teacher
+    assert np.mean([rk.evaluate(agent, env, 5).cut for agent in agents]) > 0.3
+    assert min(agent.data_.terminated.sum() for agent in agents) > 24
+    cautious = show("caution", [agent.refit(caution=1) for agent in agents])
+    flawless = show("no slips", [lambda states: 2 * (states[:, 1] > 0)])
+    assert abs(cautious - flawless) < (cautious - teacher) / 2
+
+
+def after_12(both, result, worst_case_cvar, **_):
+    means = both.groupby(["adversary", "beta"]).mean_return.mean()
+    assert means["L1", 0.9] < 2 * means["L1", 0.6]
+    assert means["CVaR", 0.9] > means["L1", 0.9] / 2
+    assert result.verdict.item() == "tie"
+    assert 0 < abs(result.difference.item()) < 0.1 * abs(result.baseline.item())
+    p, z = np.array([0.1, 0.6, 0.3]), np.array([0, 6, 10])
+    assert worst_case_cvar(p, z, 0.8) == pytest.approx([1 / 6, 5 / 6, 0])
+    assert rk.worst_case_l1(p, z, 0.8) == pytest.approx([0.5, 0.5, 0])
+
+
+# What the prose says of the cells that wait for an exercise. A lost variable is a TypeError.
+CLAIMS = {"05": after_05, "06": after_06, "07": after_07}
+CLAIMS |= {"10": after_10, "11": after_11, "12": after_12}
+
+
+@pytest.mark.parametrize("name", WITH_EXERCISES)
+def test_the_solutions_pass_and_lead_where_the_text_says(name):
+    scope = finish(name)
+    if name[:2] in CLAIMS:
+        CLAIMS[name[:2]](**scope)
+
+
+def test_no_claim_lost_its_notebook():
+    assert CLAIMS.keys() <= {name[:2] for name in WITH_EXERCISES}
+    checkers = {name for name in rk.exercises.__all__ if name.startswith("check_")}
+    assert checkers == {f"check_{name}" for name in SOLUTIONS}
+
+
+@pytest.mark.parametrize("name", NOTEBOOKS)
+def test_committed_executed_small_and_with_pictures(name):
+    code = [cell for cell in NOTEBOOKS[name].cells if cell.cell_type == "code"]
     assert [cell.execution_count for cell in code] == list(range(1, len(code) + 1))
     assert any("image/png" in out.get("data", {}) for cell in code for out in cell.outputs)
-    assert path.stat().st_size < 1_000_000
-    assert "jupyter.widget" not in path.read_text(encoding="utf-8")
-    for link in re.findall(r"\]\((\S+?\.ipynb)\)", path.read_text(encoding="utf-8")):
-        assert path.with_name(link).exists()
+    for cell in code:
+        if re.search(r"rk\.(Lab|panels\.\w+)\(", cell.source):
+            assert "image/png" in cell.outputs[-1].data
+    text = (FOLDER / f"{name}.ipynb").read_text(encoding="utf-8")
+    assert len(text) < 1_000_000
+    assert "jupyter.widget" not in text
+    for link in re.findall(r"\]\((\S+?)\)", text):
+        assert link.startswith("https://") or link.removesuffix(".ipynb") in NOTEBOOKS
+
+
+def test_the_first_notebook_and_the_guide_list_every_lesson():
+    guide = (FOLDER.parent / "docs/instructors.md").read_text(encoding="utf-8")
+    rows = re.findall(r"^\| ([\w ]*?) ?\| (\d\d) [^|]+\| (\d+) \| (\d*) ?\|", guide, re.MULTILINE)
+    assert sorted(row[1] for row in rows) == [name[:2] for name in NOTEBOOKS]
+    lessons, totals, session = {name[:2]: book for name, book in NOTEBOOKS.items()}, {}, ""
+    for when, number, minutes, points in rows:
+        session = when or session
+        totals[session] = totals.get(session, 0) + int(minutes)
+        assert f"**Time:** {minutes} minutes" in lessons[number].cells[0].source
+        assert int(points or 0) == sum(c.metadata.points for _, c, _ in exercises(lessons[number]))
+    assert max(totals["Lecture 1"], totals["Lecture 2"]) <= 90
+    assert totals["Lab"] == 120
+    contents = NOTEBOOKS["00_start_here"].cells[-1].source
+    assert re.findall(r"\]\((\w+)\.ipynb\)", contents) == list(NOTEBOOKS)[1:]
+
+
+@pytest.mark.parametrize("exercise", sorted(SOLUTIONS.keys() - {"make_agent"}))
+def test_each_exercise_leads_to_the_source_as_it_stands(exercise):
+    call, source = f'rk.exercises.source("{exercise}")', rk.exercises.source(exercise)
+    (cell,) = (c for book in NOTEBOOKS.values() for c in book.cells if c.source == call)
+    assert cell.outputs[0].data == {"text/plain": repr(source)}
+    pattern = r"in (\S+\.py), lines (\d+) to (\d+)</summary>\n\n```python\n(.*?)\n```"
+    folds = re.findall(pattern, source._repr_markdown_(), re.DOTALL)
+    for function, (path, first, last, code) in zip(COUNTERPARTS[exercise], folds, strict=True):
+        file = Path(rk.__file__).parents[1] / path
+        lines = file.read_text(encoding="utf-8").splitlines()[int(first) - 1 : int(last)]
+        assert lines == inspect.getsource(function).splitlines()
+        assert ast.parse(code).body[0].name == function.__name__
+        assert code.splitlines()[-1].strip() == lines[-1].strip()
+        assert len(code.splitlines()) <= 30

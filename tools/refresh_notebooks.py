@@ -10,7 +10,14 @@ from pathlib import Path
 import nbformat
 from nbclient import NotebookClient
 
+from rkrl_lab.panels.panel import WIDGET_VIEW
+
 FOLDER = Path(__file__).parents[1] / "notebooks"
+
+
+def is_kept(output):
+    """Without its kernel a widget shows as an error. Its still picture is another output."""
+    return "data" not in output or (output.data and WIDGET_VIEW not in output.data)
 
 
 def refresh(path):
@@ -19,16 +26,16 @@ def refresh(path):
     NotebookClient(
         notebook, record_timing=False, coalesce_streams=True, resources=resources
     ).execute()
-    # Without its kernel a widget shows as an error. Its still picture stays.
     notebook.metadata = {
         "kernelspec": notebook.metadata.kernelspec,
         "language_info": {"name": "python"},
     }
     for cell in notebook.cells:
         if cell.cell_type == "code":
-            for output in cell.outputs:
-                output.get("data", {}).pop("application/vnd.jupyter.widget-view+json", None)
-            cell.outputs = [output for output in cell.outputs if output.get("data", True)]
+            cell.outputs = [output for output in cell.outputs if is_kept(output)]
+            if cell.source.startswith("rk.exercises.source("):
+                # A saved copy of the source would go stale. The line that says where it is stays.
+                del cell.outputs[0].data["text/markdown"]
     nbformat.write(nbformat.from_dict(notebook), path)
 
 

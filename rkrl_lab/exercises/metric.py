@@ -1,0 +1,61 @@
+"""Notebook 10. No one metric is right, so the checker tries it on the poles."""
+
+from collections import Counter
+
+import numpy as np
+
+from rkrl_lab.exercises.judge import Answer, Refusal, Verdict, as_numbers, attempt
+from rkrl_lab.experiments.collection import collect
+from rkrl_lab.experiments.defaults import default_agent
+from rkrl_lab.experiments.evaluation import evaluate
+from rkrl_lab.tasks import DoublePole
+
+SEEDS, EPISODES, ENOUGH = range(3), 8, 950
+
+
+def check_pole_metric(answer: Answer) -> Verdict:
+    """Check notebook 10's metric: with it, the default agent must balance both poles.
+
+    Parameters
+    ----------
+    answer : function
+        ``pole_metric()`` returns a matrix W with 6 rows, for the distance ‖(s - t) W‖.
+
+    Returns
+    -------
+    Verdict
+        Right if episodes last 950 steps on average, over three data seeds.
+
+    Examples
+    --------
+    >>> bool(rk.exercises.check_pole_metric(lambda: np.eye(6)))
+    False
+    """
+    return attempt(answer, "pole_metric", (), _balance)
+
+
+def _balance(given: object) -> Verdict:
+    if isinstance(given, str):
+        raise Refusal("Return a matrix of your own, not the name of a metric.")
+    matrix = as_numbers(given)
+    if matrix.ndim != 2 or len(matrix) != 6:
+        raise Refusal(f"W needs 6 rows and a column for each feature, not shape {matrix.shape}.")
+    task = DoublePole()
+    agent = default_agent(task).set_params(metric=matrix)
+    runs = [evaluate(agent.fit(collect(task, seed=s)), task, EPISODES, s + 1) for s in SEEDS]
+    steps = np.mean([run.mean for run in runs])
+    endings = Counter(ending.reason for run in runs for ending in run.endings)
+    summary = f"Episodes last {steps:.0f} steps on average, and {ENOUGH} are needed. "
+    summary += f"Of {endings.total()}: " + "; ".join(
+        f"{r} in {n}" for r, n in endings.most_common()
+    )
+    if steps >= ENOUGH:
+        return Verdict(True, f"✓ Correct. {summary}.", score=1.0)
+    failures = Counter(end.reason for run in runs for end in run.endings if not end.success)
+    if np.count_nonzero(matrix, axis=0).max() <= 1:
+        hint = "Your W only scales the coordinates. Give it columns that mix them."
+    elif "cart" in failures.most_common(1)[0][0] or not matrix[:2].any():
+        hint = "Can the agent see where the cart is heading, and does that count for enough?"
+    else:
+        hint = "Stretch the direction that a push cannot mend, and keep the one that it can."
+    return Verdict(False, f"✗ Not yet. {summary}.\n{hint}")

@@ -1,0 +1,116 @@
+"""`rkrl-class`, and its assignment in the real nbgrader."""
+
+import csv
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import nbformat
+import pytest
+
+import rkrl_lab as rk
+from rkrl_lab.exercises.editions import edition, main
+from tests.course import FOLDER, NOTEBOOKS, SOLUTIONS
+
+SEED = 271828
+
+
+@pytest.fixture
+def folder(tmp_path):
+    main([str(tmp_path / "my class"), "--seed", str(SEED)])
+    return tmp_path / "my class"
+
+
+def nbgrader(folder, *arguments):
+    command = [Path(sys.executable).with_name("nbgrader"), *arguments]
+    result = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+
+
+def assert_nothing_leaks(handout):
+    texts = []
+    for path in handout.glob("*.ipynb"):
+        nbformat.validate(book := nbformat.read(path, 4))
+        texts += [cell.source + str(cell.get("outputs", "")) for cell in book.cells]
+    text = "\n".join(texts)
+    for secret in (str(SEED), "<summary>Solution", "SOLUTION", "HIDDEN", "exercises.source("):
+        assert secret not in text
+    for name, solution in SOLUTIONS.items():
+        assert f"check_{name}({name})" in text
+        lines = [line.strip() for line in solution.splitlines()[1:]]
+        assert not [line for line in lines if len(line) > 24 and line in text]
+
+
+def test_the_student_edition_is_the_whole_course_without_its_solutions(folder):
+    assert_nothing_leaks(folder / "student")
+    names = {path.name for path in (folder / "student").iterdir()}
+    assert names == {f"{name}.ipynb" for name in NOTEBOOKS} | {p.name for p in FOLDER.glob("*.csv")}
+    assert "image/png" in (folder / "student/01_the_adversary.ipynb").read_text(encoding="utf-8")
+
+
+def test_each_source_notebook_holds_its_solutions_and_the_points_sum_to_100(folder):
+    cells = [
+        c for path in (folder / "source/rkrl").glob("*.ipynb") for c in nbformat.read(path, 4).cells
+    ]
+    marked = {c.metadata.nbgrader.grade_id: c for c in cells if "nbgrader" in c.metadata}
+    assert sum(cell.metadata.nbgrader.get("points", 0) for cell in marked.values()) == 100
+    for name, solution in SOLUTIONS.items():
+        assert re.sub(r' *(""".*"""|### .*)(\n|$)', "", marked[name].source) == solution
+
+
+def test_the_command_overwrites_nothing_and_picks_a_secret_seed(folder, tmp_path, capsys):
+    for arguments, cause in ([folder], "not empty"), ([tmp_path / "a", "--seed", "0"], "practise"):
+        with pytest.raises(SystemExit):
+            main(list(map(str, arguments)))
+        assert cause in capsys.readouterr().err
+    assert not (tmp_path / "a").exists()
+    main([str(tmp_path / "b")])
+    seed = re.search(r"on seed (\d+)", capsys.readouterr().out)[1]
+    source = tmp_path / "b/source/rkrl/13_the_challenge.ipynb"
+    assert f"seed={seed})" in source.read_text(encoding="utf-8")
+
+
+def test_an_exercise_that_the_instructor_filled_in_is_not_handed_out():
+    lesson = nbformat.read(FOLDER / "04_the_theorem.ipynb", 4)
+    for cell in lesson.cells:
+        cell.source = cell.source.replace("raise NotImplementedError", "return 1")
+    with pytest.raises(ValueError, match="Restore its stub: def epsilon"):
+        edition(lesson, None)
+
+
+def test_nbgrader_marks_a_right_a_wrong_and_an_empty_submission(folder):
+    nbgrader(folder, "generate_assignment", "rkrl")
+    assert_nothing_leaks(folder / "release/rkrl")
+    warns = "    import warnings; warnings.warn('a warning costs no points')\n"
+    submissions = {  # the edition that each started from, and their answers
+        "right": ("student", SOLUTIONS | {"l0": SOLUTIONS["l0"].replace(":\n", f":\n{warns}", 1)}),
+        "wrong": (
+            "release/rkrl",
+            {
+                "epsilon": SOLUTIONS["epsilon"].replace(" / 2", ""),
+                "check_epsilon": "print('I changed the test.')",
+                "l0": "def l0(w0, phi:",
+                "make_agent": SOLUTIONS["make_agent"].replace("0.2, gamma=0.95", "0.1"),
+            },
+        ),
+        "empty": ("release/rkrl", {}),
+    }
+    for student, (start, answers) in submissions.items():
+        (target := folder / "submitted" / student / "rkrl").mkdir(parents=True)
+        for name in ("04_the_theorem.ipynb", "13_the_challenge.ipynb"):
+            book = nbformat.read(folder / start / name, 4)
+            for cell in book.cells:
+                cell.source = answers.get(cell.id, cell.source)
+            nbformat.write(book, target / name)
+    nbgrader(folder, "autograde", "rkrl")
+    nbgrader(folder, "export")
+    with (folder / "grades.csv").open() as file:
+        marks = {row["student_id"]: row for row in csv.DictReader(file)}
+
+    timid = rk.default_agent(rk.PuddleWorld()).set_params(beta=0.1)
+    partly = round(15 * rk.exercises.check_make_agent(timid.fit, SEED).score, 1)
+    assert 0 < partly < 15
+    scores = {student: float(row["score"]) for student, row in marks.items()}
+    assert scores == {"right": 25, "wrong": partly, "empty": 0}
+    assert float(marks["right"]["max_score"]) == 100
