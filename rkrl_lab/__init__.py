@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from rkrl_lab.experiments.defaults import default_agent
     from rkrl_lab.experiments.evaluation import evaluate
     from rkrl_lab.experiments.log_simulator import LogSimulator
+    from rkrl_lab.experiments.paper import paper_sweep
     from rkrl_lab.experiments.search.run import autofit
     from rkrl_lab.experiments.sweeps import sweep
     from rkrl_lab.panels import Lab
@@ -37,6 +38,7 @@ _NAMES = {
     "experiments.defaults": ["default_agent"],
     "experiments.evaluation": ["evaluate"],
     "experiments.log_simulator": ["LogSimulator"],
+    "experiments.paper": ["paper_sweep"],
     "experiments.search.run": ["autofit"],
     "experiments.sweeps": ["sweep"],
     "solver.adversary": ["worst_case_l1"],
