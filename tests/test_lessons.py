@@ -190,6 +190,7 @@ def test_07_with_wide_kernels_the_curves_coincide_and_then_fall_together(seed):
     [
         ("too_much_beta", {"beta": 0.3}),
         ("narrow_kernels", {"value_bandwidth_scale": 4, "model_bandwidth_scale": 1}),
+        ("short_link", {}),  # on the training robot
         ("wrong_metric", {"metric": "riccati"}),
     ],
 )

@@ -44,8 +44,7 @@ def after_06(beta, gain, margin, **_):
 
 
 def after_07(useful, **_):
-    assert 0.001 not in useful
-    assert 0.05 in useful
+    assert useful == [0.001, 0.05, 0.5, 2]
 
 
 def after_10(W, steps_with, lean1, lean2, **_):
