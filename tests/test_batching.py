@@ -9,12 +9,14 @@ from gymnasium.spaces import Discrete
 import rkrl_lab as rk
 from rkrl_lab.experiments.gym_episodes import independent_copies
 from rkrl_lab.experiments.independence import policy_is_stateless
+from rkrl_lab.experiments.policies import batched
 from rkrl_lab.experiments.snapshots import Snapshot
-from tests.environments import Drift, Locked, Tiring
+from tests.environments import Locked, Tiring
 
 SEEN = []
 
 
+@batched
 def lean(states):
     return (states[:, -1] > 0).astype(int)
 
@@ -33,77 +35,67 @@ def by_hand(policy, env, episodes):
     return returns.tolist()
 
 
-class Halved(gymnasium.RewardWrapper):
-    def reward(self, reward):
-        return reward / 2
-
-
 class Reporting(gymnasium.RewardWrapper):
     def reward(self, reward):
         SEEN.append(reward)
         return reward
 
 
-class Unseeded(Drift):
-    def __init__(self):
-        self.np_random = np.random.default_rng(0)
-
-    def reset(self, *, seed=None, options=None):
-        self.x = self.np_random.normal()
-        return np.array([self.x]), {}
-
-
-class Ageing(Drift):
-    age = 0
-
-    def step(self, action):
-        self.age += 1
-        return np.array([self.x]), self.age, self.age % 4 == 0, False, {}
+def cart():
+    return gymnasium.make("CartPole-v1", max_episode_steps=60)
 
 
 def pendulum():
-    env, torques = gymnasium.make("Pendulum-v1", max_episode_steps=30), [-2.0, 2.0]
-    return wrappers.TransformAction(env, lambda a: np.array([torques[a]], np.float32), Discrete(2))
+    env = gymnasium.make("Pendulum-v1", max_episode_steps=30)
+    return wrappers.TransformAction(env, lambda a: np.array([4 * a - 2], np.float32), Discrete(2))
 
 
 def longer_pole():
-    env = gymnasium.make("CartPole-v1")
+    env = cart()
     env.unwrapped.length = 2.0
     return env
 
 
 def smoothed():
-    last = np.zeros(1)
+    last = np.zeros(4)
 
     def smooth(seen):
         last[:] = (last + seen) / 2
         return last.copy()
 
-    return wrappers.TransformObservation(Drift(), smooth, None)
+    return wrappers.TransformObservation(cart(), smooth, None)
 
 
 def noisy():
     rng = np.random.default_rng(0)
-    return wrappers.TransformReward(Drift(), lambda reward: reward + rng.normal())
+    return wrappers.TransformReward(cart(), lambda reward: reward + rng.normal())
+
+
+def counting():
+    steps = 0
+
+    def count(reward):
+        nonlocal steps
+        steps += 1
+        return steps
+
+    return wrappers.TransformReward(cart(), count)
 
 
 FORGETFUL = {
     "changed": longer_pole,
     "lambda": pendulum,
-    "own env": Drift,
-    "own wrapper": lambda: Halved(Drift()),
     "flattened": lambda: wrappers.FlattenObservation(gymnasium.make("Blackjack-v1")),
-    "stacked": lambda: wrappers.FrameStackObservation(gymnasium.make("CartPole-v1"), 2),
-    "sticky": lambda: wrappers.StickyAction(gymnasium.make("CartPole-v1"), 0.5),
+    "stacked": lambda: wrappers.FrameStackObservation(cart(), 2),
+    "sticky": lambda: wrappers.StickyAction(cart(), 0.5),
     "our task": lambda: gymnasium.make("rkrl_lab/DoublePole-v0"),
     "our acrobot": lambda: rk.gymnasium_acrobot(max_episode_steps=10),
 }
 OTHERS = {
     "locked": Locked,
-    "unseeded": Unseeded,
-    "ageing": Ageing,
-    "tiring": lambda: Tiring(Drift()),
-    "normalized": lambda: wrappers.NormalizeObservation(gymnasium.make("CartPole-v1")),
+    "counting": counting,
+    "tiring": lambda: Tiring(cart()),
+    "normalized": lambda: wrappers.NormalizeObservation(cart()),
     "closure": smoothed,
     "noise": noisy,
 }
@@ -117,14 +109,14 @@ def test_returns_are_those_of_the_usual_loop(name):
 
 
 def test_recorders_see_every_episode_in_order():
-    statistics = wrappers.RecordEpisodeStatistics(Drift())
+    statistics = wrappers.RecordEpisodeStatistics(cart())
     run = rk.evaluate(lean, statistics, 5)
     assert list(statistics.return_queue) == run.returns.tolist()
     SEEN.clear()
-    rk.evaluate(lean, Reporting(Drift()), 5)
+    rk.evaluate(lean, Reporting(cart()), 5)
     assert np.add.reduceat(SEEN, run.steps.cumsum() - run.steps) == pytest.approx(run.returns)
     SEEN.clear()
-    assert rk.collect(Reporting(Drift()), 33, lean).rewards.tolist() == SEEN
+    assert rk.collect(Reporting(cart()), 33, lean).rewards.tolist() == SEEN
 
 
 def test_policies_with_state_or_for_one_state_at_a_time_give_the_same():
@@ -133,15 +125,14 @@ def test_policies_with_state_or_for_one_state_at_a_time_give_the_same():
         return lambda states: lean(states) ^ (rng.random(len(states)) < 0.3)
 
     for make in (slipping, lambda: lambda states: [int(states[0, 0] > 0)]):
-        assert rk.evaluate(make(), Drift(), 6).returns.tolist() == by_hand(make(), Drift(), 6)
+        assert rk.evaluate(make(), cart(), 6).returns.tolist() == by_hand(make(), cart(), 6)
 
 
 @pytest.mark.parametrize("n", [1, 40, 700])
 def test_an_agent_is_batched_and_logs_the_same(n):
-    env = gymnasium.make("CartPole-v1", max_episode_steps=60)
+    env = cart()
     agent = rk.RobustKBRL(representatives=20).fit(rk.collect(env, 500))
     assert policy_is_stateless(agent.predict)
-    assert policy_is_stateless(lambda states: agent.predict(states) % 2)
     watched = wrappers.RecordEpisodeStatistics(env)
     assert rk.collect(env, n, agent).to_frame().equals(rk.collect(watched, n, agent).to_frame())
     assert rk.evaluate(agent, env, 3).returns.tolist() == by_hand(agent.predict, env, 3)

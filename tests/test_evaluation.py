@@ -10,6 +10,7 @@ from scipy import stats
 import rkrl_lab as rk
 from rkrl_lab.experiments import evaluation, intervals
 from rkrl_lab.experiments.frames import can_render, render_episode
+from rkrl_lab.experiments.policies import batched
 from tests.environments import Counter
 from tests.unseen_task import Car
 
@@ -110,7 +111,7 @@ def test_each_episode_has_its_outcome_and_trace(monkeypatch):
 
 @pytest.mark.parametrize("system", [rk.DoublePole(), gymnasium.make("CartPole-v1")])
 def test_scoring_can_pause_between_steps(system):
-    turns = [run.finished.sum() for run in evaluation.evaluating(always(0), system, 5, 1)]
+    turns = [run.finished.sum() for run in evaluation.evaluating(batched(always(0)), system, 5, 1)]
     assert (turns[0], turns[-1]) == (0, 5)
     assert turns == sorted(turns)
 

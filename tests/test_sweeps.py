@@ -165,7 +165,7 @@ def awkward_systems():
     return {"plain": Drift(), "paying": paying} | wrapped
 
 
-@pytest.mark.parametrize("backend", ["loky", "threading", "sequential"])
+@pytest.mark.parametrize("backend", ["loky", "threading", "multiprocessing"])
 def test_environments_with_changes_and_state_score_the_same_on_every_backend(backend):
     grid, rng = {"n_samples": [200], "beta": [0, 1]}, np.random.default_rng(0)
 
@@ -215,3 +215,33 @@ def test_ways_of_collecting_and_baselines_share_a_table():
     assert verdict.item() == "better"
     with pytest.raises(TypeError, match="baselines must name functions"):
         rk.sweep(Car(), SMALL, baselines=[rk.random_policy])
+
+
+def test_a_log_is_tested_in_its_simulator():
+    data = rk.collect(gymnasium.make("CartPole-v1"), 1500)
+    table = rk.sweep(data, {"beta": [0, 0.5]}, [0, 1], n_jobs=2, **QUICK)
+    assert table[["seed", "beta"]].to_numpy().tolist() == [[0, 0], [0, 0.5], [1, 0], [1, 0.5]]
+    run = rk.evaluate(rk.RobustKBRL(beta=0.5).fit(data), rk.LogSimulator(data), 3, 2)
+    last = table.iloc[-1]
+    assert (last.system, last.mean_return, last.unknown) == (
+        "simulated",
+        run.mean,
+        run.unknown.sum(),
+    )
+    assert "unknown" in rk.compare(table[table.beta > 0], table[table.beta == 0])
+
+    def measuring(part):
+        return lambda states: np.full(len(states), 5 + (len(part) == 20))
+
+    table = rk.sweep(
+        rk.collect(Counter(), 90),
+        {"n_samples": [20, 90]},
+        [0],
+        {"true": Counter()},
+        baselines={"size": measuring},
+        n_jobs=1,
+        **QUICK,
+    )
+    assert table[table.method == "size"].mean_return.tolist() == [18, 15]
+    with pytest.raises(ValueError, match="gathered already"):
+        rk.sweep(data, {"hold": [4]})

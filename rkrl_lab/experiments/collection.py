@@ -119,7 +119,7 @@ def _from_env(
     _checks.check_limit("numbers in states", n * width, _checks.MAX_TABLE_ENTRIES)
     if limit is None and own_time_limit(env) is None:
         limit = DEFAULT_MAX_STEPS
-    # A policy with state may read the user's environment, so only the others get copies.
+    # A user's function may read their environment, so it gets no copy.
     snapshot = independent_copies(env) if policy is None or policy_is_stateless(policy) else None
     if snapshot and policy and hold == 1:
         steps = _side_by_side(snapshot, n, chooser(policy), seed, limit)

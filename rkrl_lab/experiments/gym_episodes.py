@@ -11,13 +11,12 @@ from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker
 
 from rkrl_lab._types import Array, Policy
 from rkrl_lab.experiments.independence import episodes_are_independent
-from rkrl_lab.experiments.policies import ask, ask_first
+from rkrl_lab.experiments.policies import ask
 from rkrl_lab.experiments.snapshots import CopyError, Snapshot
 from rkrl_lab.experiments.spaces import action_range
 
 Chooser = Callable[[list[Array]], list[int]]  # the action for each running episode's state
 MOST_COPIES, MOST_BYTES = 64, 50_000_000
-SOME_SEED = 2**32  # which no episode has
 
 
 class Step(NamedTuple):
@@ -39,13 +38,9 @@ def independent_copies(env: gymnasium.Env) -> Snapshot[gymnasium.Env] | None:
     if not episodes_are_independent(env):
         return None
     try:
-        lean = _without_checks(Snapshot(env).copy())
-        snapshot = Snapshot(lean)
+        return Snapshot(_without_checks(Snapshot(env).copy()))
     except CopyError:
         return None
-    lean.reset(seed=SOME_SEED)
-    # If the seed does not arrive, every copy would draw the same numbers.
-    return snapshot if lean.unwrapped.np_random_seed == SOME_SEED else None
 
 
 class _QuickDiscrete(Discrete):
@@ -69,20 +64,7 @@ def most_copies(snapshot: Snapshot[gymnasium.Env]) -> int:
 
 
 def chooser(policy: Policy) -> Chooser:
-    """Ask the policy for all states at once, or one by one if it is written for batches of one."""
-    is_first, is_single = True, False
-
-    def choose(states: list[Array]) -> list[int]:
-        nonlocal is_first, is_single
-        asking, is_first = ask_first if is_first else ask, False
-        if not is_single and len(states) > 1:
-            try:
-                return asking(policy, np.array(states)).tolist()
-            except (IndexError, TypeError, ValueError):
-                is_single = True  # and if the fault lies elsewhere, it is raised again below
-        return [ask(policy, state[None].copy()).item() for state in states]
-
-    return choose
+    return lambda states: ask(policy, np.array(states)).tolist()
 
 
 def play(

@@ -15,6 +15,7 @@ from rkrl_lab.agent.settings import SETTINGS, check_parameters
 from rkrl_lab.data.transitions import Transitions
 from rkrl_lab.experiments.defaults import default_agent
 from rkrl_lab.experiments.grids import DATA_SETTINGS, Grid, Setting, expand
+from rkrl_lab.experiments.log_simulator import LogSimulator
 from rkrl_lab.experiments.policies import Agent
 from rkrl_lab.experiments.spaces import System, action_range
 from rkrl_lab.experiments.trials import (
@@ -126,7 +127,7 @@ def sweep(
         "mean_return",
         "margin",
     ]
-    if any(map(_is_estimate, systems.values())):
+    if any(isinstance(system, LogSimulator) for system in systems.values()):
         columns.append("unknown")
 
     total = len(trials) * len(seeds) * len(systems)
@@ -144,14 +145,7 @@ def sweep(
 def _own_system(source: System | Transitions) -> dict[str, System]:
     if not isinstance(source, Transitions):
         return {"training": source}
-    from rkrl_lab.experiments.log_simulator import LogSimulator
-
     return {"simulated": LogSimulator(source)}
-
-
-def _is_estimate(system: System) -> bool:
-    """Only a task with its own `simulate` has steps that it cannot know."""
-    return isinstance(system, Task) and type(system).simulate is not Task.simulate
 
 
 def _check_setting(setting: Setting, source: object, policy: object) -> None:
@@ -221,14 +215,14 @@ def _run(
             if not errors:
                 yield seeds, trials[first : first + size]
 
-    streams = get_active_backend()[0].supports_return_generator
+    # "multiprocessing" cannot send rows as they finish, and its forks hang once pygame has drawn.
+    backend = None if get_active_backend()[0].supports_return_generator else "loky"
     try:
         with tqdm(total=total, unit="row", leave=False, disable=not progress) as bar:
             if n_jobs == 1:
                 results = itertools.starmap(experiment.run, jobs())
             else:
-                kind = "generator_unordered" if streams else "list"
-                parallel = Parallel(n_jobs, return_as=kind, batch_size=1)
+                parallel = Parallel(n_jobs, backend, "generator_unordered", batch_size=1)
                 results = parallel(delayed(experiment.run)(*job) for job in jobs())
             for finished, error in results:
                 rows |= finished

@@ -68,6 +68,7 @@ class Acrobot(Task):
         return after, np.full(len(states), -1.0), self.at_goal(after)
 
     def at_goal(self, states: Array) -> Array:
+        """Whether the tip is above the line, in each of these states."""
         l1, l2 = self.link1_length, self.link2_length
         return -l1 * np.cos(states[:, 0]) - l2 * np.cos(states[:, 0] + states[:, 1]) > l1
 
