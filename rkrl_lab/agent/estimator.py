@@ -290,6 +290,8 @@ class RobustKBRL(Parameters):
     def worst_case(self, state: ArrayLike, action: object) -> WorstCase:
         """What the adversary does to the samples that stand for one state (d,) and action.
 
+        The action is a label, or a name from `data_.action_names`.
+
         Returns
         -------
         WorstCase
@@ -306,9 +308,11 @@ class RobustKBRL(Parameters):
         labels = self.data_.action_labels.tolist()
         if (count := len(self.embed(state))) != 1:
             raise ValueError(f"state must be one state, not {count}.")
-        if action not in labels:
-            raise ValueError(f"action must be one of {labels}, not {action!r}.")
-        return Probe(self, state).worst_case(self, labels.index(action))
+        names = [self.data_.action_names.get(label, label) for label in labels]
+        if action not in labels + names:
+            also = f" or of {names}" if names != labels else ""
+            raise ValueError(f"action must be one of {labels}{also}, not {action!r}.")
+        return Probe(self, state).worst_case(self, (labels + names).index(action) % len(labels))
 
     def report(self) -> Report:
         """What the fit rests on. Its `doubts` are reasons, in words, not to trust it.

@@ -36,6 +36,7 @@ def save(fit: Fit, path: str | os.PathLike[str]) -> None:
         "settings": json.dumps(settings, default=lambda value: value.tolist()),
         "state_names": data.state_names,
         "action_labels": data.action_labels,
+        "action_names": json.dumps(list(data.action_names.items())),
         "row_weights": data.weights,
         "is_table": fit.is_table,
         "metric_centre": metric.centre,
@@ -121,6 +122,7 @@ def _stages(saved: dict[str, Array], version: int) -> tuple[Samples, Settings, K
         given["caution"] = 0.0
         saved |= {
             "action_labels": np.unique(saved["actions"]),
+            "action_names": np.array("[]"),
             "row_weights": np.ones(len(saved["actions"])),
         }
     arrays: dict[str, Any] = {name: saved.pop(name) for name in ARRAYS}
@@ -129,6 +131,7 @@ def _stages(saved: dict[str, Array], version: int) -> tuple[Samples, Settings, K
         state_names=saved["state_names"].tolist(),
         weights=saved["row_weights"],
         action_labels=saved["action_labels"],
+        action_names=dict(json.loads(str(saved["action_names"]))),
     )
     del arrays  # the data hold copies
     samples = Samples(data)

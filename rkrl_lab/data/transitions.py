@@ -1,6 +1,6 @@
 """The data: a flat table of transitions."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -40,10 +40,12 @@ class Transitions:
     action_labels : sequence, optional
         The actions in the order that you want. By default they are sorted, or follow the
         categories of a categorical column.
+    action_names : mapping from label to text, optional
+        What pictures call the actions. `collect` gives a task's.
 
     Attributes
     ----------
-    states, actions, rewards, next_states, terminated, weights, state_names
+    states, actions, rewards, next_states, terminated, weights, state_names, action_names
         As above.
     action_labels : array of shape (A,)
         The actions that occur, in the order of the columns of `q_values`.
@@ -70,6 +72,7 @@ class Transitions:
         weights: ArrayLike | None = None,
         *,
         action_labels: ArrayLike | None = None,
+        action_names: Mapping[Hashable, str] | None = None,
     ) -> None:
         states, next_states, names = align_tables(states, next_states)
         given = {"states": states, "actions": actions, "rewards": rewards}
@@ -85,6 +88,7 @@ class Transitions:
         self.weights = np.ones(n) if weights is None else as_weights("weights", weights)
         order = categories(actions) if action_labels is None else action_labels
         self.action_labels, self.action_numbers = number_actions(self.actions, order)
+        self.action_names = {label: str(name) for label, name in (action_names or {}).items()}
         if order is None:
             refuse_doubtful(self.action_labels, self.action_numbers, self.states)
         for name in (*ARRAYS, "weights", "action_labels", "action_numbers"):
@@ -269,6 +273,7 @@ class Transitions:
             names,
             np.concatenate([log.weights for log in logs]),
             action_labels=order,
+            action_names=logs[0].action_names,
         )
 
     def to_frame(self) -> pd.DataFrame:
@@ -313,6 +318,7 @@ class Transitions:
             self.state_names,
             self.weights[index],
             action_labels=self.action_labels,
+            action_names=self.action_names,
         )
 
     __iter__ = None  # or NumPy would unpack rows of rows without end

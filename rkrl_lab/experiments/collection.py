@@ -109,6 +109,7 @@ def _from_task(
         terminated,
         task.state_names,
         action_labels=task.action_labels,
+        action_names=dict(zip(task.action_labels.tolist(), task.action_names, strict=True)),
     )
 
 

@@ -12,8 +12,11 @@ def mismatch_curve(
     policy: Agent | Policy, task: Task, field: str, points: int = 6, episodes: int = 20
 ) -> dict[float, Evaluation]:
     """The policy's scores as one field of the task runs over its range."""
+    values = field_values(task, field, points)
+    return {v: evaluate(policy, replace(task, **{field: v}), episodes) for v in values}
+
+
+def field_values(task: Task, field: str, points: int = 6) -> list[float]:
     low, high, step = task.ranges()[field]
     values = [low + (high - low) * point / (points - 1) for point in range(points)]
-    if isinstance(step, int):
-        values = list(dict.fromkeys(map(round, values)))
-    return {v: evaluate(policy, replace(task, **{field: v}), episodes) for v in values}
+    return list(dict.fromkeys(map(round, values))) if isinstance(step, int) else values

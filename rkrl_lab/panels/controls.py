@@ -93,11 +93,15 @@ class Toggle(Control):
 
 @dataclass(frozen=True)
 class Button:
-    """If `action` is a generator, each of its steps is shown before the next is taken."""
+    """If `action` is a generator, each of its steps is shown, with any words that it yields.
+
+    A second press stops it. So does a move of any control, unless it is `lasting`.
+    """
 
     name: str
     hint: str
-    action: Callable[[], Iterator[None] | None]
+    action: Callable[[], Iterator[str | None] | None]
+    lasting: bool = False
 
 
 def slider(

@@ -1,225 +1,185 @@
 """`rk.Lab`, the main panel."""
 
-import html
-import math
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
+from itertools import zip_longest
 from typing import Any
-
-import ipywidgets as widgets
-from matplotlib.figure import Figure
 
 from rkrl_lab.agent.estimator import RobustKBRL
 from rkrl_lab.experiments.evaluation import Evaluation
 from rkrl_lab.experiments.presets import PRESETS
-from rkrl_lab.panels import lab_controls
+from rkrl_lab.experiments.spaces import System
+from rkrl_lab.panels import notebook
+from rkrl_lab.panels.controls import BETAS, Button, Control, parse_numbers
 from rkrl_lab.panels.lab_code import view_code
-from rkrl_lab.panels.lab_controls import FOLDED, MAIN, VIEW
-from rkrl_lab.panels.old_controls import captioned, format_numbers, parse_numbers, styled
-from rkrl_lab.panels.old_panel import LOCK, Panel
-from rkrl_lab.panels.player import Player
-from rkrl_lab.panels.problems import Problem
-from rkrl_lab.panels.scoring import Scoring, work_on
-from rkrl_lab.plots.overview import SIZE, Overview, overview_axes
-
-TURN_SECONDS = 0.08  # the longest that scoring may keep a drag waiting
-FRAMES_PER_SECOND = 50
+from rkrl_lab.panels.lab_controls import NAMED
+from rkrl_lab.panels.lab_rules import VIEW, Rules
+from rkrl_lab.panels.panel import LOCK, TURN_SECONDS, Panel, check_keys
+from rkrl_lab.panels.settings import Changes, Settings
+from rkrl_lab.plots.marks import Chart, Picture
+from rkrl_lab.plots.overview import overview, robust_charts
+from rkrl_lab.plots.surfaces import Camera
+from rkrl_lab.views.problems import Problem, Source
 
 
 class Lab(Panel):
     """Values, worst-case transitions and rollouts, at β = 0 and at the chosen β.
 
-    `source` is "puddle_world", "acrobot", "double_pole" or "hanging_double_pole", a task, a
-    Gymnasium environment, or `Transitions` (with an `env` to test in, if there is one).
-    `show` names the controls to offer, if not all. Other keywords set controls.
+    Parameters
+    ----------
+    source : str, Task, gymnasium.Env, Transitions or a fitted RobustKBRL
+        The names are "puddle_world", "acrobot", "double_pole" and "hanging_double_pole".
+        An agent opens exactly as it was fitted.
+    env : Task or gymnasium.Env, optional
+        Where to test the policies of a log or an agent. By default, in its `LogSimulator`.
+    show : list of str, optional
+        The keys of the settings to offer, if not all. docs/lab.md lists them.
+    **values
+        First values of controls, by key.
+
+    Attributes
+    ----------
+    agent, baseline : RobustKBRL
+        The fit on show, and its twin at β = 0.
+    controls : dict
+        For each key, an object whose `value` can be set.
+    error : Exception or None
+        The failure on show.
+
+    Examples
+    --------
+    >>> lab = rk.Lab("puddle_world", n_samples=4000, show=["beta", "mismatch"])
+    >>> lab.set(beta=0.25, mismatch=0.15)
+    >>> lab.agent.beta, lab.baseline.beta, len(lab.scores())
+    (0.25, 0, 2)
     """
 
-    size = SIZE
-    clickable = True
+    ahead = "beta"
+    lagging = ("robust run", "episodes")
+    unseen_ahead = ("preset", "mismatched", "mismatch", "episode")
 
     def __init__(
         self,
-        source: Any = "puddle_world",
+        source: Source = "puddle_world",
         *,
-        env: Any = None,
+        env: System | None = None,
         show: Iterable[str] | None = None,
         **values: Any,
     ) -> None:
-        self._problem = Problem(source, env)
-        self._overview: Overview | None = None
-        self._scorings: list[Scoring] = []
-        self._rollouts: Any = None
-        self._matching = False
-        self.player = Player()
-        self.player.on_msg(self._score_a_turn)
-        self._code = styled(widgets.HTML(), "code")
-        self._show_code = widgets.ToggleButton(description="Code", tooltip="Python for this view.")
-        self._show_code.observe(lambda _: self._write_code(), "value")
-
-        controls = lab_controls.make_controls()
-        hidden = set()
-        if isinstance(source, str):
-            controls["task"].value = source
-        else:
-            del controls["task"], controls["preset"]
-        if not self._problem.mismatches:
-            hidden |= {"mismatched", "mismatch"}
-        if self._problem.is_log:
-            hidden |= {"n_samples", "seed"}
-        if unused := hidden & set(values):
-            raise ValueError(f"{unused.pop()} has no meaning for this source.")
-        self._shown = set(controls if show is None else show) - hidden
-        if unknown := self._shown - set(controls):
-            raise ValueError(f"There is no control {unknown.pop()!r}. Try {list(controls)}.")
-        if source == "puddle_world" and not {"preset", "task"} & set(values):
-            values = lab_controls.preset_values(PRESETS["grown_puddle"]) | values
-        super().__init__(controls, **values)
-
-    def prepare(self) -> None:
-        lab_controls.open_problem(self.controls, self._problem)
-
-    @property
-    def overview(self) -> Overview:
-        assert self._overview is not None
-        return self._overview
+        problem = Problem(source, env)
+        name = source if isinstance(source, str) else None
+        self._rules = Rules(None if name else problem)
+        with notebook.notice("Preparing the panel. The first time, this compiles the solver."):
+            first = self._rules.first_settings(name)
+            self._offered = list(first if show is None else show)
+            check_keys(self._offered, first)
+            if name == "puddle_world" and not {*NAMED} & {*values}:
+                first = self.next_settings(first, {"preset": "grown_puddle"})
+            controls = self._rules.controls(first)
+            super().__init__(
+                {key: replace(controls[key], value=first[key]) for key in controls}, **values
+            )
 
     @property
     def agent(self) -> RobustKBRL:
-        """The robust fit on show."""
-        return self.overview.agent
+        with LOCK:
+            return self._fits.at(self._focus.beta)
 
     @property
     def baseline(self) -> RobustKBRL:
-        """Its twin at β = 0."""
-        return self.overview.baseline
+        with LOCK:
+            return self._fits.at(0)
 
     def scores(self) -> list[Evaluation]:
-        """The episodes of the twin and of the agent, in the mismatched system."""
-        if self._system is None:
-            raise ValueError("A log alone has no rollouts: use rk.Lab(data, env=env).")
+        """The episodes of the twin and of the agent, in the mismatched system.
+
+        For a log with no `env` they are estimates. After a failure, this raises.
+        """
         with LOCK:
-            work_on(self._scorings)
-            return [scoring.result for scoring in self._scorings]
+            self.finish(self._fits.score(self._focus))
+            rollouts = self._fits.rollouts(self._focus)
+            if rollouts.pairs is None:
+                raise ValueError(rollouts.none_because)
+            return list(rollouts.pairs.runs)
 
     def code(self) -> str:
-        """Python that makes the figure on show."""
-        return self._source
+        """Python that makes the figure on show, or stops if it is given other data."""
+        with LOCK:
+            self.require_a_picture()
+            return view_code(self._rules, self.settings, self._note(self.settings))
 
-    def follow(self, name: str) -> None:
-        value = self.controls[name].value
-        if name == "preset" and value and not self._matching:
-            self.controls["task"].value = PRESETS[value].task
-            self.prepare()
-            self._assign(lab_controls.preset_values(PRESETS[value]))
-        elif name == "task":
-            self._problem = Problem(value)
-            self.prepare()
-        elif name in ("n_samples", "seed"):
-            lab_controls.limit_representatives(self.controls, self._problem)
-        elif name == "mismatched":
-            lab_controls.open_mismatch(self.controls, self._problem)
+    def next_settings(self, settings: Settings, changes: Changes) -> Settings:
+        return self._rules.next_settings(settings, changes)
 
-    def click(self, ax: Any, x: float, y: float) -> None:
-        if ax in (self.axes["baseline"], self.axes["robust"], self.axes["arrows"]):
-            plane = self.overview.plane
-            places = [3 - math.floor(math.log10(high - low)) for low, high in plane.limits]
-            state = plane.states_at(round(x, places[0]), round(y, places[1]))[0]
-            self.set(state=format_numbers(state))
+    def offered(self, settings: Settings) -> Mapping[str, Control]:
+        controls = self._rules.controls(settings)
+        hidden = {*controls} - {*self._offered, *VIEW}
+        hidden |= self._rules.meaningless(settings) | self._rules.idle(settings)
+        is_short = len({*controls} - {*VIEW, *NAMED, "autofit"} - hidden) <= 5
+        for key, control in controls.items():
+            if key in hidden:
+                controls[key] = replace(control, place="hidden")
+            elif is_short and control.place == "more":
+                controls[key] = replace(control, place="main")
+        return controls
 
-    def axes_key(self) -> Any:
-        return "3-D" if self.controls["three_d"].value else "flat"
+    def draw(self, settings: Settings) -> Picture:
+        focus, fits = self._rules.focus(settings), self._rules.fits(settings)
+        rollouts_key = str(hash(settings.without(*VIEW)))
+        view, rollouts = fits.values(focus), fits.rollouts(focus)
+        picture = overview(view, rollouts, _camera(settings), self._note(settings), rollouts_key)
+        self._fits, self._focus = fits, focus
+        return picture
 
-    def make_axes(self, figure: Figure) -> Any:
-        return overview_axes(figure, self.controls["three_d"].value)
+    def draw_ahead(self, settings: Settings) -> Mapping[str, Chart]:
+        view = self._fits.values(replace(self._focus, beta=settings.beta))
+        return robust_charts(view, _camera(settings))
 
-    def draw(self, axes: Any) -> None:
-        values, problem = self.values, self._problem
-        agent = problem.fit(values)
-        state = parse_numbers("State", values["state"], len(agent.data_.state_names))
-        plane = values["x_axis"], values["y_axis"]
-        overview = Overview(agent, state, values["action"], plane, problem.task, self._overview)
-        self._paint(overview)
-        self._overview, self._source = overview, view_code(problem, values, state)
-        self._system = problem.system(values["mismatched"], values["mismatch"])
-        self._scorings = [
-            next((s for s in self._scorings if s.is_for(side, self._system)), None)
-            or Scoring(side, self._system)
-            for side in (overview.baseline, agent)
-        ]
-        rollouts = self._scorings, problem.task or plane  # an environment's are drawn on the slice
-        if rollouts != self._rollouts:
-            self._rollouts = rollouts
-            self.player.wanted += 1
-        self.note = self._story() or ("" if problem.task else " ".join(agent.report().doubts))
-        self._write_code()
+    def work(self, settings: Settings) -> Iterator[bool]:
+        yield from self._fits.score(self._focus)
+        yield from self._fits.film(self._focus)
+        yield from self._fits.trace_curves(self._focus)
 
-    @contextmanager
-    def complete_figure(self) -> Iterator[None]:
-        if self.error:
-            self.picture.erase()
-            self._paint(self.overview)
-        if self._system is not None:
-            self.overview.draw_runs(self.axes, self._system, self.scores())
-        try:
-            yield
-        finally:
-            for name in ("baseline run", "robust run"):
-                self.axes[name].clear()
-                self.axes[name].set_visible(False)
+    def idle_work(self, settings: Settings) -> Iterator[bool]:
+        yield from self._fits.score(self._focus)
+        for news in zip_longest(self._fits.film(self._focus), self.send_ahead(settings)):
+            yield any(news)
+        yield from self._fits.trace_curves(self._focus)
 
-    def side(self) -> list[Any]:
-        def offered(names: Iterable[str]) -> list[Any]:
-            return [captioned(self.controls[name]) for name in names if name in self._shown]
+    def click(self, settings: Settings, chart: str, x: float, y: float) -> Changes:
+        if chart == "curve":
+            return {"beta": min(BETAS, key=lambda beta: abs(beta - x))}
+        return {"state": self._fits.state_at(self._focus, x, y)}
 
-        folded = offered(FOLDED)
-        if len(folded) > 3:
-            folded = [widgets.Accordion([widgets.VBox(folded)], titles=["More settings"])]
-        return [
-            *offered(("task", "preset", *MAIN)),
-            *folded,
-            widgets.HBox([*self.buttons(), self._show_code]),
-        ]
+    def buttons(self) -> list[Button]:
+        hint = "Search for good settings. It may take a minute."
+        can_tune = self._rules.own and "autofit" in self._offered and not self.settings.autofit
+        tune = [Button("Autofit", hint, self._autofit, lasting=True)] if can_tune else []
+        return [*tune, *super().buttons()]
 
-    def main(self) -> list[Any]:
-        toolbar = styled(widgets.HBox([self.controls[name] for name in VIEW]), "toolbar")
-        stage = self.stage(self.player) if self._system else self.stage(_no_rollouts())
-        return [toolbar, stage, self._message, self._code]
+    def drawers(self) -> Mapping[str, Callable[[], str]]:
+        return {"Report": lambda: repr(self.agent.report()), "Code": self.code}
 
-    def _paint(self, view: Overview) -> None:
-        key = self.axes, view.baseline, view.plane, view.state.tolist(), view.action
-        self.picture.keep(key, lambda: view.draw_backdrop(self.axes))
-        view.draw_robust(self.axes)
+    def _autofit(self) -> Iterator[str]:
+        assert self._rules.own
+        start = time.perf_counter()
+        for progress in self._rules.bench.tuning(self._rules.own):
+            if time.perf_counter() > start + 3 * TURN_SECONDS:
+                yield f"Autofit: {progress}"
+                start = time.perf_counter()
+        self.set(autofit=True)
 
-    def _score_a_turn(self, _player: Any, message: dict[str, int], _buffers: Any) -> None:
-        with self.guarded():
-            if self.error or self._system is None or message["wanted"] != self.player.wanted:
-                return
-            if not work_on(self._scorings, TURN_SECONDS):
-                self.player.send({"unfinished": self.player.wanted})
-                return
-            runs, task = self.scores(), self._problem.task
-            frames = FRAMES_PER_SECOND // task.steps_per_second if task else 1
-            scenes = self.overview.scenes(self._system, runs, frames)
-            self.player.show(scenes, runs, self.overview.titles, frames)
-
-    def _story(self) -> str:
-        """The story that the settings tell now, if any, which the list then shows."""
-        if "preset" not in self._shown:
-            return ""
-        values, defaults = self.values, lab_controls.defaults(self._problem)
-        name = None
-        for candidate, preset in PRESETS.items():
-            told = defaults | lab_controls.preset_values(preset) | {"task": preset.task}
-            name = candidate if told.items() <= values.items() else name
-        self._matching = True
-        self._assign({"preset": name})
-        self._matching = False
-        return PRESETS[name].story if name else ""
-
-    def _write_code(self) -> None:
-        self._code.value = f"<pre>{html.escape(self.code())}</pre>" if self._show_code.value else ""
+    def _note(self, settings: Settings) -> str:
+        if story := settings.get("preset"):
+            return PRESETS[story].story
+        if settings.autofit:
+            tuned = self._rules.first_settings(settings.get("task"), autofit=True)
+            if tuned.without(*VIEW) == settings.without(*VIEW):
+                return "Autofit chose these settings. Reset goes back to the first."
+        return ""
 
 
-def _no_rollouts() -> Any:
-    text = "A log alone has no rollouts. To see some, use rk.Lab(data, env=env)."
-    return styled(widgets.HTML(text), "player", "empty")
+def _camera(settings: Settings) -> Camera:
+    azimuth, elevation = parse_numbers("Camera", settings.camera, 2).tolist()
+    return (azimuth, elevation) if settings.three_d else None

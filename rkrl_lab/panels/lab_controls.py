@@ -1,130 +1,202 @@
-"""The controls of `rk.Lab`, and their values when a problem opens."""
+"""The controls of `rk.Lab`: what each offers for a problem."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
-import ipywidgets as widgets
+import numpy as np
+from numpy.typing import ArrayLike
 
-from rkrl_lab.experiments.presets import NAMED_TASKS, PRESETS, Preset
-from rkrl_lab.panels.old_controls import (
+from rkrl_lab.experiments.presets import NAMED_TASKS, PRESETS
+from rkrl_lab.panels.controls import (
+    Choice,
+    Control,
+    Numbers,
+    Slider,
+    Toggle,
     beta_slider,
-    choice,
     format_numbers,
     log_slider,
-    numbers,
-    set_range,
     slider,
 )
-from rkrl_lab.panels.problems import PARAMETERS, Problem
-from rkrl_lab.solver.representatives import default_count
+from rkrl_lab.plots.overview import CAMERA
+from rkrl_lab.plots.ticks import shorten_all
+from rkrl_lab.solver.metric import METRICS
+from rkrl_lab.views.episodes import EPISODES
+from rkrl_lab.views.workbench import Opening
 
-MAIN = ("beta", "value_bandwidth", "model_bandwidth", "representatives", "mismatched", "mismatch")
-FOLDED = ("gamma", "value_neighbors", "model_neighbors", "n_samples", "seed", "metric")
-VIEW = ("state", "action", "x_axis", "y_axis", "three_d")
-MOST_REPRESENTATIVES = 2000
-SLOW = {"continuous_update": False}
+PARAMETERS = {  # control: the agent's parameter
+    "beta": "beta",
+    "gamma": "gamma",
+    "representatives": "representatives",
+    "value_bandwidth": "value_bandwidth_scale",
+    "model_bandwidth": "model_bandwidth_scale",
+    "value_neighbors": "value_neighbors",
+    "model_neighbors": "model_neighbors",
+    "caution": "caution",
+    "metric": "metric",
+}
+SMOOTHING = ("value_bandwidth", "model_bandwidth", "value_neighbors", "model_neighbors", "caution")
+GIVEN = "given"  # a matrix that the task has no name for
+COUNTS = (1, 2, 3, 5, 7, *range(10, 100, 10), *range(100, 2001, 50))
+GAMMAS = (
+    0.0,
+    0.3,
+    0.5,
+    0.6,
+    0.7,
+    0.8,
+    0.85,
+    0.9,
+    0.93,
+    0.95,
+    0.97,
+    0.98,
+    0.99,
+    0.995,
+    0.998,
+    0.999,
+)
+
+NAMED = {
+    "task": Choice(
+        "Task",
+        "The system to learn to control.",
+        None,
+        {name: name.replace("_", " ") for name in NAMED_TASKS},
+        place="top",
+    ),
+    "preset": Choice(
+        "Story",
+        "Settings that make one point.",
+        None,
+        {None: "(choose one)"} | {name: preset.title for name, preset in PRESETS.items()},
+        place="top",
+    ),
+}
 
 
-def make_controls() -> dict[str, Any]:
-    """In the order of who may move whom: a control adjusts only those below it."""
-    tasks = [(name.replace("_", " "), name) for name in NAMED_TASKS]
-    stories = [("(choose one)", None), *((preset.title, name) for name, preset in PRESETS.items())]
-    return {
-        "preset": choice("Story", "Settings that make one point.", stories),
-        "task": choice("Task", "The system to learn to control.", tasks),
-        "n_samples": slider(
-            "Samples", "Transitions to learn from.", 1000, 1000, 120_000, 1000, **SLOW
-        ),
-        "seed": slider("Data seed", "Another draw of the samples.", 0, 0, 199, 1, **SLOW),
-        "beta": beta_slider(0),
+def make_controls(opening: Opening, field: str | None, distinct: int) -> dict[str, Control]:
+    """Each has its value at the opening, and reaches at least that far."""
+    problem, agent = opening.problem, opening.problem.agent
+    data = opening.data
+    most = min(distinct, max(COUNTS[-1], opening.representatives))
+    most = distinct if opening.is_table else most
+    columns = dict(enumerate(shorten_all(data.state_names, 28)))
+    actions = dict(zip(data.action_labels.tolist(), opening.action_names, strict=True))
+    metrics = metric_options(opening)
+    metric = next(name for name, each in metrics.items() if np.array_equal(each, agent.metric))
+    units = [
+        "the given σ" if given else "automatic"
+        for given in (agent.value_bandwidth, agent.model_bandwidth)
+    ]
+    more: dict[str, Any] = {"live": False, "place": "more"}
+    controls: dict[str, Control] = {
+        "beta": beta_slider(agent.beta),
         "value_bandwidth": log_slider(
-            "Value bandwidth", "Φ's blur of values, × automatic.", 1, 1 / 16, 16
+            "Value bandwidth", f"Φ's blur, × {units[0]}.", agent.value_bandwidth_scale, 1 / 16, 16
         ),
         "model_bandwidth": log_slider(
-            "Model bandwidth", "Ψ's blur of samples, × automatic.", 1, 1 / 16, 16
+            "Model bandwidth", f"Ψ's blur, × {units[1]}.", agent.model_bandwidth_scale, 1 / 16, 16
         ),
-        "representatives": slider(
-            "Representatives m", "The states that each carry a value.", 1, 1, 2, 1, **SLOW
+        "representatives": Slider(
+            "Representatives m",
+            "States that carry a value.",
+            min(most, opening.representatives),
+            [*(count for count in COUNTS if count < most), most],
+            live=False,
         ),
-        "mismatched": choice("Mismatch", "What differs from training."),
-        "mismatch": slider("Its value at test", "", 0, 0, 1, 0.01, **SLOW),
-        "gamma": slider(
-            "Discount γ",
-            "How much the future counts.",
-            0.99,
-            0,
-            0.999,
-            0.001,
-            readout_format=".3f",
-            **SLOW,
+        **_mismatch(opening, field),
+        "gamma": Slider(
+            "Discount γ", "How much the future counts.", float(agent.gamma), GAMMAS, **more
         ),
         "value_neighbors": slider(
-            "Value neighbours K", "Of Φ. 1 is state aggregation.", 8, 1, 40, 1, **SLOW
+            "Value neighbours K",
+            "Of Φ. 1 is state aggregation.",
+            int(agent.value_neighbors),
+            1,
+            40,
+            1,
+            **more,
         ),
         "model_neighbors": slider(
-            "Model neighbours K", "Of Ψ: the adversary's choices.", 20, 1, 80, 1, **SLOW
+            "Model neighbours K",
+            "Of Ψ: the adversary's choices.",
+            int(agent.model_neighbors),
+            1,
+            80,
+            1,
+            **more,
         ),
-        "metric": choice("Metric", "What counts as near."),
-        "state": numbers("State", ""),
-        "action": choice("Action", "Whose worst case to show."),
-        "x_axis": choice("→", "The column along the horizontal axis."),
-        "y_axis": choice("↑", "The column along the vertical axis."),
-        "three_d": widgets.ToggleButton(description="3-D", tooltip="Surfaces, not heat maps."),
+        "caution": slider(
+            "Caution", "A larger ball where data are thin.", agent.caution, 0, 4, 0.1, **more
+        ),
+        "n_samples": slider(
+            "Samples", "Transitions to learn from.", problem.n_samples, 1000, 120_000, 1000, **more
+        ),
+        "seed": slider("Data seed", "Another draw of the samples.", 0, 0, 199, 1, **more),
+        "metric": Choice(
+            "Metric", "What counts as near.", metric, {m: m for m in metrics}, place="more"
+        ),
+        "state": Numbers(
+            "State",
+            "Whose worst case to show. Type it, or drag the cross.",
+            format_numbers(opening.view.state),
+            list(columns.values()),
+            place="view",
+        ),
+        "action": Choice(
+            "Action",
+            "Whose worst case to show.",
+            list(actions)[opening.view.action],
+            actions,
+            place="view",
+        ),
+        "x_axis": Choice("→", "The column across.", opening.view.axes[0], columns, place="view"),
+        "y_axis": Choice("↑", "The column upwards.", opening.view.axes[1], columns, place="view"),
+        "three_d": Toggle("3-D", "Reliefs, which turn under the mouse.", False, place="view"),
+        "episode": Choice(
+            "Episode",
+            "The episode to play.",
+            0,
+            {0: "typical"} | {k: str(k) for k in range(1, EPISODES + 1)},
+            place="view",
+        ),
+        "camera": Numbers(
+            "Camera", "Azimuth and elevation.", format_numbers(CAMERA), place="hidden"
+        ),
+        "autofit": Toggle("Autofit", "Show the fit that autofit chooses.", False, place="hidden"),
+    }
+    return {key: _reaching_its_value(control) for key, control in controls.items()}
+
+
+def metric_options(opening: Opening) -> Mapping[str, str | ArrayLike]:
+    problem = opening.problem
+    options: dict[str, str | ArrayLike] = dict(problem.task.metrics() if problem.task else {})
+    options |= {name: name for name in METRICS}
+    if problem.log is None and problem.task and not opening.is_table:
+        del options["discrete"]  # a simulator's states never recur
+    if not any(np.array_equal(option, problem.agent.metric) for option in options.values()):
+        options[GIVEN] = problem.agent.metric
+    return options
+
+
+def _mismatch(opening: Opening, field: str | None) -> dict[str, Control]:
+    ranges = opening.problem.ranges
+    names: dict[str | None, str] = {name: name.replace("_", " ") for name in ranges}
+    value, (low, high, step) = 0, (0.0, 1.0, 1.0)
+    if field in ranges:
+        value, (low, high, step) = getattr(opening.problem.task, field), ranges[field]
+    hint = f"At test; trained on {value:g}."
+    return {
+        "mismatched": Choice("Mismatch", "What differs from training.", field, names or {None: ""}),
+        "mismatch": slider(
+            "Its value at test", hint, value, low, high, step, live=False, menu="mismatched"
+        ),
     }
 
 
-def defaults(problem: Problem) -> dict[str, Any]:
-    """The values of the controls that decide the fit and the test."""
-    parameters = problem.agent.get_params()
-    field, metric = next(iter(problem.mismatches), None), parameters["metric"]
-    distinct = problem.distinct_states(problem.n_samples, 0)
-    return {name: parameters[parameter] for name, parameter in PARAMETERS.items()} | {
-        "representatives": parameters["representatives"] or default_count(distinct),
-        "metric": metric if isinstance(metric, str) else "energy",
-        "n_samples": problem.n_samples,
-        "mismatched": field,
-        "mismatch": getattr(problem.task, field) if field else 0,
-    }
-
-
-def preset_values(preset: Preset) -> dict[str, Any]:
-    names = {parameter: name for name, parameter in PARAMETERS.items()}
-    values = {names.get(parameter, parameter): v for parameter, v in preset.settings.items()}
-    for field, value in preset.mismatch.items():
-        values |= {"mismatched": field, "mismatch": value}
-    return values
-
-
-def open_problem(controls: dict[str, Any], problem: Problem) -> None:
-    """Give every control below the task its choices and its default for this problem."""
-    data = problem.data(problem.n_samples, 0)
-    state, action, axes = problem.first_view(data)
-    labels = data.action_labels.tolist()
-    action_names = problem.task.action_names if problem.task else map(str, labels)
-    columns = [(name, k) for k, name in enumerate(data.state_names)]
-    controls["state"].tooltip = f"{', '.join(data.state_names)}. Type them, or click a heat map."
-    controls["metric"].options = list(problem.metrics)
-    controls["mismatched"].options = [(name.replace("_", " "), name) for name in problem.mismatches]
-    controls["action"].options = list(zip(action_names, labels, strict=True))
-    controls["x_axis"].options = controls["y_axis"].options = columns
-    controls["n_samples"].value, controls["seed"].value = problem.n_samples, 0
-    limit_representatives(controls, problem)
-    view = {"state": format_numbers(state), "action": labels[action]}
-    for name, value in (defaults(problem) | view | {"x_axis": axes[0], "y_axis": axes[1]}).items():
-        controls[name].value = value
-    open_mismatch(controls, problem)
-
-
-def limit_representatives(controls: dict[str, Any], problem: Problem) -> None:
-    distinct = problem.distinct_states(controls["n_samples"].value, controls["seed"].value)
-    controls["representatives"].max = min(distinct, MOST_REPRESENTATIVES)
-
-
-def open_mismatch(controls: dict[str, Any], problem: Problem) -> None:
-    """Put the mismatch slider at the training value of the chosen field."""
-    field, control = controls["mismatched"].value, controls["mismatch"]
-    if field in problem.mismatches:
-        low, high, control.step = problem.mismatches[field]
-        control.readout_format = ".3f" if control.step < 0.01 else ".2f"
-        set_range(control, low, high)
-        control.value = getattr(problem.task, field)
-        control.tooltip = f"Rollouts only. Training had {control.value:g}."
+def _reaching_its_value(control: Control) -> Control:
+    if isinstance(control, Slider) and not control.stops[0] <= control.value <= control.stops[-1]:
+        return replace(control, stops=sorted([*control.stops, control.value]))
+    return control

@@ -1,36 +1,54 @@
 """Return against mismatch, for notebooks 06 and 07."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
-from rkrl_lab import plots
-from rkrl_lab.experiments.mismatch import mismatch_curve
-from rkrl_lab.panels import lab_controls
-from rkrl_lab.panels.old_panel import Panel
-from rkrl_lab.panels.problems import Problem
+from rkrl_lab.panels.lab_rules import Rules
+from rkrl_lab.panels.panel import Panel
+from rkrl_lab.panels.settings import Settings
+from rkrl_lab.plots.marks import Picture
+from rkrl_lab.plots.rollouts import mismatch_chart
+from rkrl_lab.tasks import Task
+from rkrl_lab.views.fits import Fits
+from rkrl_lab.views.problems import Problem
 
 CONTROLS = ("beta", "mismatched", "value_bandwidth", "model_bandwidth", "seed")
 
 
 class Mismatch(Panel):
-    """The return of a robust agent and of its β = 0 twin, as the test system changes."""
+    """The return of a robust agent and of its β = 0 twin, as the test system changes.
 
-    def __init__(self, task: Any = "acrobot", **values: Any) -> None:
-        self._problem = Problem(task)
-        if not self._problem.mismatches:
+    Parameters
+    ----------
+    task : str or Task
+        As for `rk.Lab`. It needs a numeric field.
+    **values
+        First values of `beta`, `mismatched`, `value_bandwidth`, `model_bandwidth` and `seed`.
+
+    Examples
+    --------
+    >>> rk.panels.Mismatch("puddle_world", beta=0.5).values["mismatched"]
+    'puddle_radius'
+    """
+
+    def __init__(self, task: str | Task = "acrobot", **values: Any) -> None:
+        problem = Problem(task)
+        if not problem.ranges:
             raise ValueError("Mismatch needs a task with physical fields, such as 'acrobot'.")
-        controls = lab_controls.make_controls()
-        lab_controls.open_problem(controls, self._problem)
-        for name in ("beta", "value_bandwidth", "model_bandwidth"):
-            controls[name].continuous_update = False  # each move runs hundreds of episodes
-        super().__init__({name: controls[name] for name in CONTROLS}, **values)
+        self._rules = Rules(problem)
+        self._rest = self._rules.first_settings()
+        controls = self._rules.controls(self._rest)
+        super().__init__({key: replace(controls[key], place="main") for key in CONTROLS}, **values)
 
-    def axes_key(self) -> Any:
-        return self.values  # new axes each time, whose limits follow the curves
+    def draw(self, settings: Settings) -> Picture:
+        sweep = self._fits(settings).mismatches(settings.beta, settings.mismatched)
+        caption = "" if sweep.is_complete else "Scoring…"
+        note = "Each point is the mean of 20 episodes, and the band is its 95% interval."
+        return Picture({"returns": mismatch_chart(sweep)}, aspect=2.6, caption=caption, note=note)
 
-    def draw(self, ax: Any) -> None:
-        values = lab_controls.defaults(self._problem) | self.values
-        task: Any = self._problem.task
-        agent, field = self._problem.fit(values), values["mismatched"]
-        twins = {"β = 0": agent.refit(beta=0), f"β = {agent.beta:g}": agent}
-        curves = {label: mismatch_curve(twin, task, field) for label, twin in twins.items()}
-        plots.plot_mismatch(curves, field, getattr(task, field), ax)
+    def work(self, settings: Settings) -> Iterator[bool]:
+        return self._fits(settings).trace_mismatches(settings.beta, settings.mismatched)
+
+    def _fits(self, settings: Settings) -> Fits:
+        return self._rules.fits(self._rules.next_settings(self._rest, settings))

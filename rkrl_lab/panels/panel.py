@@ -3,8 +3,9 @@
 import io
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass
 from os import PathLike
 from typing import IO, Any
 
@@ -31,6 +32,15 @@ class Handle(traitlets.HasTraits):
     value = traitlets.Any()
 
 
+@dataclass
+class Job:
+    """A button's work that is under way."""
+
+    button: Button
+    steps: Iterator[str | None]
+    progress: str = ""
+
+
 class Panel(Screen):
     """A picture that depends on its `settings` alone. A subclass gives `draw`.
 
@@ -54,7 +64,7 @@ class Panel(Screen):
         super().__init__()
         self._controls = controls
         self.error: BaseException | None = None
-        self._job: Iterator[None] | None = None
+        self._job: Job | None = None
         self._stills: list[DisplayHandle] = []
         self._drawer, self._answered = "", ""
         self._family = 0
@@ -72,6 +82,7 @@ class Panel(Screen):
     # What a subclass provides.
 
     def draw(self, settings: Settings) -> Picture:
+        """The picture at these settings, with as much as `work` has found so far."""
         raise NotImplementedError
 
     def offered(self, settings: Settings) -> Mapping[str, Control]:
@@ -89,6 +100,7 @@ class Panel(Screen):
         return {}
 
     def buttons(self) -> list[Button]:
+        """The buttons above the controls."""
         return [
             Button("Reset", "Go back to how the panel opened.", self.reset),
             Button("Save figure", "Download the picture as a PNG file.", self._download),
@@ -108,6 +120,7 @@ class Panel(Screen):
         yield from self.send_ahead(settings)
 
     def draw_ahead(self, settings: Settings) -> Mapping[str, Chart]:
+        """The charts to send ahead, for settings that differ only in the `ahead` slider."""
         return self.draw(settings).charts
 
     # What users call.
@@ -142,11 +155,7 @@ class Panel(Screen):
     def complete(self) -> Picture:
         """The picture, once all that fills in by itself has done so."""
         with LOCK:
-            self.require_a_picture()
-            if sum(self.work(self.settings)):
-                self.picture = self.draw(self.settings)
-                self._restart()
-                self._show()
+            self.finish(self.work(self.settings))
             return self.picture
 
     def save_figure(
@@ -155,7 +164,18 @@ class Panel(Screen):
         """Save the complete picture. The options are those of matplotlib's `Figure.savefig`."""
         paint_picture(self.complete()).savefig(path, dpi=dpi, **options)
 
+    def finish(self, steps: Iterator[bool]) -> None:
+        """Do some of the slow work now, and show it."""
+        self.require_a_picture()
+        try:
+            for _ in steps:
+                pass
+        finally:
+            self.picture = self.draw(self.settings)
+            self._show()
+
     def require_a_picture(self) -> None:
+        """Raise if the settings have failed, so that an old result cannot pass for theirs."""
         if self.error:
             raise RuntimeError(f"These settings have no result: {self.error}") from self.error
 
@@ -195,8 +215,9 @@ class Panel(Screen):
             "drawer": {"name": self._drawer, "text": text},
             "error": (str(self.error) or repr(self.error)) if self.error else "",
             "complaint": complaint,
+            "job": self._job and {"name": self._job.button.name, "progress": self._job.progress},
             "answered": self._answered,
-            "busy": "job" if self._job else "idle" if self._idle else "",
+            "busy": bool(self._job or self._idle),
             "stillWanted": bool(self._stills) and not self.error,
             "ahead": {"key": self.ahead, "family": self._family, "lagging": self.lagging},
         }
@@ -244,11 +265,15 @@ class Panel(Screen):
         if "click" in message:
             changes |= self.click(self.settings, *message["click"])
         if changes:
-            self._job = None
+            self._job = self._job if self._job and self._job.button.lasting else None
             self._move(self.next_settings(self.settings, changes))
         self._drawer = message.get("drawer", self._drawer)
         if "press" in message:
-            self._job = self._button(message["press"]).action()
+            button = self._button(message["press"])
+            if self._job and self._job.button.name == button.name:
+                self._job = None
+            elif steps := button.action():
+                self._job = Job(button, steps)
 
     def _button(self, name: str) -> Button:
         return {button.name: button for button in self.buttons()}[name]
@@ -263,14 +288,16 @@ class Panel(Screen):
                 self._show()
             if kind == "still":
                 self._finish_stills()
-            elif self._job:
+            if self._job:
                 self._step_job(self._job)
-            elif self._idle:
+            if self._idle:
                 self._work_until(self._idle, start + TURN_SECONDS)
         self.send({"turn": time.perf_counter() - start})
 
-    def _step_job(self, job: Iterator[None]) -> None:
-        if next(job, True):
+    def _step_job(self, job: Job) -> None:
+        try:
+            job.progress = next(job.steps) or ""
+        except StopIteration:
             self._job = None
         self._show()
 
@@ -330,6 +357,6 @@ class Panel(Screen):
         return f"<{type(self).__name__}: run this cell to use it{failure}>"
 
 
-def check_keys(keys: Any, controls: Mapping[str, Control]) -> None:
+def check_keys(keys: Iterable[str], controls: Mapping[str, object]) -> None:
     if unknown := [key for key in keys if key not in controls]:
         raise ValueError(f"There is no control {unknown[0]!r}. Try {list(controls)}.")

@@ -10,7 +10,7 @@ import numpy as np
 
 from rkrl_lab.panels.controls import Choice, Control
 from rkrl_lab.plots.colours import COLOUR_MAP, ROLES
-from rkrl_lab.plots.marks import Axis, Chart, Items, Line, Mark, Text, Trail
+from rkrl_lab.plots.marks import Area, Axis, Chart, Items, Line, Text, Trail
 from rkrl_lab.plots.shapes import SHAPES
 from rkrl_lab.plots.ticks import settled_axes
 
@@ -68,7 +68,7 @@ def _fields(thing: Any) -> dict[str, Any]:
     content = {field.name: getattr(thing, field.name) for field in fields(thing)}
     if isinstance(thing, Axis):
         content["ticks"] = _pairs(thing.ticks)
-    if isinstance(thing, Mark) and np.ndim(content.get("x")) + isinstance(thing, _LISTS):
+    if isinstance(thing, Area | Items | Line | Text | Trail):
         names = [name for name in ONE_EACH if name in content]
         places = np.broadcast_arrays(*(np.atleast_1d(content[name]) for name in names))
         content |= zip(names, places, strict=True)
@@ -80,6 +80,3 @@ def _fields(thing: Any) -> dict[str, Any]:
 
 def _pairs(ticks: Any) -> list[tuple[float, str]] | None:
     return None if ticks is None else [(float(place), text) for place, text in ticks.items()]
-
-
-_LISTS = (Items, Line, Text, Trail)  # whose places are lists, even of one

@@ -7,6 +7,7 @@ import numpy as np
 import PIL.Image
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
 from matplotlib.colors import to_rgba
 from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch, Rectangle
@@ -34,7 +35,11 @@ def literal(text: str) -> str:
 
 def paint_mark(mark: marks.Mark, ax: Axes, order: float) -> list[Artist]:
     style: Style = {"color": colour_of(mark.colour), "alpha": mark.alpha, "zorder": order}
+    if mark.label:
+        style["label"] = literal(mark.label)
     match mark:
+        case _ if mark.alpha == 0:  # only there for the pointer
+            return []
         case marks.Line():
             style |= _pen(mark.width, mark.dashed) | _rim(mark.edge, mark.width)
             dots: Style = {"marker": "o", "ms": POINTS * mark.dots, "mew": 0} if mark.dots else {}
@@ -45,8 +50,11 @@ def paint_mark(mark: marks.Mark, ax: Axes, order: float) -> list[Artist]:
                 return [ax.axvline(mark.x, **style)]
             return [ax.axhline(mark.y or 0, **style)]
         case marks.Area():
-            fill = to_rgba(style["color"], mark.alpha)
-            return [*ax.fill(mark.x, mark.y, fc=fill, ec=colour_of(mark.edge), zorder=order)]
+            paints: Style = {"fc": to_rgba(style["color"], mark.alpha), "ec": colour_of(mark.edge)}
+            area = PolyCollection([np.c_[mark.x, mark.y]], zorder=order, **paints)
+            ax.add_collection(area)
+            ax.autoscale_view()
+            return [area]
         case marks.Bars():
             return [*ax.bar(mark.x, mark.y, mark.width, lw=0, **style)]
         case marks.Arrows():
@@ -63,7 +71,8 @@ def paint_mark(mark: marks.Mark, ax: Axes, order: float) -> list[Artist]:
         case marks.Trail():
             return _trail(mark, ax, style)
         case marks.Banner():
-            return _banner(mark, ax, style)
+            border = Rectangle((0, 0), 1, 1, transform=ax.transAxes, fill=False, lw=3, **style)
+            return [ax.add_patch(border)]
         case marks.Film():
             picture = PIL.Image.open(io.BytesIO(mark.pictures[-1]))
             return [ax.imshow(picture, extent=(0, picture.width, 0, picture.height))]
@@ -145,22 +154,13 @@ def trail_points(mark: marks.Trail) -> Array:
     """Rows of (x, y), with a row of NaN before each point that is not joined to the last."""
     points = np.column_stack([mark.x, mark.y]).astype(float)
     gaps = np.flatnonzero(~np.broadcast_to(mark.joined, len(points)))
-    return np.insert(points, gaps, np.nan, axis=0)
+    return np.insert(points, gaps, np.nan, axis=0)[-(mark.length or 0) :]
 
 
 def _trail(mark: marks.Trail, ax: Axes, style: Style) -> list[Artist]:
     points = trail_points(mark)
     head: Style = {"ms": POINTS * mark.size, "mec": colour_of(mark.edge), "mew": 1}
     return [
-        *ax.plot(*points.T, lw=1, **style | {"alpha": 0.7}),
+        *ax.plot(*points.T, lw=0.8, **style),
         *ax.plot(*points[-1], "o", **style, **head),
     ]
-
-
-def _banner(mark: marks.Banner, ax: Axes, style: Style) -> list[Artist]:
-    border = Rectangle((0, 0), 1, 1, transform=ax.transAxes, fill=False, lw=3, **style)
-    box = {"fc": style["color"], "lw": 0, "pad": 2}
-    words: Style = {"color": "white", "size": 8, "ha": "center", "va": "top", "bbox": box}
-    text = ax.text(0.5, 0.98, literal(mark.text), transform=ax.transAxes, zorder=9, **words)
-    text.set_in_layout(False)
-    return [ax.add_patch(border), text]

@@ -146,12 +146,13 @@ class Trail(Mark):
     _: KW_ONLY
     size: float = 9  # of the dot at its head
     edge: str = ""
+    length: int | None = None  # in frames, if the older path is to vanish
     joined: ArrayLike = True  # to the point before: one for all, or one each
 
 
 @dataclass(frozen=True, eq=False)
 class Banner(Mark):
-    """Words across the top of the chart and a border round it, from one frame on."""
+    """Words above the chart and a border round it, from one frame on."""
 
     text: str
     frame: int = 0
@@ -206,6 +207,7 @@ class Chart:
     view: str = ""  # charts of one view are enlarged together, and share their readings
     readings: Sequence[Reading] = ()
     place: Sequence[str] = ()  # the names of x and y in a reading, then any more lines
+    centres: Sequence[Array] = ()  # of the readings' cells along x and y, to which a reading snaps
 
     def named(self, name: str) -> Mark:
         """The first mark of this name."""
@@ -218,7 +220,8 @@ class Playback:
 
     key: str
     name: str
-    steps: int
+    frames: int
+    steps: int  # at which the count stops, though the frames may go on
     frames_per_step: int
     steps_per_second: float
 
@@ -240,7 +243,7 @@ class Picture:
 
     @property
     def grid(self) -> list[list[str]]:
-        return [list(row) for row in self.rows or [self.charts]]
+        return [list(row) for row in self.rows or [list(self.charts)]]
 
 
 def band(x: ArrayLike, low: ArrayLike, high: ArrayLike, colour: str, name: str = "") -> Area:

@@ -1,207 +1,155 @@
-"""The lab's figure: two value surfaces, one worst case and two rollouts."""
+"""The lab's picture: values and a worst case above, and rollouts below."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import replace
+from itertools import chain
+from typing import TYPE_CHECKING
 
-import matplotlib
-import numpy as np
-from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
 
-from rkrl_lab._types import Array
 from rkrl_lab.agent.estimator import RobustKBRL
-from rkrl_lab.experiments.evaluation import Evaluation, evaluate
-from rkrl_lab.plots.scenes import plot_scene, plot_stroke
-from rkrl_lab.plots.style import NOMINAL, ROBUST, STYLE, heading, plain
-from rkrl_lab.plots.values import (
-    ValueScale,
-    default_glyphs,
-    plot_scale,
-    plot_values,
-    plot_values_3d,
-)
-from rkrl_lab.plots.worst_case import (
-    arrows_key,
-    bars_key,
-    mark_state,
-    plot_worst_case_arrows,
-    plot_worst_case_bars,
-)
-from rkrl_lab.tasks import Scene, Stroke, Task, segments
-from rkrl_lab.views.slices import Slice
+from rkrl_lab.data.columns import as_named
+from rkrl_lab.experiments.spaces import System
+from rkrl_lab.plots import rollouts as lower
+from rkrl_lab.plots.marks import Axis, Chart, Picture, Text
+from rkrl_lab.plots.painter import paint_picture
+from rkrl_lab.plots.surfaces import Camera, surface_chart
+from rkrl_lab.plots.worst_case import arrows_chart, bars_chart
+from rkrl_lab.tasks import Task
+from rkrl_lab.views.episodes import EPISODES
+from rkrl_lab.views.fits import Fits
+from rkrl_lab.views.problems import Problem
+from rkrl_lab.views.replays import Replay
+from rkrl_lab.views.sights import Focus, Rollouts, Values
 
-SIZE = (7.2, 4.6)
-EPISODES = 20
-ENV_STEPS = 1000  # for an environment with no time limit of its own
-PLACES = {  # left, bottom, width and height, in inches
-    "baseline": (0.60, 2.50, 1.80, 1.85),
-    "robust": (2.50, 2.50, 1.80, 1.85),
-    "scale": (4.36, 2.50, 0.09, 1.85),
-    "arrows": (5.62, 2.50, 1.48, 1.85),
-    "bars": (5.62, 0.40, 1.48, 1.20),
-    "baseline run": (0.60, 0.05, 1.80, 1.55),
-    "robust run": (2.50, 0.05, 1.80, 1.55),
-}
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+UPPER = ("baseline", "robust", "arrows", "bars")
+LOWER = ("baseline run", "robust run", "episodes", "curve")
+CAMERA = (-60.0, 30.0)
+OUTSIDE = "The marked state is outside the data, so its value and worst case are guesses."
 
 
-class Overview:
-    """All that the figure shows. Given an `earlier` one, it keeps what has not changed."""
-
-    def __init__(
-        self,
-        agent: RobustKBRL,
-        state: Array,
-        action: Any,
-        axes: tuple[int, int],
-        task: Task | None,
-        earlier: "Overview | None" = None,
-    ) -> None:
-        self.agent, self.state, self.action, self.task = agent, state, action, task
-        self.case = agent.worst_case(state, action)
-        self.baseline: RobustKBRL
-        self.gloomiest: RobustKBRL
-        if earlier and _only_beta_differs(agent, earlier.agent):
-            self.baseline, self.gloomiest = earlier.baseline, earlier.gloomiest
-        else:
-            self.baseline, self.gloomiest = agent.refit(beta=0), agent.refit(beta=2)
-        self.plane: Slice
-        if earlier and earlier.plane.serves(agent, axes, state):
-            self.plane = earlier.plane
-        else:
-            self.plane = Slice(agent, axes, state)
-        # Values fall as β rises, so β = 0 and β = 2 bracket every surface that a drag can show.
-        lowest = self.plane.values(self.gloomiest).min()
-        self.scale = ValueScale(self.plane.values(self.baseline), lowest)
-        labels = agent.data_.action_labels.tolist()
-        self.glyphs = list((task and task.action_glyphs) or default_glyphs(len(labels)))
-        self.action_names = task.action_names if task else [str(label) for label in labels]
-        self.action_name = self.action_names[labels.index(action)]
-        self.titles = "β = 0", f"β = {agent.beta:.3g}"
-
-    def draw_backdrop(self, axes: dict[str, Any]) -> None:
-        """The parts that β leaves alone."""
-        self._draw_values(self.baseline, axes["baseline"])
-        heading(axes["baseline"], f"Value at {self.titles[0]}", color=NOMINAL, weight="bold")
-        plot_scale(self.scale, axes["scale"])
-        heading_text = f"{len(self.case.samples)} samples of “{plain(self.action_name, 11)}”"
-        heading(axes["arrows"], heading_text).set(x=1, ha="right")
-        arrows_key(axes["arrows"])
-        bars_key(axes["bars"])
-        axes["scale"].figure.supxlabel(self._legend(), x=0.345, y=0.428, size=8.5)
-
-    def draw_robust(self, axes: dict[str, Any]) -> None:
-        ax = axes["robust"]
-        self._draw_values(self.agent, ax)
-        heading(ax, f"Value at {self.titles[1]}", color=ROBUST, weight="bold")
-        if ax.name != "3d":
-            ax.set_ylabel("")
-            ax.tick_params(labelleft=False)
-        plot_worst_case_arrows(
-            self.case, self.agent.data_, self.plane, self.state, axes["arrows"], key=False
+def robust_charts(view: Values, camera: Camera, replay: Replay | None = None) -> dict[str, Chart]:
+    """The charts that follow β and need no rollout."""
+    attack = view.attack
+    if attack.case:
+        name = view.actions.names[attack.action]
+        arrows = arrows_chart(
+            attack.case, attack.starts, attack.ends, view.plane, attack.state, name
         )
-        plot_worst_case_bars(self.case, axes["bars"], key=False)
-
-    def draw_runs(self, axes: dict[str, Any], system: Any, runs: Sequence[Evaluation]) -> None:
-        for side, scene, run in zip(
-            ("baseline", "robust"), self.scenes(system, runs), runs, strict=True
-        ):
-            ax = axes[f"{side} run"]
-            ax.set_visible(True)
-            plot_scene(scene, ax)
-            heading(ax, f"mean return {run.mean:.0f} ± {run.margin:.0f}".replace("-", "−"))
-
-    def scenes(self, system: Any, runs: Sequence[Evaluation], frames: int = 1) -> list[Scene]:
-        """Each run's first episode: a task's mechanism, or else the path across the slice."""
-        traces = [np.array(run.trace) for run in runs]
-        if isinstance(system, Task):
-            drawn = [system.scene(_in_between(trace, frames)) for trace in traces]
-            if all(drawn):
-                return [scene for scene in drawn if scene]
-        paths = [np.column_stack(self.plane.project(trace)) for trace in traces]
-        corners = np.vstack([*paths, self.plane.limits.T])
-        paths = [(path - corners.min(axis=0)) / np.ptp(corners, axis=0) for path in paths]
-        dots = [Stroke(segments(*path.T, *path.T), 0.06, ROBUST) for path in paths]
-        window = (-0.04, 1.04, -0.04, 1.04)
-        return [Scene(window, [], [dot], path) for dot, path in zip(dots, paths, strict=True)]
-
-    def _draw_values(self, agent: RobustKBRL, ax: Any) -> None:
-        point = np.array(self.plane.project(self.state))
-        if ax.name == "3d":
-            plot_values_3d(agent, self.plane, self.scale, self.glyphs, ax)
-            mark_state(np.vstack([point, self.scale(agent.value(self.state))]), ax)
-            return
-        plot_values(agent, self.plane, self.scale, self.glyphs, ax)
-        if self.task and self.task.scene_is_map and self.plane.axes == [0, 1]:
-            scene = self.task.scene(self.state[None])
-            for stroke in scene.fixed if scene else ():
-                plot_stroke(stroke, ax, fill=False, color="white", lw=0.8)
-        mark_state(point, ax)
-
-    def _legend(self) -> str:
-        if self.glyphs[0] == "0":
-            return "numbers: the actions, in sorted order   · representative"
-        most = max(2, 44 // len(self.glyphs) - 3)
-        keys = [
-            f"{g} {plain(n, most)}" for g, n in zip(self.glyphs, self.action_names, strict=True)
-        ]
-        return "  ".join([*keys, "· representative"])
+        bars = bars_chart(attack.case)
+    else:
+        words = Text(
+            0, [0.1, -0.1], ["The log never took this", "action in this state."], colour="muted"
+        )
+        arrows = Chart([words], y=Axis(limits=(-1, 1)), frame=False, title="No samples")
+        bars = Chart([], frame=False)
+    return {"robust": surface_chart(view, 1, camera, replay), "arrows": arrows, "bars": bars}
 
 
-def overview_axes(figure: Figure, three_d: bool) -> dict[str, Any]:
-    axes = {}
-    for name, place in PLACES.items():
-        box: Any = np.divide(place, SIZE * 2)
-        if three_d and name in ("baseline", "robust"):
-            box += [-0.05 if name == "baseline" else -0.025, 0, 0, 0]
-            axes[name] = figure.add_axes(box, projection="3d", computed_zorder=False, azim=-65)
-        else:
-            axes[name] = figure.add_axes(box, visible=not name.endswith("run"))
-    return axes
+def overview(
+    view: Values, rollouts: Rollouts, camera: Camera, note: str = "", key: str = ""
+) -> Picture:
+    """`key` tells these rollouts from others, so that the player starts again."""
+    replays: Sequence[Replay | None] = rollouts.replays or (None, None)
+    charts = {"baseline": surface_chart(view, 0, camera, replays[0])}
+    charts |= robust_charts(view, camera, replays[1])
+    warnings = [*([] if view.attack.in_data else [OUTSIDE]), *_in_brief(rollouts.doubts)]
+    picture = Picture(charts, widths=(1.2, 1.2, 1, 1), note=note, warning=" ".join(warnings))
+    if rollouts.none_because:
+        return replace(picture, rows=[UPPER], aspect=3.4, caption=rollouts.none_because.strip())
+
+    pairs, first = rollouts.pairs, replays[0]
+    charts["curve"] = lower.curves_chart(rollouts.curves, view.beta, pairs)
+    if pairs:
+        charts["episodes"] = lower.episodes_chart(
+            pairs, view.beta, first.episode if first else None
+        )
+    if first:
+        charts |= {LOWER[side]: lower.run_chart(view, rollouts, side) for side in (0, 1)}
+        note = f"{note} {first.scene.caption if first.scene else ''}".strip()
+    return replace(
+        picture,
+        rows=[UPPER, LOWER],
+        heights=(1.25, 1),
+        aspect=2.05,
+        caption=lower.verdict_words(pairs, view.beta) if pairs else "Scoring…",
+        note=note,
+        playback=lower.playback(rollouts, key) if first else None,
+    )
 
 
-def time_limit(system: Any) -> int:
-    if isinstance(system, Task):
-        return system.max_steps
-    return (system.spec and system.spec.max_episode_steps) or ENV_STEPS
+def _in_brief(doubts: Sequence[str]) -> list[str]:
+    """The first sentence of each."""
+    return [doubt.partition(". ")[0].removesuffix(".") + "." for doubt in doubts]
 
 
 def plot_overview(
     agent: RobustKBRL,
-    state: Any,
-    action: Any,
+    state: ArrayLike,
+    action: object,
     *,
-    axes: tuple[int, int] = (0, 1),
+    axes: tuple[int, int] | None = None,
     three_d: bool = False,
+    camera: tuple[float, float] = CAMERA,
     task: Task | None = None,
-    system: Any = None,
-) -> Figure:
-    """The figure of `rk.Lab`, for a fitted agent and its β = 0 twin.
+    system: System | None = None,
+    episode: int | None = None,
+    note: str = "",
+) -> "Figure":
+    """The figure of `rk.Lab`, for a fitted agent and its twin at β = 0.
 
-    `task` names the actions and draws the puddles. `system` is a task or environment to run in.
+    Parameters
+    ----------
+    agent : a fitted RobustKBRL
+    state, action
+        Whose worst case is shown. The action is a label or a name.
+    axes : (int, int), optional
+        The slice's columns: by default the first two.
+    three_d : bool
+        Reliefs in place of heat maps, seen from `camera`: an azimuth and an elevation in degrees.
+    task : Task, optional
+        The task of training. It names the actions and draws its landmarks.
+    system : Task or gymnasium.Env, optional
+        Where to run the policies. Without it there are no rollouts.
+    episode : int, optional
+        The one to draw, from 1 to 20. By default, a typical one.
+    note : str
+        Words to put under the figure.
+
+    Returns
+    -------
+    matplotlib Figure
+
+    Examples
+    --------
+    >>> agent = rk.RobustKBRL().fit(rk.collect(rk.PuddleWorld(), 4000))
+    >>> rk.plots.plot_overview(agent, [0.3, 0.6], "right").axes[1].get_title()
+    'Value at β = 0.1'
     """
     from matplotlib import pyplot
 
-    overview = Overview(agent, np.asarray(state, dtype=float), action, axes, task)
-    with matplotlib.rc_context(STYLE):
-        figure = pyplot.figure(figsize=SIZE)
-        places = overview_axes(figure, three_d)
-        overview.draw_backdrop(places)
-        overview.draw_robust(places)
-        if system is not None:
-            limit = time_limit(system)
-            runs = [
-                evaluate(a, system, EPISODES, max_steps=limit) for a in (overview.baseline, agent)
-            ]
-            overview.draw_runs(places, system, runs)
-    return figure
-
-
-def _only_beta_differs(agent: RobustKBRL, other: RobustKBRL) -> bool:
-    mine, theirs = (each.get_params() | {"beta": 0} for each in (agent, other))
-    return agent.data_ is other.data_ and all(np.array_equal(mine[n], theirs[n]) for n in mine)
-
-
-def _in_between(trace: Array, frames: int) -> Array:
-    """`frames` states a step, for smooth motion. Angles take the short way round."""
-    steps = np.arange(len(trace))
-    times = np.linspace(0, steps[-1], steps[-1] * frames + 1)
-    return np.column_stack([np.interp(times, steps, column) for column in np.unwrap(trace.T)])
+    data, problem = agent.data_, Problem(agent, system if task is None else task)
+    problem.no_rollouts = " " * (system is None)
+    fits, labels = Fits(agent, problem), data.action_labels.tolist()
+    among: list[object] = labels if action in labels else [*fits.actions.names]
+    if action not in among:
+        raise ValueError(f"action must be one of {labels} or of {among}, not {action!r}.")
+    if episode is not None and episode not in range(1, EPISODES + 1):
+        raise ValueError(f"episode must be from 1 to {EPISODES}, not {episode!r}.")
+    focus = Focus(
+        float(agent.beta),
+        tuple(as_named("state", state, data.state_names)[0].tolist()),
+        among.index(action),
+        (0, min(1, len(data.state_names) - 1)) if axes is None else (axes[0], axes[1]),
+        None if task is None or system is task or system == task else system,
+        episode and episode - 1,
+    )
+    view = fits.values(focus)
+    if system is not None:
+        for _ in chain(fits.score(focus), fits.film(focus), fits.trace_curves(focus)):
+            pass
+    picture = overview(view, fits.rollouts(focus), camera if three_d else None, note)
+    return paint_picture(picture, pyplot.figure())

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from rkrl_lab.plots.colours import COLOUR_MAP, ROLES
-from rkrl_lab.plots.marks import Axis, Chart, Picture
+from rkrl_lab.plots.marks import Axis, Banner, Chart, Picture
 from rkrl_lab.plots.ticks import SCALES, settled_axes
 
 if TYPE_CHECKING:  # a live panel needs none of these, and they are slow to import
@@ -158,11 +158,13 @@ def _heading(chart: Chart, ax: "Axes") -> list["Artist"]:
         )
         artists.append(legend)
         height += 2 + 10.5 * -(-len(labels) // columns)
-    if chart.subtitle:
-        lines = textwrap.wrap(chart.subtitle, max(20, _letters(ax)))
+    banners = [mark for mark in chart.marks if isinstance(mark, Banner)]
+    if subtitle := banners[0].text if banners else chart.subtitle:
+        lines = textwrap.wrap(subtitle, max(20, _letters(ax)))
+        colour = colour_of(banners[0].colour) if banners else ink
         where = {"xycoords": "axes fraction", "textcoords": "offset points", "ha": "center"}
         text = literal("\n".join(lines))
-        artists.append(ax.annotate(text, (0.5, 1), (0, height), size=8, color=ink, **where))  # type: ignore[arg-type]
+        artists.append(ax.annotate(text, (0.5, 1), (0, height), size=8, color=colour, **where))  # type: ignore[arg-type]
         height += 1 + 10 * len(lines)
     if chart.title:
         colour = ink if chart.title_colour == "ink" else colour_of(chart.title_colour)

@@ -1,45 +1,73 @@
-"""A task's mechanism, as a still picture."""
+"""A task's mechanism."""
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
-from matplotlib.artist import Artist
-from matplotlib.axes import Axes
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.figure import Figure
-from matplotlib.patches import Polygon
 
 from rkrl_lab._types import Array
-from rkrl_lab.plots.style import MUTED, axes_or_new
-from rkrl_lab.tasks import Scene, Stroke
+from rkrl_lab.plots.marks import Area, Axis, Chart, Mark, Strokes, Trail
+from rkrl_lab.plots.painter import paint
+from rkrl_lab.tasks import Scene
 
-HALF_TURN = np.linspace(-np.pi / 2, np.pi / 2, 17)
+if TYPE_CHECKING:
+    from matplotlib.artist import Artist
+    from matplotlib.axes import Axes
 
 
-def plot_scene(scene: Scene, ax: Axes | None = None) -> list[Artist]:
-    """The last frame, with the trail that led to it."""
-    ax = axes_or_new(ax, (3.5, 3.5))
-    ax.set(xlim=scene.window[:2], ylim=scene.window[2:], aspect="equal", xticks=[], yticks=[])
-    artists = [plot_stroke(stroke, ax, color=stroke.colour, lw=0) for stroke in scene.fixed]
+def scene_chart(scene: Scene, widest: float = np.inf) -> Chart:
+    """A scene over `widest` times as wide as tall is cut to that, and follows what moves."""
+    left, right, bottom, top = scene.window
+    marks: list[Mark] = [
+        Area([left, right, right, left], [bottom, bottom, top, top], colour="stage")
+    ]
+    marks += [
+        Strokes(np.asarray(s.ends, float), s.width, s.round, colour=s.colour) for s in scene.fixed
+    ]
     if scene.trail is not None:
-        artists += ax.plot(*scene.trail.T, color=MUTED, lw=1)
-    return artists + [plot_stroke(s, ax, color=s.colour, lw=0, zorder=3) for s in scene.moving]
+        marks.append(Trail(*scene.trail.T, colour="ink", size=0, name="trail"))
+    marks += [
+        Strokes(np.asarray(s.ends, float), s.width, s.round, colour=s.colour) for s in scene.moving
+    ]
+    pan = None
+    if scene.moving and (width := widest * (top - bottom)) < right - left:
+        xs = np.hstack(np.broadcast_arrays(*(np.atleast_2d(s.ends)[:, ::2] for s in scene.moving)))
+        pan = np.clip(np.median(xs, axis=1) - width / 2 - left, 0, right - left - width)
+        right = left + width
+    x, y = Axis(limits=(left, right)), Axis(limits=(bottom, top))
+    return Chart(marks, x, y, equal=True, frame=False, pan=pan)
 
 
-def plot_stroke(stroke: Stroke, ax: Axes, **style: Any) -> Artist:
-    x0, y0, x1, y1 = np.atleast_2d(stroke.ends)[-1]
-    turn = np.arctan2(y1 - y0, x1 - x0) + (HALF_TURN if stroke.round else HALF_TURN[[0, -1]])
-    cap = stroke.width / 2 * np.c_[np.cos(turn), np.sin(turn)]
-    return ax.add_artist(Polygon(np.r_[np.add([x1, y1], cap), np.subtract([x0, y0], cap)], **style))
+def plot_scene(scene: Scene, ax: "Axes | None" = None) -> list["Artist"]:
+    """The last frame of a scene, with the trail that led to it.
+
+    Parameters
+    ----------
+    scene : Scene
+        From `task.scene(states)`.
+    ax : matplotlib Axes, optional
+
+    Returns
+    -------
+    list of matplotlib artists
+
+    Examples
+    --------
+    >>> artists = rk.plots.plot_scene(rk.PuddleWorld().scene(np.array([[0.2, 0.3]])))
+    >>> artists[0].axes.get_aspect()
+    1.0
+    """
+    return paint(scene_chart(scene), ax, (3.5, 3.5))
 
 
 def render_scene(scene: Scene) -> Array:
     """An RGB image, made without a display."""
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+    from matplotlib.figure import Figure
+
     left, right, bottom, top = scene.window
     height = 2 * round(240 * (top - bottom) / (right - left))  # video encoders want it even
     figure = Figure(figsize=(480 / 128, height / 128), dpi=128, facecolor="white")
-    ax = figure.add_axes((0, 0, 1, 1), frameon=False)
-    plot_scene(scene, ax)
+    plot_scene(scene, figure.add_axes((0, 0, 1, 1)))
     canvas = FigureCanvasAgg(figure)
     canvas.draw()
     return np.array(canvas.buffer_rgba())[..., :3].copy()

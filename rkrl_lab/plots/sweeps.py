@@ -1,18 +1,22 @@
 """Pictures of a sweep's table."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Sequence
 from itertools import cycle
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from matplotlib.artist import Artist
-from matplotlib.axes import Axes
 
 from rkrl_lab.experiments.comparison import mean_interval, split_baselines
-from rkrl_lab.experiments.evaluation import Evaluation
 from rkrl_lab.experiments.grids import setting_columns
-from rkrl_lab.plots.style import MUTED, NOMINAL, ROBUST, axes_or_new, plain
+from rkrl_lab.plots.colours import SERIES
+from rkrl_lab.plots.marks import Axis, Chart, Image, Line, Mark, Rule, Text, band
+from rkrl_lab.plots.painter import paint
+from rkrl_lab.plots.ticks import number, shorten, shorten_all
+
+if TYPE_CHECKING:
+    from matplotlib.artist import Artist
+    from matplotlib.axes import Axes
 
 LABELS = {
     "beta": "β",
@@ -21,116 +25,153 @@ LABELS = {
     "model_bandwidth_scale": "model bandwidth, × automatic",
     "n_samples": "samples",
 }
-PALETTE = (NOMINAL, ROBUST, "#2e9e5b", "#7b4ea3", "#b08900", "#555555")
 
 
 def plot_returns(
-    table: pd.DataFrame, x: str, by: str | None = None, ax: Axes | None = None
-) -> list[Artist]:
-    """Mean return against column `x`, one line for each value of column `by`.
+    table: pd.DataFrame, x: str, by: str | Sequence[str] | None = None, ax: "Axes | None" = None
+) -> list["Artist"]:
+    """Mean return against one column of a sweep, with 95% bootstrap bands over data seeds.
 
-    Bands are 95% bootstrap intervals over data seeds. For mismatch, `x` is "system".
-    A sweep's baselines are dashed.
+    Parameters
+    ----------
+    table : DataFrame
+        From `sweep`. Its baselines are dashed.
+    x : str
+        A setting, or "system".
+    by : str or list of str, optional
+        One line is drawn for each value of these columns.
+    ax : matplotlib Axes, optional
+
+    Returns
+    -------
+    list of matplotlib artists: each line, followed by its band
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> table = pd.DataFrame({"beta": [0, 0, 1, 1], "seed": [0, 1, 0, 1]})
+    >>> table["mean_return"] = [1, 3, 5, 7]
+    >>> rk.plots.plot_returns(table, "beta")[0].get_ydata()
+    array([2., 6.])
     """
-    worst, best = table.mean_return.agg(["min", "max"]) if "mean_return" in table else (0, 0)
+    by = [by] if isinstance(by, str) else list(by or ())
     table, baselines = (table, {}) if x == "method" else split_baselines(table)
-    _check_one_row_a_seed(table, [x] if by is None else [x, by])
-    ax = axes_or_new(ax)
-    artists: list[Artist] = []
-    numeric = table[x].dtype.kind in "fiu"
-    lines: Any = table.groupby(by, sort=False, dropna=False) if by else [(None, table)]
-    for number, (value, rows) in enumerate(lines):
-        groups = rows.groupby(x, sort=numeric)["mean_return"]
-        means, colour = groups.mean(), PALETTE[number % len(PALETTE)]
-        places = means.index if numeric else [plain(name) for name in means.index]
-        low, high = np.transpose([mean_interval(returns) for _, returns in groups])
-        label = f"{_label(by)} = {_text(value)}" if by else None
-        size = 7 if number == 0 else 4  # still visible under an equal line
-        artists += ax.plot(places, means.to_numpy(), "o-", ms=size, color=colour, label=label)
-        artists.append(ax.fill_between(places, low, high, color=colour, alpha=0.18, lw=0))
-    for (name, rows), colour in zip(baselines.items(), cycle(PALETTE[::-1])):
-        artists += _plot_baseline(name, rows, x, [by] if by else [], colour, ax)
-    if numeric and 0 < 12 * table[x].min() < table[x].max():
-        ticks = np.unique(table[x].dropna())
-        ax.set_xscale("log")
-        ax.set_xticks(ticks, map(_text, ticks), rotation=30)
-        ax.minorticks_off()
-    if room := 0.05 * (best - worst):  # a wide band may reach beyond any possible return
-        ax.set_ylim(*np.clip(ax.get_ylim(), worst - room, best + room))
-    ax.set(xlabel=_label(x), ylabel="mean return")
-    ax.grid(alpha=0.25)
-    return [*artists, ax.legend()] if by or baselines else artists
-
-
-def _plot_baseline(
-    name: str, table: pd.DataFrame, x: str, by: list[str], colour: str, ax: Axes
-) -> list[Artist]:
-    """A curve against the data or the system, and a level against a setting of the agent."""
-    artists: list[Artist] = []
-    by = [column for column in by if column != "method" and table[column].notna().any()]
     _check_one_row_a_seed(table, [x, *by])
-    lines: Any = table.groupby(by, sort=False, dropna=False) if by else [((), table)]
-    for (values, rows), dashes in zip(lines, cycle(["--", ":", "-."])):
-        label = ", ".join([plain(name), *map(_text, values)])
-        style: dict[str, Any] = {"color": colour, "ls": dashes, "label": label}
-        if rows[x].isna().all():
-            artists.append(ax.axhline(rows.mean_return.mean(), **style))
-            continue
-        numeric = rows[x].dtype.kind in "fiu"
-        means = rows.groupby(x, sort=numeric)["mean_return"].mean()
-        places = means.index if numeric else [plain(place) for place in means.index]
-        artists += ax.plot(places, means.to_numpy(), marker="x", **style)
-    return artists
+    axis, places = _axis(table[x], x)
+    marks: list[Mark] = []
+    for count, (values, rows) in enumerate(_lines(table, by)):
+        groups, colour = (
+            rows.groupby(rows[x].map(places))["mean_return"],
+            SERIES[count % len(SERIES)],
+        )
+        means, (low, high) = (
+            groups.mean(),
+            np.transpose([mean_interval(each) for _, each in groups]),
+        )
+        label = ", ".join(
+            f"{_label(name)} = {_text(value)}" for name, value in zip(by, values, strict=True)
+        )
+        dots = 5 if count else 9  # still visible under an equal line
+        marks.append(Line(means.index, means.to_numpy(), colour=colour, dots=dots, label=label))
+        marks.append(band(means.index, low, high, colour))
+
+    colours = cycle(SERIES[::-1])
+    for name, baseline in baselines.items():
+        its_by = [column for column in by if column != "method" and baseline[column].notna().any()]
+        _check_one_row_a_seed(baseline, [x, *its_by])
+        for values, rows in _lines(baseline, its_by):
+            label, colour = ", ".join(map(_text, [name, *values])), next(colours)
+            if rows[x].isna().all():  # x is a setting of the agent
+                marks.append(
+                    Rule(
+                        y=rows.mean_return.mean(), width=2, dashed=True, colour=colour, label=label
+                    )
+                )
+            else:
+                means = rows.groupby(rows[x].map(places))["mean_return"].mean()
+                marks.append(
+                    Line(
+                        means.index,
+                        means.to_numpy(),
+                        dashed=True,
+                        dots=4,
+                        colour=colour,
+                        label=label,
+                    )
+                )
+    return paint(Chart(marks, axis, Axis("mean return"), grid=True), ax)
 
 
 def plot_return_map(
-    table: pd.DataFrame, x: str = "beta", y: str = "model_bandwidth_scale", ax: Axes | None = None
-) -> list[Artist]:
-    """Mean return over data seeds for each pair of two settings."""
+    table: pd.DataFrame, x: str = "beta", y: str = "model_bandwidth_scale", ax: "Axes | None" = None
+) -> list["Artist"]:
+    """Mean return over data seeds for each pair of two settings.
+
+    Parameters
+    ----------
+    table : DataFrame
+        From `sweep`.
+    x, y : str
+        The two settings.
+    ax : matplotlib Axes, optional
+
+    Returns
+    -------
+    list of matplotlib artists, the image first
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> table = pd.DataFrame({"beta": [0, 1], "gamma": 0.9, "seed": 0, "mean_return": [1, 5]})
+    >>> rk.plots.plot_return_map(table, "beta", "gamma")[0].get_array().tolist()
+    [[1.0, 5.0]]
+    """
     table = split_baselines(table)[0]
     _check_one_row_a_seed(table, [x, y])
-    ax = axes_or_new(ax)
-    means = table.pivot_table("mean_return", index=y, columns=x)
-    best = means.max(axis=None)
-    worst = min(means.min(axis=None), best - 0.2 * abs(best))  # or near ties would look far apart
-    image = ax.imshow(means, origin="lower", aspect="auto", cmap="viridis", vmin=worst, vmax=best)
-    artists: list[Artist] = [image]
-    for (row, column), mean in np.ndenumerate(means.to_numpy()):
-        colour = "black" if np.greater(image.norm(mean), 0.55) else "white"
-        text = "" if np.isnan(mean) else f"{mean:.0f}" if abs(mean) >= 10 else f"{mean:.2g}"
-        artists.append(ax.text(column, row, text, ha="center", va="center", color=colour))
-    ax.set_xticks(range(means.shape[1]), map(_text, means.columns))
-    ax.set_yticks(range(means.shape[0]), map(_text, means.index))
-    ax.set(xlabel=_label(x), ylabel=_label(y))
-    return artists
+    grid = table.pivot_table("mean_return", index=y, columns=x)
+    means, (rows, columns) = grid.to_numpy(), grid.shape
+    best = np.nanmax(means)
+    worst = min(np.nanmin(means), best - 0.2 * abs(best))  # or near ties would look far apart
+    marks: list[Mark] = [
+        Image(means, (-0.5, columns - 0.5, -0.5, rows - 0.5), limits=(worst, best))
+    ]
+    is_light = means > worst + 0.55 * (best - worst)
+    for cells, colour in ((is_light, "black"), (~is_light & ~np.isnan(means), "white")):
+        texts = [number(mean, 1 if abs(mean) >= 10 else None) for mean in means[cells]]
+        if texts:
+            row, column = np.nonzero(cells)
+            marks.append(Text(column, row, texts, size=13, colour=colour))
+    across, up = (
+        Axis(_label(name), ticks=dict(enumerate(map(_text, values))))
+        for name, values in ((x, grid.columns), (y, grid.index))
+    )
+    return paint(Chart(marks, across, up), ax)
 
 
-def plot_mismatch(
-    curves: Mapping[str, Mapping[float, Evaluation]],
-    field: str,
-    trained: float,
-    ax: Axes | None = None,
-) -> list[Artist]:
-    """Single policies' returns against one field, with 95% intervals over episodes."""
-    ax = axes_or_new(ax)
-    artists: list[Artist] = [ax.axvline(trained, color=MUTED, ls=":", label="training")]
-    for (label, curve), colour in zip(curves.items(), cycle(PALETTE)):
-        means, margins = np.transpose([(run.mean, run.margin) for run in curve.values()])
-        artists += ax.plot(list(curve), means, "o-", ms=4, color=colour, label=plain(label))
-        band = ax.fill_between(
-            list(curve), means - margins, means + margins, color=colour, lw=0, alpha=0.18
+def _axis(column: pd.Series, name: str) -> tuple[Axis, dict[object, float]]:
+    """An axis for a column, and the place of each of its values."""
+    values = column.dropna().unique().tolist()
+    if column.dtype.kind not in "fiu":
+        ticks = {float(k): text for k, text in enumerate(shorten_all(values, 30))}
+        return Axis(_label(name), ticks=ticks), {value: k for k, value in enumerate(values)}
+    axis = Axis(_label(name))
+    if 0 < 12 * column.min() < column.max():
+        axis = Axis(
+            axis.label, ticks={value: _text(value) for value in sorted(values)}, scale="log"
         )
-        artists.append(band)
-    ax.set(xlabel=field.replace("_", " ") + " at test", ylabel="mean return")
-    return [*artists, ax.legend()]
+    return axis, {value: value for value in values}
 
 
-def _text(value: Any) -> str:
-    return f"{value:g}" if isinstance(value, float) else plain(value)
+def _lines(table: pd.DataFrame, by: list[str]) -> Iterator[tuple[tuple[object, ...], pd.DataFrame]]:
+    return iter(table.groupby(by, sort=False, dropna=False) if by else [((), table)])
+
+
+def _text(value: object) -> str:
+    return f"{value:g}" if isinstance(value, float) else shorten(value, 44)
 
 
 def _label(column: str) -> str:
-    return LABELS.get(column, plain(column))
+    return LABELS.get(column, shorten(column))
 
 
 def _check_one_row_a_seed(table: pd.DataFrame, shown: list[str]) -> None:
@@ -138,10 +179,8 @@ def _check_one_row_a_seed(table: pd.DataFrame, shown: list[str]) -> None:
     if missing := [name for name in (*shown, "seed", "mean_return") if name not in table]:
         raise ValueError(f"The table lacks {missing}. It has {list(table.columns)}.")
     if table.duplicated([*shown, "seed"]).any():
-        others = [
-            name
-            for name in (*setting_columns(table), "system")
-            if name in table and name not in shown
+        others = [name for name in (*setting_columns(table), "system") if name not in shown]
+        varying = [
+            name for name in others if name in table and table[name].nunique(dropna=False) > 1
         ]
-        varying = [name for name in others if table[name].nunique(dropna=False) > 1]
         raise ValueError(f"Several rows share a point and a seed. Select one value of {varying}.")

@@ -26,6 +26,8 @@ def number(value: float, precision: float | None = None) -> str:
         return str(value).replace("-", "−").replace("inf", "∞")
     size = math.floor(math.log10(abs(value))) if value else 0
     last = math.floor(math.log10(precision) + 1e-9) if precision else size - 2
+    if size < last - 1:  # it rounds to 0
+        value = 0
     if value and (size < -4 or last > 5 or size > 14):
         digits, exponent = f"{value:.{min(15, max(0, size - last))}e}".split("e")
         text = f"{float(digits):.15g}e{int(exponent)}"

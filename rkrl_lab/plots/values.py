@@ -1,54 +1,150 @@
-"""Value surfaces."""
+"""Values and policies on a slice."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
-from matplotlib import colormaps
-from matplotlib.artist import Artist
-from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
 
 from rkrl_lab._types import Array
 from rkrl_lab.agent.estimator import RobustKBRL
-from rkrl_lab.plots.style import axes_or_new, frame, plain
-from rkrl_lab.views.slices import POLICY_CELLS, Slice
+from rkrl_lab.plots.marks import Axis, Chart, Image, Line, Mark, Symbols
+from rkrl_lab.plots.painter import paint
+from rkrl_lab.plots.ticks import number, padded, shorten, shorten_all
+from rkrl_lab.views.actions import Actions, describe_actions
+from rkrl_lab.views.slices import Slice, Surface
 
-COLOURS = colormaps["viridis"]
-DART = np.array([1, -1 + 0.62j, -0.55, -1 - 0.62j, 1])  # shows its direction better than a triangle
-MARKERS: dict[str, Any] = {
-    glyph: np.c_[(turn * DART).real, (turn * DART).imag]
-    for glyph, turn in {"◀": -1, "▶": 1, "▲": 1j, "▼": -1j}.items()
-} | dict(zip("●■◆★✚✖", "osD*PX", strict=True))
+if TYPE_CHECKING:
+    from matplotlib.artist import Artist
+    from matplotlib.axes import Axes
+
+GLYPHS_ACROSS = 11
+MOST_KEYS = 8  # actions in a legend
+DARTS = dict(zip("→↑←↓", "▶▲◀▼", strict=True))
 
 
 class ValueScale:
-    """Maps values from `lowest` up to the top of `values` onto [0, 1].
+    """Maps values onto [0, 1], for colours and for heights.
 
     It is logarithmic in the distance below the top, so that a few very low values do not
     leave one colour for all the rest.
+
+    Parameters
+    ----------
+    values : array
+        Their top is 1. NaN is ignored.
+    lowest : float, optional
+        What is 0, if it is below all the values.
+
+    Examples
+    --------
+    >>> rk.plots.ValueScale(np.array([-100, -10, 0]))([-100, 0])
+    array([0., 1.])
     """
 
     def __init__(self, values: Array, lowest: float = np.inf) -> None:
+        values = values[np.isfinite(values)] if np.isfinite(values).any() else np.zeros(1)
         self.top = float(values.max())
-        depth = max(self.top - min(lowest, values.min()), 1e-3 * abs(self.top), 1e-9)
-        self.unit = max(self.top - values.mean(), 1e-3 * depth) / 2
-        self.span = np.log1p(depth / self.unit)
+        depth = self.top - np.fmin(lowest, values.min())
+        self.depth = float(max(depth, 1e-6 * abs(self.top)) or 1)
+        self.unit = max(self.top - values.mean(), 1e-3 * self.depth) / 2
+        self.span = np.log1p(self.depth / self.unit)
 
-    def __call__(self, values: Any) -> Array:
-        return 1 - np.log1p(np.maximum(self.top - values, 0) / self.unit) / self.span
+    def __call__(self, values: ArrayLike) -> Array:
+        below = np.maximum(np.subtract(self.top, values), 0)
+        return 1 - np.log1p(below / self.unit) / self.span
 
-    def ticks(self, count: int = 6) -> tuple[Array, list[str]]:
-        heights = np.linspace(0, 1, count)
-        values = self.top - self.unit * np.expm1((1 - heights) * self.span)
-        decimals = max(0, int(np.ceil(0.5 - np.log10(np.diff(values).min()))))
-        labels = [f"{v:z.{decimals}f}" if abs(v) < 1e5 else f"{v:.1e}" for v in values]
-        return heights, [label.replace("-", "−") for label in labels]
+    def ticks(self) -> dict[float, str]:
+        """Round values, by their heights."""
+        values = self.top - self.unit * np.expm1(np.linspace(0.98, 0.02, 6) * self.span)
+        ticks = {}
+        for value, gap in zip(values, np.gradient(values), strict=True):
+            power = 10 ** np.floor(np.log10(gap / 2))
+            step = power * (5 if gap > 10 * power else 2 if gap > 4 * power else 1)
+            low, high = np.ceil((self.top - self.depth) / step), np.floor(self.top / step)
+            value = step * np.clip(round(value / step), low, high)
+            ticks[float(self(value))] = number(value, power)
+        return ticks
 
 
-def default_glyphs(n_actions: int) -> list[str]:
-    if n_actions > len(MARKERS):
-        return [str(number) for number in range(n_actions)]
-    return list("◀●▶") if n_actions == 3 else list(MARKERS)[:n_actions]
+def slice_axes(plane: Slice, scale: ValueScale) -> tuple[Axis, Axis]:
+    """On a line, the value itself runs upwards."""
+    x, y = (
+        Axis(shorten(name, 44), (low, high), _table_ticks(plane, k))
+        for k, (name, (low, high)) in enumerate(
+            zip(plane.names, plane.limits.tolist(), strict=True)
+        )
+    )
+    if plane.is_line:
+        y = Axis("value", padded(np.array([scale.top - scale.depth, scale.top]), margin=0.08))
+    return x, y
+
+
+def _table_ticks(plane: Slice, k: int) -> dict[float, str] | None:
+    centres = plane.centres[k].tolist()
+    return {x: f"{x:.12g}" for x in centres} if plane.is_table and len(centres) < 7 else None
+
+
+def surface_marks(plane: Slice, surface: Surface, scale: ValueScale, colour: str) -> list[Mark]:
+    """The values, faded where there are no data, and the representatives."""
+    if plane.is_line:
+        x, values = plane.x[0], surface.heat[0]
+        if plane.is_table:
+            return [Symbols(x, values, size=3, colour=colour, name="values")]
+        known = np.where(plane.coverage[0] > 0.5, values, np.nan)
+        return [
+            Line(x, values, colour=colour, alpha=0.25, name="values"),
+            Line(x, known, colour=colour),
+        ]
+    heights, (x, y) = scale(surface.heat), plane.limits.tolist()
+    box = x[0], x[1], y[0], y[1]
+    if plane.is_table:
+        return [Image(heights.astype("f4"), box, name="values")]
+    opacity = (64 + 191 * plane.coverage).astype("u1")
+    dots = plane.project(plane.representatives[:2000])
+    return [
+        Image(heights.astype("f4"), box, opacity=opacity, smooth=True, name="values"),
+        Symbols(*dots, size=1.6, colour="black", alpha=0.45, name="representatives"),
+    ]
+
+
+def glyph_cells(plane: Slice) -> Array:
+    """Which of the policy's cells get a symbol: some, evenly spread, where there are data."""
+    spread, nearest = [], []
+    for centres, fine in zip(plane.centres[::-1], np.shape(plane.coverage), strict=True):
+        cells = np.arange(len(centres))
+        every = -(-len(cells) // (2 * GLYPHS_ACROSS if plane.is_table else GLYPHS_ACROSS))
+        spread.append(cells % every == every // 2)
+        nearest.append(((cells + 0.5) * fine / len(cells)).astype(int))
+    return np.outer(*spread) & (plane.coverage[np.ix_(*nearest)] > 0.5)
+
+
+def policy_marks(
+    plane: Slice, surface: Surface, actions: Actions, cells: Array, *, differing: bool = False
+) -> list[Mark]:
+    """A symbol for the best action in these cells. Unless `differing`, they make the legend."""
+    x, y = np.meshgrid(*plane.centres)
+    y = surface.values if plane.is_line else y
+    is_keyed = not differing and len(actions.names) <= MOST_KEYS
+    marks: list[Mark] = []
+    for k, (name, glyph) in enumerate(
+        zip(shorten_all(actions.names, 18), actions.glyphs, strict=True)
+    ):
+        here, shape = cells & (surface.actions == k), DARTS.get(glyph, glyph)
+        if here.any() or is_keyed:
+            marks.append(
+                Symbols(
+                    x[here],
+                    y[here],
+                    shape=shape,
+                    size=(5 if shape in "●■◆" else 7) * (1.25 if differing else 1),
+                    colour="#ff9d3c" if differing else "white",
+                    edge="#22262b",
+                    label=name if is_keyed else "",
+                    name=f"{'differs' if differing else 'action'} {k}",
+                )
+            )
+    return marks
 
 
 def plot_values(
@@ -56,79 +152,39 @@ def plot_values(
     plane: Slice | None = None,
     scale: ValueScale | None = None,
     glyphs: Sequence[str] | None = None,
-    ax: Axes | None = None,
-) -> list[Artist]:
-    """A heat map of v on a slice, faded where there are no data.
+    ax: "Axes | None" = None,
+) -> list["Artist"]:
+    """A heat map of v with its colour bar, faded where there are no data.
 
-    Dots mark the representatives nearest to the slice, and glyphs the greedy actions.
+    Dots mark the representatives nearest to the slice, and symbols the best actions. One column
+    gives a curve.
+
+    Parameters
+    ----------
+    agent : a fitted RobustKBRL
+    plane : Slice, optional
+        By default the first two columns, through the data's median.
+    scale : ValueScale, optional
+        Give two plots the same one to compare them.
+    glyphs : sequence of str, optional
+        A symbol for each action.
+    ax : matplotlib Axes, optional
+
+    Returns
+    -------
+    list of matplotlib artists, the image first
+
+    Examples
+    --------
+    >>> agent = rk.RobustKBRL().fit(rk.collect(rk.PuddleWorld(), 4000))
+    >>> rk.plots.plot_values(agent)[0].get_array().shape
+    (55, 55)
     """
-    ax = axes_or_new(ax, (4, 4))
     plane = plane or Slice(agent, (0, min(1, agent.data_.states.shape[1] - 1)))
-    values = plane.values(agent)
-    colours = _colours((scale or ValueScale(values))(values), plane)
-    extent: Any = plane.limits.ravel()
-    artists: list[Artist] = [
-        ax.imshow(colours, extent=extent, origin="lower", aspect="auto", interpolation="nearest"),
-        *ax.plot(*plane.project(plane.representatives), ".", ms=1.6, mew=0, color="black"),
-    ]
-    glyphs = glyphs or default_glyphs(len(agent.data_.action_labels))
-    artists += _policy(agent, plane, glyphs, [plane.x, plane.y], 6.5, ax)
-    frame(ax, plane.limits, plane.names)
-    return artists
-
-
-def plot_values_3d(
-    agent: RobustKBRL, plane: Slice, scale: ValueScale, glyphs: Sequence[str], ax: Any
-) -> list[Artist]:
-    """The same as a surface, whose height follows the colour scale."""
-    heights = scale(plane.values(agent))
-    colours = _colours(heights, plane)
-    artists = [
-        ax.plot_surface(
-            plane.x, plane.y, heights, facecolors=colours, rstride=2, cstride=2, shade=False, lw=0.3
-        )
-    ]
-    x, y = plane.project(plane.representatives)
-    rows, columns = (np.searchsorted(g[:-1], c) for g, c in ((plane.y[:, 0], y), (plane.x[0], x)))
-    artists += ax.plot(x, y, heights[rows, columns], ".", ms=1.4, mew=0, color="black")
-    artists += _policy(agent, plane, glyphs, [plane.x, plane.y, heights], 3.5, ax)
-    ax.set(xlim=plane.limits[0], ylim=plane.limits[1], zlim=(0, 1), zticks=[])
-    ax.set_box_aspect((4, 4, 3.4), zoom=1.1)
-    ax.set_xlabel(plain(plane.names[0], 14), labelpad=-7)
-    ax.set_ylabel(plain(plane.names[1], 14), labelpad=-7)
-    for axis in ("x", "y"):
-        ax.locator_params(axis, nbins=3)
-    ax.tick_params(pad=-3, labelsize=8)
-    return artists
-
-
-def plot_scale(scale: ValueScale, ax: Axes) -> list[Artist]:
-    ramp = COLOURS(np.linspace(0, 1, 64))[:, None]
-    image = ax.imshow(ramp, extent=(0, 1, 0, 1), origin="lower", aspect="auto")
-    ax.set_xticks([])
-    ax.set_yticks(*scale.ticks())
-    ax.yaxis.tick_right()
-    return [image]
-
-
-def _policy(
-    agent: RobustKBRL,
-    plane: Slice,
-    glyphs: Sequence[str],
-    grids: list[Array],
-    size: float,
-    ax: Axes,
-) -> list[Artist]:
-    policy = np.where(plane.coverage[POLICY_CELLS] > 0.5, plane.policy(agent), -1)
-    artists: list[Artist] = []
-    for action in np.unique(policy[policy >= 0]):
-        marker = MARKERS.get(glyphs[action], f"${action}$")
-        spots = (grid[POLICY_CELLS][policy == action] for grid in grids)
-        ms = 0.6 * size if glyphs[action] in "●■◆" else size
-        artists += ax.plot(*spots, ls="", marker=marker, ms=ms, mew=0.3, mec="black", mfc="white")
-    return artists
-
-
-def _colours(heights: Array, plane: Slice) -> Array:
-    colours = COLOURS(heights)[..., :3]
-    return 1 - (1 - colours) * (0.25 + 0.75 * plane.coverage[..., None])
+    surface, actions = plane.surface(agent), describe_actions(agent.data_)
+    scale = scale or ValueScale(surface.heat)
+    actions = actions._replace(glyphs=list(glyphs or actions.glyphs))
+    marks = surface_marks(plane, surface, scale, "nominal")
+    marks += policy_marks(plane, surface, actions, glyph_cells(plane))
+    bar = None if plane.is_line else scale.ticks()
+    return paint(Chart(marks, *slice_axes(plane, scale), colour_bar=bar), ax, (4.8, 4))

@@ -1,94 +1,160 @@
 """What the adversary does to one state's sampled transitions."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib.artist import Artist
-from matplotlib.axes import Axes
-from matplotlib.collections import PolyCollection
-from matplotlib.colors import to_rgba_array
+from numpy.typing import ArrayLike
 
 from rkrl_lab._types import Array
 from rkrl_lab.agent.probe import WorstCase
 from rkrl_lab.data.transitions import Transitions
-from rkrl_lab.plots.style import ADVERSARY, MUTED, NOMINAL, axes_or_new, frame, heading
+from rkrl_lab.plots.marks import Arrows, Axis, Bars, Chart, Mark, Symbols
+from rkrl_lab.plots.painter import paint
+from rkrl_lab.plots.ticks import number, padded, shorten
 from rkrl_lab.views.slices import Slice
+
+if TYPE_CHECKING:
+    from matplotlib.artist import Artist
+    from matplotlib.axes import Axes
+
+MOST_SAMPLES = 100  # that are drawn
+FATES = {-1: ("loses", "faint", 1.2), 0: ("keeps", "nominal", 1.2), 1: ("gains", "adversary", 2.2)}
+
+
+def state_mark(x: ArrayLike, y: ArrayLike) -> Symbols:
+    return Symbols(
+        x, y, shape="✖", size=12, colour="adversary", edge="white", handle=True, name="state"
+    )
+
+
+def arrows_chart(
+    case: WorstCase, starts: Array, ends: Array, plane: Slice, state: Array, action: str = ""
+) -> Chart:
+    """An arrow for each sample, coloured by what happens to its probability."""
+    shown = _shown(case)
+    tails, heads = np.array(plane.project(starts[shown])), np.array(plane.project(ends[shown]))
+    centre, fates = np.array(plane.project(state)), _fates(case)[shown]
+    marks: list[Mark] = []
+    for fate, (word, colour, width) in FATES.items():
+        ends_of_some = (*tails[:, fates == fate], *heads[:, fates == fate])
+        links = _links(case, shown[fates == fate])
+        marks.append(
+            Arrows(*ends_of_some, width=width, colour=colour, label=word, name=word, **links)
+        )
+    marks = [*marks, state_mark(*centre)]
+    x, y = (
+        Axis(shorten(name, 44), padded(along, margin=0.08))
+        for name, along in zip(plane.names, np.hstack([tails, heads, centre]), strict=True)
+    )
+    if plane.is_line:
+        y = Axis("samples, lowest z first", (0, 1), {})
+    count = len(case.samples)
+    title = f"Samples: {shorten(action, 24)}" if action else "Samples"
+    some = f"the {len(shown)} likeliest of {count:,}" if len(shown) < count else ""
+    return Chart(marks, x, y, title=title, subtitle=some, view="worst case")
+
+
+def bars_chart(case: WorstCase) -> Chart:
+    """Nominal and worst-case probabilities, in the order of the targets z."""
+    shown = _shown(case)
+    x, z, links = np.arange(len(shown)), case.targets[shown], _links(case, shown)
+    highest = max(case.worst.max(), case.nominal.max())
+    top = next((top for top in (0.1, 0.25, 0.5) if highest <= top), 1)
+    style: dict[str, Any] = {"width": 0.42, "keys": links["keys"], "tips": links["tips"]}
+    moved = f"{number(case.mass_moved)} moved"
+    marks = [
+        Bars(x, top, width=1, alpha=0, **links),  # so that a low bar is easy to point at
+        Bars(
+            x - 0.21,
+            case.nominal[shown],
+            colour="nominal",
+            label="nominal",
+            name="nominal",
+            **style,
+        ),
+        Bars(x + 0.21, case.worst[shown], colour="adversary", label=moved, name="worst", **style),
+    ]
+    precision = np.ptp(z) / 30 or None
+    ticks = {float(k): number(z[k], precision) for k in (0, len(z) - 1)}
+    return Chart(
+        marks,
+        Axis("samples, by target z", (-0.6, len(z) - 0.4), ticks),
+        Axis("probability", (0, top)),
+        title=f"Value lost: {number(case.value_lost)}",
+        view="worst case",
+    )
+
+
+def _shown(case: WorstCase) -> Array:
+    """Positions in the case, by rising target."""
+    likeliest = np.argsort(-np.maximum(case.nominal, case.worst), kind="stable")[:MOST_SAMPLES]
+    return likeliest[np.lexsort((likeliest, case.targets[likeliest]))]
+
+
+def _fates(case: WorstCase) -> Array:
+    return np.sign(case.worst - case.nominal).astype(int)
+
+
+def _links(case: WorstCase, some: Array) -> dict[str, Any]:
+    columns = case.samples, case.targets, case.nominal, case.worst, _fates(case)
+    precision = np.ptp(case.targets) / 300 or None
+    tips = [
+        f"row {row:,} {FATES[fate][0]} mass\ntarget z = {number(z, precision)}\n"
+        f"nominal {p:.3f} → worst case {q:.3f}"
+        for row, z, p, q, fate in zip(*(column[some].tolist() for column in columns), strict=True)
+    ]
+    return {"keys": [f"row {row}" for row in case.samples[some].tolist()], "tips": tips}
 
 
 def plot_worst_case_arrows(
-    case: WorstCase,
-    data: Transitions,
-    plane: Slice,
-    state: Array,
-    ax: Axes | None = None,
-    key: bool = True,
-) -> list[Artist]:
-    """An arrow for each sample: red if it gains mass, faint if it is drained."""
-    ax = axes_or_new(ax, (4, 4))
-    order = np.argsort(case.worst - case.nominal, kind="stable")  # the gainer on top
-    tails = np.array(plane.project(data.states[case.samples]))[:, order]
-    heads = np.array(plane.project(data.next_states[case.samples]))[:, order]
-    change = (case.worst - case.nominal)[order]
-    drained = np.where(change > 0, ADVERSARY, "#bdbdbd")
-    colours = to_rgba_array(np.where(change == 0, NOMINAL, drained).tolist())
-    centre = np.array(plane.project(state))
-    points = np.hstack([tails, heads, centre])
-    margin = np.maximum(0.08 * np.ptp(points, axis=1), 0.01 * np.ptp(plane.limits, axis=1))
-    highs = points.max(axis=1) + margin * [1, 2.2]  # with room for the key
-    frame(ax, np.c_[points.min(axis=1) - margin, highs], plane.names)
-    to_scale: dict[str, Any] = {"angles": "xy", "scale_units": "xy", "scale": 1, "width": 0.009}
-    return [
-        ax.quiver(*tails, *(heads - tails), color=colours, **to_scale),
-        *mark_state(centre, ax),
-        *(arrows_key(ax) if key else []),
-    ]
+    case: WorstCase, data: Transitions, plane: Slice, state: ArrayLike, ax: "Axes | None" = None
+) -> list["Artist"]:
+    """An arrow for each sample of a worst case, coloured by whether it gains or loses mass.
+
+    Parameters
+    ----------
+    case : WorstCase
+        From `agent.worst_case(state, action)`.
+    data : Transitions
+        The agent's data.
+    plane : Slice
+        It picks the two columns.
+    state : array (d,)
+    ax : matplotlib Axes, optional
+
+    Returns
+    -------
+    list of matplotlib artists
+
+    Examples
+    --------
+    >>> agent = rk.RobustKBRL().fit(rk.collect(rk.PuddleWorld(), 4000))
+    >>> case, plane = agent.worst_case([0.3, 0.6], "up"), rk.plots.Slice(agent)
+    >>> rk.plots.plot_worst_case_arrows(case, agent.data_, plane, [0.3, 0.6])[-1].get_text()
+    'Samples'
+    """
+    starts, ends = data.states[case.samples], data.next_states[case.samples]
+    return paint(arrows_chart(case, starts, ends, plane, np.asarray(state, float)), ax, (4, 4))
 
 
-def arrows_key(ax: Axes) -> list[Artist]:
-    words = (0.04, "gains", ADVERSARY), (0.36, "keeps", NOMINAL), (0.7, "loses", MUTED)
-    return [_note(ax, x, 0.985, word, color=colour, size=8) for x, word, colour in words]
+def plot_worst_case_bars(case: WorstCase, ax: "Axes | None" = None) -> list["Artist"]:
+    """The nominal and worst-case probability of each sample, in the order of the targets z.
 
+    Parameters
+    ----------
+    case : WorstCase
+        From `agent.worst_case(state, action)`.
+    ax : matplotlib Axes, optional
 
-def mark_state(point: Array, ax: Axes) -> list[Artist]:
-    style: dict[str, Any] = {"ms": 9, "mfc": ADVERSARY, "mec": "white", "mew": 1.2, "zorder": 5}
-    return list(ax.plot(*point, "X", scalex=False, scaley=False, **style))
+    Returns
+    -------
+    list of matplotlib artists
 
-
-def plot_worst_case_bars(case: WorstCase, ax: Axes | None = None, key: bool = True) -> list[Artist]:
-    """Nominal and worst-case probabilities, in the order of the targets z."""
-    ax = axes_or_new(ax)
-    order = np.argsort(case.targets, kind="stable")
-    z, count = case.targets[order], len(order)
-    top = next(
-        top for top in (0.25, 0.5, 1.0, np.inf) if max(case.worst.max(), case.nominal.max()) <= top
-    )
-    ax.set(xlim=(0, count), ylim=(0, min(top, 1)), xticks=[], ylabel="probability")
-    ax.locator_params("y", nbins=5)
-
-    def bars(heights: Array, offset: float, colour: str) -> Artist:
-        x = np.arange(count)[:, None] + offset + [0, 0, 0.42, 0.42]
-        y = heights[order][:, None] * [0, 1, 1, 0]
-        return ax.add_collection(PolyCollection(list(np.dstack([x, y])), color=colour, lw=0), False)
-
-    lowest, highest = (f"{end:z.4g}".replace("-", "−") for end in z[[0, -1]])
-    return [
-        bars(case.nominal, 0.06, NOMINAL),
-        bars(case.worst, 0.5, ADVERSARY),
-        _note(ax, 0, -0.03, f"\n{lowest}"),
-        _note(ax, 1, -0.03, f"\n{highest}", ha="right"),
-        heading(ax, f"mass moved {case.mass_moved:.3g}\nvalue lost {case.value_lost:.3g}"),
-        *(bars_key(ax) if key else []),
-    ]
-
-
-def bars_key(ax: Axes) -> list[Artist]:
-    return [
-        _note(ax, 0.97, 0.96, "■ nominal", color=NOMINAL, ha="right"),
-        _note(ax, 0.97, 0.83, "■ worst case", color=ADVERSARY, ha="right"),
-        _note(ax, 0, -0.03, "lowest z"),
-        _note(ax, 1, -0.03, "highest z", ha="right"),
-    ]
-
-
-def _note(ax: Axes, x: float, y: float, text: str, **style: Any) -> Artist:
-    return ax.text(x, y, text, transform=ax.transAxes, va="top", **style)
+    Examples
+    --------
+    >>> data = rk.Transitions([0, 0], [0, 0], [0, 8], [0, 0], [True, True])
+    >>> case = rk.RobustKBRL(beta=0.5).fit(data).worst_case([0], 0)
+    >>> rk.plots.plot_worst_case_bars(case)[-1].get_text()
+    'Value lost: 2'
+    """
+    return paint(bars_chart(case), ax)

@@ -1,73 +1,154 @@
 """A plane through the state space, on which values and policies can be seen."""
 
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from rkrl_lab._types import Array
 from rkrl_lab.agent.estimator import RobustKBRL
 from rkrl_lab.agent.probe import Probe
 from rkrl_lab.data.columns import as_states
 
-CELLS = 55  # along each axis
-POLICY_CELLS = np.s_[2::5, 2::5]
+CELLS = 55  # along each axis of a heat map
+POLICY_CELLS = 33  # fewer, since an action costs far more to find than a value
+MOST_TABLE_CELLS = 10_000
+FADES = (2, 3)  # from and to this many automatic bandwidths from the nearest sample
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    """One agent on a slice."""
+
+    heat: Array  # v in each cell
+    values: Array  # v in each cell of the policy
+    actions: Array  # the number of the best action there
 
 
 class Slice:
-    """Two columns of the state vary over the data's range; the rest stay as in `through`.
+    """Two columns of the state vary over the data's range, and the rest are held.
 
-    It remembers its neighbours, and so serves every refit of `agent` that changes only β, γ
-    or a bandwidth. If both axes are the same column, the vertical direction means nothing.
+    It remembers its neighbours, and so serves every refit of `agent` that changes only β, γ,
+    caution or a bandwidth. A table gets one cell for each of its states, where they lie on a grid.
+
+    Parameters
+    ----------
+    agent : a fitted RobustKBRL
+    axes : (int, int)
+        The columns across and upwards. If they are the same, the slice is a line.
+    through : array (d,), optional
+        A state that gives the held columns. By default, the data's median.
+
+    Attributes
+    ----------
+    x, y, coverage : arrays (rows, columns)
+        The cells' centres; and 1 near the samples, falling to 0 far from them.
+    limits : array (2, 2)
+        The low and high end of each axis.
+
+    Examples
+    --------
+    >>> agent = rk.RobustKBRL().fit(rk.collect(rk.Acrobot(), 3000))
+    >>> rk.plots.Slice(agent, axes=(0, 2), through=[0, 0, 0, 0]).values(agent).shape
+    (55, 55)
     """
 
     def __init__(
-        self, agent: RobustKBRL, axes: tuple[int, int] = (0, 1), through: Any = None
+        self, agent: RobustKBRL, axes: tuple[int, int] = (0, 1), through: ArrayLike | None = None
     ) -> None:
         data = agent.data_
         width = data.states.shape[1]
         if len(axes) != 2 or not set(axes) <= set(range(width)):
             raise ValueError(f"axes must be two column numbers below {width}, not {axes!r}.")
-        self.axes, self.is_line = list(axes), axes[0] == axes[1]
+        self.axes, self.is_line, self.is_table = list(axes), axes[0] == axes[1], agent.is_table_
+        self.state_names = data.state_names
         self.names = data.state_names[axes[0]], "" if self.is_line else data.state_names[axes[1]]
-        through = np.median(data.states, axis=0) if through is None else through
+        through = np.quantile(data.states, 0.5, 0, method="lower") if through is None else through
         self.through = as_states("through", through, width)[0]
 
-        outliers = 0 if width <= 2 else 0.01
-        self.limits = np.quantile(data.states[:, self.axes], [outliers, 1 - outliers], axis=0).T
-        self.limits[np.ptp(self.limits, axis=1) == 0] += [-0.5, 0.5]
-        if self.is_line:
-            self.limits[1] = 0, 1
-        centres = (np.arange(CELLS) + 0.5) / CELLS
-        self.x, self.y = np.meshgrid(*(low + centres * (high - low) for low, high in self.limits))
-        self._cells = Probe(agent, self.states_at(self.x.ravel(), self.y.ravel()))
+        self.limits, centres, self.centres = _grids(agent, self.axes[: 2 - self.is_line])
+        self.x, self.y = np.meshgrid(*centres)
+        self._cells = Probe(agent, self.states_at(self.x, self.y))
+        self._policy_cells = Probe(agent, self.states_at(*np.meshgrid(*self.centres)))
+        self.coverage = coverage(self._cells.gap, self.is_table).reshape(self.x.shape)
+        near = np.unique(self._cells.nearest_representative[self.coverage.ravel() > 0])
+        self.representatives = agent.representatives_[near if width > 2 else slice(None)]
 
-        # 1 within two automatic bandwidths of a sample, falling to 0 at three.
-        self.coverage = np.clip(3 - self._cells.gap, 0, 1).reshape(self.x.shape)
-        nearest = np.unique(self._cells.nearest_representative[self.coverage.ravel() > 0])
-        self.representatives = agent.representatives_[nearest if width > 2 else slice(None)]
-
-    def serves(self, agent: RobustKBRL, axes: tuple[int, int], through: Array) -> bool:
+    def serves(self, agent: RobustKBRL, axes: tuple[int, int], through: ArrayLike) -> bool:
+        """Whether this slice is the one that these arguments would make."""
         return (
             self._cells.serves(agent)
             and list(axes) == self.axes
             and np.array_equal(np.delete(through, self.axes), np.delete(self.through, self.axes))
         )
 
-    def states_at(self, x: Any, y: Any) -> Array:
+    def states_at(self, x: ArrayLike, y: ArrayLike) -> Array:
+        """The whole states (n, d) at n points of the slice."""
         states = np.tile(self.through, (np.size(x), 1))
-        states[:, self.axes[1]] = y
-        states[:, self.axes[0]] = x
+        states[:, self.axes[1]] = np.ravel(y)
+        states[:, self.axes[0]] = np.ravel(x)
         return states
 
-    def project(self, states: Array) -> tuple[Array, Array]:
+    def project(self, states: ArrayLike) -> tuple[Array, Array]:
+        """The x and y of states. On a line, they are spread evenly upwards in their order."""
         x, y = np.atleast_2d(states)[:, self.axes].T
         return x, (np.arange(len(x)) + 0.5) / len(x) if self.is_line else y
 
     def values(self, agent: RobustKBRL) -> Array:
-        """`agent.value` in every cell."""
-        return self._cells.value(agent).reshape(self.x.shape)
+        """`agent.value` in every cell, or NaN where a table has no state."""
+        values = self._cells.value(agent).reshape(self.x.shape)
+        return np.where(self.coverage > 0, values, np.nan) if self.is_table else values
 
-    def policy(self, agent: RobustKBRL) -> Array:
-        """The number of the greedy action in each of `POLICY_CELLS`."""
-        x, y = self.x[POLICY_CELLS], self.y[POLICY_CELLS]
-        return Probe(agent, self.states_at(x.ravel(), y.ravel())).actions(agent).reshape(x.shape)
+    def surface(self, agent: RobustKBRL) -> Surface:
+        """The values and the best actions."""
+        heat, shape = self.values(agent), (len(self.centres[1]), len(self.centres[0]))
+        values = heat if shape == heat.shape else self._policy_cells.value(agent).reshape(shape)
+        actions = self._policy_cells.actions(agent).reshape(shape)
+        return Surface(*frozen(heat, values, np.where(np.isnan(values), -1, actions)))
+
+
+def coverage(gap: Array, is_table: bool) -> Array:
+    return (gap < 1e-9) * 1.0 if is_table else np.interp(gap, FADES, (1, 0))
+
+
+def rounded(value: float, precision: float) -> float:
+    """To the first digit of `precision`, or exactly if that is 0."""
+    return round(float(value), -int(np.floor(np.log10(precision)))) if precision else float(value)
+
+
+def frozen(*arrays: Array) -> tuple[Array, ...]:
+    for array in arrays:
+        array.flags.writeable = False
+    return arrays
+
+
+def _grids(agent: RobustKBRL, columns: list[int]) -> tuple[Array, list[Array], list[Array]]:
+    """The limits of both axes, and the centres along them of the heat map's and policy's cells."""
+    limits, fine, coarse = [(0.0, 1.0)] * 2, [np.array([0.5])] * 2, [np.array([0.5])] * 2
+    states = agent.data_.states
+    outliers = 0 if states.shape[1] <= 2 else 0.01
+    for k, column in enumerate(columns):
+        if agent.is_table_:
+            most = int(MOST_TABLE_CELLS ** (1 / len(columns)))
+            limits[k], fine[k] = _table_cells(np.unique(agent.representatives_[:, column]), most)
+            coarse[k] = fine[k]
+            continue
+        low, high = np.quantile(states[:, column], [outliers, 1 - outliers])
+        limits[k] = (low, high) if low < high else (low - 0.5, high + 0.5)
+        counts = (CELLS, POLICY_CELLS) if len(columns) == 2 else (165, 165)
+        fine[k], coarse[k] = (_centres(*limits[k], count) for count in counts)
+    return np.array(limits), fine, coarse
+
+
+def _centres(low: float, high: float, count: int) -> Array:
+    return low + (np.arange(count) + 0.5) / count * (high - low)
+
+
+def _table_cells(logged: Array, most: int) -> tuple[tuple[float, float], Array]:
+    """Cells as wide as the smallest gap. One that holds a logged value stands for that value."""
+    span = logged[-1] - logged[0]
+    step = max(np.diff(logged).min(), span / (most - 1)) if span else 1.0
+    count = round(span / step) + 1
+    centres = logged[0] + step * np.arange(count)
+    centres[np.rint((logged - logged[0]) / step).astype(int)] = logged
+    return (logged[0] - step / 2, logged[0] + (count - 0.5) * step), centres

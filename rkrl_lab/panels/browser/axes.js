@@ -24,7 +24,7 @@ function thinned(ticks, place, room) {
 /** Cut in the middle, if it must be. @param {string} text @param {number} room @param {string} font */
 function fitted(text, room, font) {
   const most = Math.floor((text.length * room) / (1.1 * textWidth([text], font)));
-  if (text.length <= most + 1) return text;
+  if (!text || text.length <= most + 1) return text;
   return `${text.slice(0, most / 3)}…${text.slice(-Math.ceil((2 * most) / 3))}`;
 }
 

@@ -55,7 +55,8 @@ export class Desk {
       input.show(link.value(key));
     }
     const elementOf = (/** @type {string} */ key) => /** @type {Input} */ (this.inputs.get(key)).element;
-    const inSliders = controls.filter(({ menu, place }) => menu && place !== "hidden");
+    const shown = controls.filter(({ place }) => place !== "hidden");
+    const inSliders = shown.filter(({ menu }) => shown.some(({ key }) => key === menu));
     for (const place of ["top", "main", "more", "view"]) {
       const here = controls.filter((c) => c.place === place && !inSliders.some(({ menu }) => menu === c.key));
       fill(this.rows[place], here.map(({ key }) => elementOf(key)));
@@ -70,12 +71,12 @@ export class Desk {
 
   updateButtons() {
     const { link } = this;
-    const { buttons, drawers, drawer } = link.page;
+    const { buttons, drawers, drawer, job } = link.page;
     const all = [...drawers.map((name) => ({ name, hint: "" })), ...buttons];
     this.buttons = all.map(({ name, hint }, k) => {
       const button = this.buttons[k] ?? html("button");
       const opens = drawers.includes(name);
-      write(button, name);
+      write(button, job?.name === name ? "Stop" : name);
       button.title = hint;
       button.ariaPressed = opens ? String(drawer.name === name) : null;
       button.onclick = () => link.ask(opens ? { drawer: drawer.name === name ? "" : name } : { press: name });

@@ -102,7 +102,7 @@ export class Figure {
       const opacity = mark.kind === "Area" || mark.alpha === 1 ? undefined : mark.alpha;
       const group = svg("g", { "data-name": mark.name || undefined, opacity });
       group.append(...(STILL_MARKS[mark.kind]?.(mark, space) ?? []));
-      if (mark.kind in MOVING_MARKS) this.movers.push(MOVING_MARKS[mark.kind](mark, space, group, this.plot));
+      if (mark.kind in MOVING_MARKS) this.movers.push(MOVING_MARKS[mark.kind](mark, space, group, this));
       (mark.kind === "Text" ? drawing : sliding).append(group); // text may pass the axes' edge
       this.groups.set(mark, group);
     }

@@ -145,7 +145,7 @@ export class Link {
     if (now - Math.min(this.sent?.time ?? now, this.turns.asked[0] ?? now) > BUSY_MS) {
       return "The kernel is busy. The panel will follow when it is free.";
     }
-    return this.sent && now - this.sent.time > WORKING_MS ? "Working…" : "";
+    return this.sent && now - this.sent.time > WORKING_MS ? "Working…" : (this.page.job?.progress ?? "");
   }
 
   refresh() {

@@ -2,6 +2,7 @@
 
 import { colour, dress, html, svg } from "./dom.js";
 import { filling, outline, pen, placesOf, through } from "./marks.js";
+/** @import { Figure } from "./figure.js" */
 /** @import { Mark, Space } from "./types.js" */
 
 /** @typedef {(frame: number) => void} Mover */
@@ -12,7 +13,7 @@ function overTheAxes({ box }) {
   return `left: ${box.left}px; top: ${box.top}px; width: ${box.width}px; height: ${box.height}px`;
 }
 
-/** @type {Record<string, (mark: Mark, space: Space, group: SVGElement, plot: HTMLElement) => Mover>} */
+/** @type {Record<string, (mark: Mark, space: Space, group: SVGElement, figure: Figure) => Mover>} */
 export const MOVING_MARKS = {
   Strokes(mark, { place }, group) {
     const line = svg("path", {
@@ -32,25 +33,29 @@ export const MOVING_MARKS = {
     const points = placesOf(mark, space);
     const joined = (/** @type {number} */ k) => (typeof mark.joined === "boolean" ? mark.joined : mark.joined[k]);
     const [past] = pen({ ...mark, edge: "", width: 1.2 }, "", space.unit);
-    const fresh = pen({ ...mark, width: 1.6 }, "", space.unit);
+    const fresh = pen({ ...mark, edge: "", width: 1.8 }, "", space.unit);
     const head = svg("path", { style: filling(mark, 2 * space.unit), class: "rk-head" });
     group.append(dress(past, { opacity: 0.55 }), ...fresh, head);
     return (frame) => {
       const last = Math.min(frame, points.length - 1);
-      const first = Math.max(0, last - FRESH_FRAMES);
-      past.setAttribute("d", through(points.slice(0, last + 1), joined));
+      const first = Math.max(0, last - (mark.length ?? FRESH_FRAMES));
+      if (!mark.length) past.setAttribute("d", through(points.slice(0, last + 1), joined));
       const d = through(points.slice(first, last + 1), (k) => joined(first + k));
       for (const line of fresh) line.setAttribute("d", d);
       head.setAttribute("d", outline("●", points[last], Number(mark.size) * space.unit));
     };
   },
-  Banner(mark, space, _group, plot) {
-    const style = `${overTheAxes(space)}; --colour: ${colour(mark.colour)}`;
-    const banner = html("div", { class: "rk-banner", style }, html("span", {}, String(mark.text)));
-    plot.append(banner);
-    return (frame) => (banner.hidden = frame < mark.frame);
+  Banner(mark, space, _group, { plot, subtitle }) {
+    const style = `--colour: ${colour(mark.colour)}`;
+    const border = html("div", { class: "rk-border", style: `${overTheAxes(space)}; ${style}` });
+    const words = html("span", { class: "rk-banner", style }, String(mark.text));
+    plot.append(border);
+    subtitle.replaceChildren(words);
+    return (frame) => {
+      border.style.visibility = words.style.visibility = frame < mark.frame ? "hidden" : "";
+    };
   },
-  Film(mark, space, _group, plot) {
+  Film(mark, space, _group, { plot }) {
     const canvas = html("canvas", { class: "rk-film", style: overTheAxes(space) });
     const frames = Array.from(mark.frames);
     let shown = -1;

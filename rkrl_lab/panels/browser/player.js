@@ -34,10 +34,10 @@ export class Player {
     this.element.classList.toggle("rk-stale", !playback);
     if (!playback) return this.pause();
     const fresh = playback.key !== this.playback?.key;
-    const longer = playback.steps !== this.playback?.steps;
+    const longer = playback.frames !== this.playback?.frames;
     this.playback = playback;
     this.element.hidden = false;
-    this.scrubber.max = String(playback.steps * playback.frames_per_step);
+    this.scrubber.max = String(playback.frames);
     if (fresh) this.position = 0;
     this.show();
     if (this.wantsToPlay && (fresh || longer || stale)) this.play();
@@ -48,7 +48,8 @@ export class Player {
     const frame = Math.floor(this.position);
     this.scrubber.value = String(frame);
     this.scrubber.style.setProperty("--filled", `${(100 * frame) / Number(this.scrubber.max)}%`);
-    write(this.words, `${this.playback.name}, step ${Math.floor(frame / this.playback.frames_per_step)}`);
+    const step = Math.min(this.playback.steps, Math.floor(frame / this.playback.frames_per_step));
+    write(this.words, `${this.playback.name}, step ${step}`);
     this.showFrame(frame);
   }
 

@@ -14,7 +14,7 @@ const ARROW_KEYS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], Ar
 function readingsAt(charts, [x, y]) {
   const [{ place, x: across, y: up }] = charts;
   const where = [across, up].flatMap(({ limits }, k) =>
-    place[k] ? [`${place[k]} = ${numberText([x, y][k], (limits[1] - limits[0]) / 200)}`] : [],
+    place[k] ? [`${place[k]} = ${numberText([x, y][k], (limits[1] - limits[0]) / 1000)}`] : [],
   );
   const lines = [where.join(", "), ...place.slice(2)].map((line) => html("div", {}, line));
   for (const { name, cells, words, colour: role } of charts.flatMap((chart) => chart.readings)) {
@@ -25,6 +25,17 @@ function readingsAt(charts, [x, y]) {
     lines.push(html("div", { class: "rk-reading" }, label, " ", html("b", {}, text)));
   }
   return lines;
+}
+
+/** The centre of the cell that is read. @param {Chart} chart @param {Point | null} point @returns {Point | null} */
+function snapped(chart, point) {
+  if (!point || !chart.centres.length) return point;
+  const [x, y] = [chart.x, chart.y].map((axis, k) => {
+    const centres = chart.centres[k];
+    const cell = Math.min(centres.length - 1, Math.floor(shares(axis).of(point[k]) * centres.length));
+    return chart.place[k] ? centres[cell] : point[k];
+  });
+  return [x, y];
 }
 
 /** @param {Event} event */
@@ -53,7 +64,7 @@ export function listen(figure, stage) {
   /** @param {PointerEvent} event */
   const hover = (event) => {
     const found = itemUnder(event);
-    const point = figure.chart?.readings.length && !found ? pointAt(event) : null;
+    const point = figure.chart?.readings.length && !found ? snapped(figure.chart, pointAt(event)) : null;
     const view = stage.view(figure);
     for (const other of view) other.ring(point);
     stage.light(found?.mark.keys[found.item]);

@@ -38,13 +38,13 @@ export class Turns {
     const { page, watchers, gone, waiting, lastInput } = this.link;
     if (gone || waiting || !(page.busy || page.stillWanted)) return;
     const delay = this.delays.length > 1 ? Math.min(...this.delays) : 0;
-    const most = page.busy === "idle" && watchers.size ? Math.min(8, 1 + Math.floor(delay / TURN_MS)) : 1;
+    const most = page.busy && !page.job && watchers.size ? Math.min(8, 1 + Math.floor(delay / TURN_MS)) : 1;
     if (this.asked.length >= most) return;
     let due = this.lastAsked + (this.asked.length ? TURN_MS : 0);
-    if (page.busy === "job") due = this.lastAsked + JOB_STEP_MS;
+    if (page.job) due = this.lastAsked + JOB_STEP_MS;
     else if (!page.busy) due = lastInput + STILL_AFTER_MS;
     else if (!watchers.size) due = this.lastAsked + OUT_OF_SIGHT_MS;
-    if (performance.now() >= due) this.ask(page.busy || "still");
+    if (performance.now() >= due) this.ask(page.busy ? "work" : "still");
     this.timer = setTimeout(() => this.next(), due - performance.now());
   }
 }

@@ -41,6 +41,7 @@
  * @property {Numbers} ends
  * @property {boolean} round
  * @property {boolean | Numbers} joined
+ * @property {number | null} length
  * @property {number} frame
  * @property {Uint8Array<ArrayBuffer>[]} pictures
  * @property {Numbers} frames
@@ -67,6 +68,7 @@
  * @property {string} view
  * @property {Reading[]} readings
  * @property {string[]} place
+ * @property {Numbers[]} centres
  */
 
 /**
@@ -89,6 +91,7 @@
  * @typedef {object} Playback
  * @property {string} key
  * @property {string} name
+ * @property {number} frames
  * @property {number} steps
  * @property {number} frames_per_step
  * @property {number} steps_per_second
@@ -114,7 +117,8 @@
  * @property {string[]} drawers
  * @property {{name: string, text: string}} drawer
  * @property {string} answered
- * @property {"" | "job" | "idle"} busy
+ * @property {boolean} busy
+ * @property {{name: string, progress: string} | null} job
  * @property {boolean} stillWanted
  * @property {{key: string, family: number, lagging: string[]}} ahead
  */

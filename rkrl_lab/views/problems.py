@@ -1,0 +1,101 @@
+"""What the lab works on: a task, an environment, a log or a fit, behind one interface."""
+
+from contextlib import suppress
+from functools import cached_property
+
+import gymnasium
+import numpy as np
+
+from rkrl_lab.agent.estimator import RobustKBRL
+from rkrl_lab.data.transitions import Transitions
+from rkrl_lab.experiments.collection import ENV_SAMPLES
+from rkrl_lab.experiments.defaults import default_agent
+from rkrl_lab.experiments.frames import can_render
+from rkrl_lab.experiments.log_simulator import LogSimulator
+from rkrl_lab.experiments.presets import NAMED_TASKS
+from rkrl_lab.experiments.snapshots import CopyError, Snapshot
+from rkrl_lab.experiments.spaces import System, action_range, state_width
+from rkrl_lab.tasks import Task
+
+Source = str | System | Transitions | RobustKBRL
+
+
+class Problem:
+    """Where the data come from, how they are fitted at first, and where the policies run.
+
+    Attributes
+    ----------
+    log : Transitions or None
+        The data, if they are given and not collected from `system`.
+    system : Task, gymnasium.Env or None
+    agent : RobustKBRL
+        It gives the settings. It is fitted if `is_fitted`.
+    """
+
+    def __init__(self, source: Source, env: System | None = None) -> None:
+        if isinstance(source, str):
+            if source not in NAMED_TASKS:
+                raise ValueError(f"The task must be one of {list(NAMED_TASKS)}, not {source!r}.")
+            source = NAMED_TASKS[source]
+        self.is_fitted = isinstance(source, RobustKBRL)
+        self.log: Transitions | None = None
+        if isinstance(source, RobustKBRL | Transitions):
+            self.log = source.data_ if isinstance(source, RobustKBRL) else source
+            if env is not None:
+                _check_that_it_suits(env, self.log)
+        elif hasattr(source, "columns"):
+            raise TypeError("Turn the table into Transitions first, with Transitions.from_frame.")
+        elif not isinstance(source, Task | gymnasium.Env):
+            raise TypeError(
+                f"Expected a task, an environment, Transitions or a fitted agent, not {source!r}."
+            )
+        elif env is not None:
+            raise ValueError(
+                "env is for testing a log's or an agent's policy: rk.Lab(data, env=env)."
+            )
+        else:
+            env = source
+        self.given_system, self.system = env, env
+        if isinstance(env, gymnasium.Env):
+            with suppress(CopyError):  # its own copy, since it runs between the user's cells
+                self.system = Snapshot(env).copy()
+        self.task = env if isinstance(env, Task) else None
+
+        if isinstance(source, RobustKBRL):
+            self.agent = source
+            if not np.array_equal(source.refit().weights_, source.weights_):
+                raise ValueError("This agent's parameters changed after its fit: fit it again.")
+        else:
+            self.agent = default_agent(source) if isinstance(source, Task) else RobustKBRL()
+        self.n_samples = self.task.n_samples if self.task else ENV_SAMPLES
+        self.angles = self.task.angles if self.task else ()
+        self.ranges = self.task.ranges() if self.task else {}
+        self.no_rollouts = ""  # the reason, once it is known
+
+    @cached_property
+    def trained(self) -> System | None:
+        """The system with no mismatch. A log alone is made into one, if it can be."""
+        if self.system is not None or self.log is None or self.no_rollouts:
+            return self.system
+        try:
+            return LogSimulator(self.log)
+        except ValueError as error:
+            self.no_rollouts = f"No rollouts: {error}"
+            return None
+
+    @cached_property
+    def renders(self) -> bool:
+        return isinstance(self.system, gymnasium.Env) and can_render(self.system)
+
+
+def _check_that_it_suits(system: System, log: Transitions) -> None:
+    labels = log.action_labels.tolist()
+    if isinstance(system, Task):
+        actions = [*system.action_labels.tolist(), *system.action_names]
+        width = len(system.state_names)
+    else:
+        actions, width = list(action_range(system)), state_width(system)
+    if width != np.shape(log.states)[1]:
+        raise ValueError(f"env has {width} columns, but the log has {log.states.shape[1]}.")
+    if not set(labels) <= set(actions):
+        raise ValueError(f"Relabel the log's actions {labels} as those of env, {actions}.")

@@ -1,0 +1,111 @@
+"""One episode, frame by frame."""
+
+import io
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import gymnasium
+import numpy as np
+
+from rkrl_lab._types import Array
+from rkrl_lab.agent.estimator import RobustKBRL
+from rkrl_lab.experiments.evaluation import Evaluation
+from rkrl_lab.experiments.frames import render_episode
+from rkrl_lab.experiments.spaces import System
+from rkrl_lab.tasks import Ending, Scene, Task
+from rkrl_lab.views.attacks import wrapped
+from rkrl_lab.views.episodes import SEED
+from rkrl_lab.views.slices import frozen
+
+FRAMES_PER_SECOND = 50
+MOST_FRAMES = 5000  # beyond which no frames are put between the steps
+MOST_PICTURES = 250  # of a film
+FILM_SIZE = (480, 360)
+
+
+class Filming:
+    """An environment's own pictures of an episode as JPEG files, finished or not."""
+
+    def __init__(self, env: gymnasium.Env, run: Evaluation, episode: int) -> None:
+        self.pictures: dict[int, bytes] = {}  # by step
+        self.size = (1, 1)
+        self.steps, self._last = -1, len(run.actions[episode])
+        self._arguments = env, run.actions[episode], SEED, episode
+        self._frames: Iterator[tuple[int, Array]] | None = None
+
+    @property
+    def done(self) -> bool:
+        return self.steps == self._last
+
+    def step(self) -> None:
+        from PIL import Image
+
+        if self.done:
+            return
+        frames, self._frames = self._frames or enumerate(render_episode(*self._arguments)), None
+        step, pixels = next(frames)
+        if step % (1 + self._last // MOST_PICTURES) == 0 or step == self._last:
+            image, file = Image.fromarray(pixels).convert("RGB"), io.BytesIO()
+            image.thumbnail(FILM_SIZE)
+            image.save(file, "jpeg", quality=80)
+            self.pictures[step], self.size = file.getvalue(), image.size
+        self.steps, self._frames = step, frames
+
+
+@dataclass(frozen=True, eq=False)
+class Replay:
+    episode: int
+    steps: int  # that can be played so far, without the aftermath
+    frames_per_step: int
+    steps_per_second: float
+    states: Array  # one a frame
+    values: Array  # v of those
+    ending: Ending | None  # None while it is still being played out
+    frames: int  # with the aftermath
+    scene: Scene | None
+    film: dict[int, bytes]
+    film_size: tuple[int, int]
+
+
+def replay(
+    agent: RobustKBRL,
+    system: System,
+    run: Evaluation,
+    episode: int,
+    filming: Filming | None = None,
+) -> Replay:
+    trace = np.array(run.traces[episode], dtype=float).reshape(len(run.traces[episode]), -1)
+    steps = filming.steps if filming else len(trace) - 1
+    is_whole = run.finished[episode] and steps == len(trace) - 1
+    states, scene, each, frames = trace, None, 1, steps
+    if isinstance(system, Task):
+        speed = system.steps_per_second
+        if not agent.is_table_:  # whose states have none between them
+            each = max(1, int(min(FRAMES_PER_SECOND / speed, MOST_FRAMES / system.max_steps)))
+        if run.terminated[episode]:
+            trace = np.vstack([trace, system.aftermath(trace[-1])])
+        played = _in_between(trace, each, system.angles)
+        states, scene, frames = played[: steps * each + 1], system.scene(played), len(played) - 1
+    else:
+        speed = system.metadata.get("render_fps") or FRAMES_PER_SECOND
+    states, values = frozen(states, agent.value(states))
+    return Replay(
+        episode,
+        steps,
+        each,
+        speed,
+        states,
+        values,
+        ending=run.endings[episode] if is_whole else None,
+        frames=frames,
+        scene=scene,
+        film=dict(filming.pictures) if filming else {},
+        film_size=filming.size if filming else (1, 1),
+    )
+
+
+def _in_between(trace: Array, each: int, angles: tuple[int, ...]) -> Array:
+    """`each` states a step, for smooth motion. Angles take the short way round."""
+    moves = wrapped(np.diff(trace, axis=0), angles)
+    between = trace[:-1, None] + moves[:, None] * (np.arange(each) / each)[:, None]
+    return wrapped(np.vstack([*between, trace[-1]]), angles)

@@ -1,0 +1,169 @@
+"""The owner of all that a panel keeps between one picture and the next."""
+
+import dataclasses
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+import gymnasium
+import numpy as np
+import pandas as pd
+
+from rkrl_lab.agent.estimator import RobustKBRL
+from rkrl_lab.data.transitions import Transitions
+from rkrl_lab.experiments.collection import collect
+from rkrl_lab.experiments.snapshots import CopyError, Snapshot
+from rkrl_lab.experiments.spaces import System
+from rkrl_lab.tasks import View
+from rkrl_lab.views.actions import describe_actions
+from rkrl_lab.views.fits import Fits
+from rkrl_lab.views.memo import Memo
+from rkrl_lab.views.problems import Problem
+from rkrl_lab.views.slices import rounded
+
+if TYPE_CHECKING:
+    from rkrl_lab.experiments.search.run import Search
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Opening:
+    """A problem at its own settings."""
+
+    problem: Problem
+    data: Transitions
+    distinct_states: int
+    representatives: int
+    is_table: bool
+    view: View
+    action_names: list[str]
+
+
+class Workbench:
+    """Every answer depends on the arguments alone. What is kept only makes it faster."""
+
+    def __init__(self) -> None:
+        self._named, self._data = Memo[Problem](4), Memo[Transitions](2)
+        self._distinct, self._systems = Memo[int](8), Memo[System](8)
+        self._plain_fits, self._fits = Memo[RobustKBRL](1), Memo[Fits](1)
+        self._openings, self._tuned = Memo[Opening](4), Memo[Problem](1)
+        self._searches = Memo["Search"](1)
+        self._last: Fits | None = None
+
+    def named(self, name: str) -> Problem:
+        return self._named.get(lambda: Problem(name), name)
+
+    def data(self, problem: Problem, n_samples: int, seed: int) -> Transitions:
+        if problem.log is not None:
+            return problem.log
+        system = problem.system
+        assert system is not None
+        return self._data.get(
+            lambda: collect(system, n_samples, seed=seed), problem, n_samples, seed
+        )
+
+    def distinct_states(self, problem: Problem, n_samples: int, seed: int) -> int:
+        def count() -> int:
+            return len(pd.DataFrame(self.data(problem, n_samples, seed).states).drop_duplicates())
+
+        return self._distinct.get(count, problem, n_samples, seed)
+
+    def opening(self, problem: Problem) -> Opening:
+        return self._openings.get(lambda: self._open(problem), problem)
+
+    def _open(self, problem: Problem) -> Opening:
+        data, agent = self.data(problem, problem.n_samples, 0), problem.agent
+        distinct = self.distinct_states(problem, problem.n_samples, 0)
+        if not problem.is_fitted and isinstance(agent.representatives, int):
+            count, is_table = min(agent.representatives, distinct), False
+        else:  # only a fit can say
+            if not problem.is_fitted:
+                agent = self._plain_fits.get(lambda: _fit(problem.agent, {}, data), problem, data)
+            count, is_table = len(agent.representatives_), agent.is_table_
+        names = describe_actions(data, problem.task).names
+        return Opening(
+            problem, data, distinct, count, is_table, _first_view(problem, data, is_table), names
+        )
+
+    def tuning(self, problem: Problem) -> Iterator[str]:
+        """Autofit in short turns, each of which says how far it is. It goes on where it stopped."""
+        search = self._searches.get(lambda: _search(problem), problem)
+        try:
+            for _ in search:
+                yield f"{search.stage}, {search.done:.0%}"
+        except (Exception, KeyboardInterrupt):
+            self._searches = Memo["Search"](1)
+            raise
+
+    def tuned(self, problem: Problem) -> Problem:
+        def make() -> Problem:
+            for _ in self.tuning(problem):
+                pass
+            search = self._searches.get(lambda: _search(problem), problem)
+            return Problem(search.result(), problem.system)
+
+        return self._tuned.get(make, problem)
+
+    def fits(
+        self, problem: Problem, n_samples: int, seed: int, parameters: Mapping[str, Any]
+    ) -> Fits:
+        """The fit at these parameters, which shares what it can with the last one."""
+        data = self.data(problem, n_samples, seed)
+
+        def make() -> Fits:
+            given = problem.agent.get_params() | {"beta": parameters["beta"]}
+            last = self._last
+            last = last if last and last.problem is problem and last.agent.data_ is data else None
+            earlier = last.agent if last else self._plain_fits.find(problem, data)
+            if problem.is_fitted and all(
+                np.array_equal(given[k], v) for k, v in parameters.items()
+            ):
+                agent = problem.agent
+            elif earlier or problem.is_fitted:
+                agent = (earlier or problem.agent).refit(**parameters)
+            else:
+                agent = _fit(problem.agent, parameters, data)
+            return Fits(agent, problem, last.plane if last else None)
+
+        but_beta = [value for name, value in parameters.items() if name != "beta"]
+        but_beta = [np.asarray(value).tobytes() if np.ndim(value) else value for value in but_beta]
+        self._last = self._fits.get(make, problem, data, *but_beta)
+        return self._last
+
+    def mismatched(self, problem: Problem, field: str | None, value: float) -> System | None:
+        """The task with one field changed, or None if that changes nothing."""
+        task = problem.task
+        if task is None or field is None or getattr(task, field) == value:
+            return None
+        changes: dict[str, Any] = {field: value}
+        return self._systems.get(lambda: dataclasses.replace(task, **changes), task, field, value)
+
+
+def _search(problem: Problem) -> "Search":
+    from rkrl_lab.experiments.search.run import Search
+
+    system = problem.system
+    if isinstance(system, gymnasium.Env):
+        with suppress(CopyError):  # rollouts take turns with the search
+            system = Snapshot(system).copy()
+    if problem.log is not None:
+        return Search(problem.log, 0, None if system is None else [system])
+    assert system is not None
+    return Search(system, 0)
+
+
+def _first_view(problem: Problem, data: Transitions, is_table: bool) -> View:
+    """The task's own, or the data's middle in few digits. In a table, it is a logged row."""
+    task, axes = problem.task, (0, min(1, len(data.state_names) - 1))
+    if task and task.first_view and len(data.action_labels) == task.n_actions:
+        return task.first_view
+    middle, spreads = np.quantile(data.states, 0.5, axis=0, method="lower"), data.states.std(axis=0)
+    if is_table:
+        row = np.argmin(np.where(data.weights > 0, abs(data.states - middle).sum(axis=1), np.inf))
+        return View(tuple(data.states[row]), int(data.action_numbers[row]), axes)
+    return View(tuple(map(rounded, middle, spreads / 10)), 0, axes)
+
+
+def _fit(agent: RobustKBRL, parameters: Mapping[str, Any], data: Transitions) -> RobustKBRL:
+    with warnings.catch_warnings(action="ignore"):  # the panel shows the same doubts
+        return RobustKBRL(**agent.get_params()).set_params(**parameters).fit(data)

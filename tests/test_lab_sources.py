@@ -1,0 +1,253 @@
+"""The lab on users' own tasks, logs, environments and fits, and the code that it writes."""
+
+import io
+from dataclasses import dataclass, replace
+
+import gymnasium
+import numpy as np
+import pytest
+from matplotlib import pyplot
+from PIL import Image
+
+import rkrl_lab as rk
+from rkrl_lab.experiments.search import run as search_module
+from rkrl_lab.views import fits as fits_module
+from tests.conftest import changed, random_data
+from tests.panels import page, points, small_lab, tell
+from tests.test_lab_marks import numbers
+from tests.unseen_task import Car
+
+NASTY = ["$\\frac$ <img src=x>", "'); raise SystemExit #", '_"\n']
+
+
+@pytest.fixture(autouse=True)
+def short_curves(monkeypatch):
+    monkeypatch.setattr(fits_module, "CURVE_BETAS", (0.0, 2.0))
+
+
+def described(lab, key):
+    return next(control for control in page(lab)["controls"] if control["key"] == key)
+
+
+def test_an_unseen_task_has_a_slider_for_each_field():
+    lab = small_lab(Car())
+    assert described(lab, "mismatched")["options"] == ["power", "wind", "gusts", "passengers"]
+    for field, value in (("wind", -2.5), ("passengers", 5)):
+        lab.set(mismatched=field, mismatch=value)
+        expected = rk.evaluate(lab.agent, replace(Car(), **{field: value}), 20)
+        assert lab.scores()[1].returns.tolist() == expected.returns.tolist()
+    chart = lab.picture.charts["robust run"]
+    assert (chart.x.label, chart.y.label) == ("x", "v")
+    assert "Car" not in lab.code()
+
+
+@dataclass(frozen=True)
+class Jumper(rk.Task):
+    state_names, action_names, n_actions = ("far", "turn"), ("jump",), 1
+    max_steps, steps_per_second, bounds, angles = 2, 10, ((0, 10), (-np.pi, np.pi)), (1,)
+
+    def advance(self, states, actions, noise):
+        after = np.c_[states[:, 0] + 5, -states[:, 1]]
+        return after, noise, np.zeros(len(states), bool)
+
+    def sample_starts(self, n, rng):
+        return np.c_[rng.uniform(0, 1e-3, n), rng.uniform(3, 3.1, n)]
+
+
+def test_only_angles_take_the_short_way_round():
+    lab = small_lab(Jumper())
+    far, turn = points(lab.complete().charts["robust run"].named("path")).T
+    assert far == pytest.approx(np.arange(11), abs=1e-3)
+    assert (abs(turn) >= 3).all()
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"metric": [[1, 0.5], [0, 3]], "caution": 7.5, "beta": 0.0123, "gamma": 0.9999},
+        {"representatives": np.random.default_rng(0).random((7, 2)), "model_neighbors": 100},
+        {"value_bandwidth": 0.3, "model_bandwidth_scale": 0.01, "random_state": 4, "tol": 1e-9},
+    ],
+)
+def test_an_agent_opens_as_it_was_fitted(data, settings):
+    agent = rk.RobustKBRL(**settings).fit(data)
+    lab = rk.Lab(agent)
+    assert lab.agent is agent
+    assert (lab.baseline.weights_ == agent.refit(beta=0).weights_).all()
+    lab.set(beta=0.5, caution=0)
+    assert (lab.agent.weights_ == agent.refit(beta=0.5, caution=0).weights_).all()
+    lab.set(representatives=12, metric="euclidean")
+    assert len(lab.agent.weights_) == 12
+    lab.reset()
+    assert lab.agent is agent
+
+
+def test_a_subclass_keeps_its_solver(data):
+    class Flat(rk.RobustKBRL):
+        def solve(self, model):
+            return np.full(len(model.psi), -self.beta)
+
+    lab = rk.Lab(Flat(beta=0.5).fit(data))
+    lab.set(beta=1, value_neighbors=3)
+    assert set(lab.agent.weights_) == {-1}
+
+
+def test_a_log_gets_estimates_and_its_report():
+    data = rk.collect(gymnasium.make("CartPole-v1"), 2000)
+    lab = rk.Lab(data, representatives=50)
+    expected = rk.evaluate(lab.agent, rk.LogSimulator(data), 20)
+    assert lab.scores()[1].returns.tolist() == expected.returns.tolist()
+    assert lab.picture.caption.startswith("Estimated from the log")
+    assert "estimate" in lab.picture.charts["robust run"].title
+    tell(lab, drawer="Report")
+    assert page(lab)["drawer"]["text"] == repr(lab.agent.report())
+
+
+def test_a_log_can_be_tested_in_a_task():
+    task = rk.PuddleWorld()
+    data = rk.collect(task, 4000)
+    named = changed(data, actions=np.array(task.action_names)[data.actions])
+    lab = rk.Lab(named, env=task, mismatch=0.2, action="up")
+    expected = rk.evaluate(lab.agent, rk.PuddleWorld(0.2), 20)
+    assert lab.scores()[1].returns.tolist() == expected.returns.tolist()
+    keys = {m.label: m.shape for m in lab.picture.charts["baseline"].marks if m.label}
+    assert keys == {"down": "▼", "left": "◀", "right": "▶", "up": "▲"}
+
+
+def test_an_environment_plays_its_own_frames_if_it_renders():
+    env = gymnasium.make("CartPole-v1", max_episode_steps=12)
+    lab = small_lab(env, episode=2)
+    film, run = lab.complete().charts["robust run"].named("film"), lab.scores()[1]
+    assert film.frames == list(range(run.steps[1] + 1))
+    assert film.pictures[0] != film.pictures[-1]
+    env.unwrapped.metadata = {}
+    lab = small_lab(env, episode=2, x_axis=2, y_axis=3)
+    chart = lab.complete().charts["robust run"]
+    assert (chart.x.label, chart.y.label) == ("s2", "s3")
+    assert points(chart.named("path")) == pytest.approx(np.array(run.traces[1])[:, 2:])
+
+
+def test_a_discrete_environment_opens_as_a_table():
+    lab = rk.Lab(gymnasium.make("FrozenLake-v1", max_episode_steps=30), n_samples=3000)
+    assert lab.agent.is_table_
+    assert described(lab, "value_bandwidth")["place"] == "hidden"
+    shown = points(lab.picture.charts["robust"].named("values"))
+    shown = shown[np.isfinite(shown[:, 1])]
+    assert shown.tolist() == np.c_[lab.agent.representatives_, lab.agent.weights_].tolist()
+    tell(lab, click=["robust", 5.2, 0])  # a hole, which no row starts from
+    assert lab.values["state"] == "6"
+    lab.set(seed=1, n_samples=1000)
+    assert (lab.agent.is_table_, lab.error) == (True, None)
+
+
+def test_a_table_with_gaps_and_untried_actions():
+    states = [[0, 17], [0, 17], [1, 1042], [3, 99999]]
+    data = rk.Transitions(states, ["a", "b", "a", "a"], [1, 2, 3, 4], states[::-1], False)
+    lab = rk.Lab(rk.RobustKBRL(metric="discrete", gamma=0.5).fit(data))
+    chart = lab.complete().charts["robust"]
+    rows, columns = np.nonzero(np.isfinite(chart.readings[0].cells))
+    read = np.c_[chart.centres[0][columns], chart.centres[1][rows]]
+    assert read.tolist() == states[1:]
+    assert chart.readings[0].cells[rows, columns] == pytest.approx(lab.agent.value(read))
+    lab.set(state=states[2], action="b")
+    assert (lab.error, lab.picture.charts["arrows"].title) == (None, "No samples")
+    lab.save_figure(io.BytesIO(), dpi=20)
+
+
+@pytest.mark.parametrize(("width", "n_actions"), [(1, 2), (3, 1), (9, 12)])
+def test_logs_of_any_shape(width, n_actions):
+    lab = rk.Lab(random_data(width=width, n_actions=n_actions), three_d=True)
+    lab.save_figure(io.BytesIO(), dpi=20)
+    assert len(described(lab, "state")["parts"]) == width
+
+
+@pytest.mark.parametrize("size", [1e-5, 1e9])
+def test_long_names_and_extreme_numbers_stay_readable(data, size):
+    names = [f"sensor_reading_of_the_main_pressure_vessel_{end}_pascal" for end in ("in", "out")]
+    states, after = (101_300 + 40 * s for s in (data.states, data.next_states))
+    log = changed(
+        data, states=states, next_states=after, rewards=size * data.rewards, state_names=names
+    )
+    lab = rk.Lab(log)
+    chart = lab.complete().charts["baseline"]
+    assert chart.x.label != chart.y.label
+    assert len(set(described(lab, "state")["parts"])) == 2
+    run = lab.scores()[1]
+    shown = numbers(lab.picture.charts["robust run"].title)[1:]
+    assert shown == pytest.approx([run.mean, run.margin], abs=0.2 * run.margin)
+    figure = rk.plots.plot_overview(lab.agent, states[0], 0)
+    assert "101,320" in [tick.get_text() for tick in figure.axes[0].get_xticklabels()]
+
+
+def test_sources_that_do_not_suit_are_explained(data, agent):
+    car = gymnasium.make("MountainCar-v0")
+    for source, options, words in (
+        (data, {"env": gymnasium.make("CartPole-v1")}, "4 columns"),
+        (data, {"env": rk.Acrobot()}, "4 columns"),
+        (changed(data, actions=data.actions - 1), {"env": car}, "Relabel"),
+        (data, {"n_samples": 1000}, "n_samples has no meaning"),
+        (data, {"metric": np.eye(2)}, "metric must be one of"),
+        (data, {"model_neighbors": 100}, "ends at 80"),
+        ("acrobot", {"env": car}, "env is for"),
+        (rk.RobustKBRL(), {}, "not fitted"),
+        (agent.set_params(beta=1), {}, "changed after its fit"),
+    ):
+        with pytest.raises(ValueError, match=words):
+            rk.Lab(source, **options)
+
+
+def test_the_button_runs_autofit_in_turns_and_can_be_stopped(monkeypatch):
+    for name, value in {"LOG_TRIALS": 4, "LOG_TURNS": 300, "HEATS": (4,)}.items():
+        monkeypatch.setattr(search_module, name, value)
+    monkeypatch.setattr("rkrl_lab.panels.lab.TURN_SECONDS", 0)
+    data = rk.collect(gymnasium.make("CartPole-v1"), 600)
+    lab, expected = rk.Lab(data), rk.autofit(data, progress=False)
+    first = lab.agent
+    tell(lab, press="Autofit")
+    tell(lab, turn="work")
+    tell(lab, set={"beta": 0.2})
+    assert page(lab)["job"]["progress"].startswith("Autofit: ")
+    tell(lab, press="Autofit")
+    assert page(lab)["job"] is None
+    monkeypatch.setattr("rkrl_lab.panels.lab.TURN_SECONDS", 0.03)
+    tell(lab, press="Autofit")
+    while page(lab)["job"]:
+        tell(lab, turn="work")
+    assert (lab.agent.weights_ == expected.weights_).all()
+    assert "Autofit chose" in lab.picture.note
+    assert "rk.autofit(data, seed=0)" in lab.code()
+    lab.reset()
+    assert (lab.agent.weights_ == first.weights_).all()
+
+
+def pixels(save):
+    buffer = io.BytesIO()
+    save(buffer, dpi=50, format="png")
+    return np.array(Image.open(buffer))
+
+
+def users_things(seed):
+    data = random_data(seed)
+    data = changed(data, actions=np.array(NASTY)[data.actions], state_names=NASTY[:2])
+    env = gymnasium.make("CartPole-v1", max_episode_steps=10)
+    env.unwrapped.length += seed
+    agent = rk.RobustKBRL(metric=[[1, 0], [1, 2 + seed]]).fit(data)
+    return {"data": data, "env": env, "agent": agent, "task": Car(wind=-seed)}
+
+
+@pytest.mark.parametrize("source", ["acrobot", "data", "env", "agent", "task"])
+def test_the_code_makes_the_saved_figure_or_stops(source):
+    mine = users_things(0)
+    lab = rk.Lab(mine.get(source, source), beta=0.4, representatives=60)
+    if source == "acrobot":
+        lab.set(mismatched="link2_mass", mismatch=1.5, three_d=True, camera=[20, 50], episode=4)
+    if source in ("acrobot", "env", "task"):
+        lab.set(seed=3, n_samples=2000)
+    scope = dict(mine)
+    exec(lab.code(), scope)
+    assert (pixels(scope["figure"].savefig) == pixels(lab.save_figure)).all()
+    assert all(scope[name] is mine[name] for name in mine)
+    assert pyplot.get_fignums()
+    if source in mine:
+        with pytest.raises(ValueError, match="that the panel showed"):
+            exec(lab.code(), users_things(1))
