@@ -45,7 +45,7 @@ def _is_formula(function: object) -> bool:
     if (function.__module__ or "").startswith(KNOWN_MODULES):
         return True
     code, used = function.__code__, inspect.getclosurevars(function)
-    outside = (used.nonlocals | used.globals | used.builtins).values()
+    outside = [*used.nonlocals.values(), *used.globals.values(), *used.builtins.values()]
     hides_more = function.__defaults__ or any(map(inspect.iscode, code.co_consts))
     is_plain = all(any(part is known for known in (np, math, int, float)) for part in outside)
     return is_plain and not hides_more and "random" not in code.co_names
