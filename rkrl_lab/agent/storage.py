@@ -122,7 +122,6 @@ def _stages(saved: dict[str, Array], version: int) -> tuple[Samples, Settings, K
         given["caution"] = 0.0
         saved |= {
             "action_labels": np.unique(saved["actions"]),
-            "action_names": np.array("[]"),
             "row_weights": np.ones(len(saved["actions"])),
         }
     arrays: dict[str, Any] = {name: saved.pop(name) for name in ARRAYS}
@@ -131,7 +130,7 @@ def _stages(saved: dict[str, Array], version: int) -> tuple[Samples, Settings, K
         state_names=saved["state_names"].tolist(),
         weights=saved["row_weights"],
         action_labels=saved["action_labels"],
-        action_names=dict(json.loads(str(saved["action_names"]))),
+        action_names=dict(json.loads(str(saved.get("action_names", "[]")))),
     )
     del arrays  # the data hold copies
     samples = Samples(data)

@@ -111,8 +111,8 @@ def surface_marks(plane: Slice, surface: Surface, scale: ValueScale, colour: str
 def glyph_cells(plane: Slice) -> Array:
     """Which of the policy's cells get a symbol: some, evenly spread, where there are data."""
     spread, nearest = [], []
-    for centres, fine in zip(plane.centres[::-1], np.shape(plane.coverage), strict=True):
-        cells = np.arange(len(centres))
+    for k, centres in enumerate(plane.centres[::-1]):
+        cells, fine = np.arange(len(centres)), plane.coverage.shape[k]
         every = -(-len(cells) // (2 * GLYPHS_ACROSS if plane.is_table else GLYPHS_ACROSS))
         spread.append(cells % every == every // 2)
         nearest.append(((cells + 0.5) * fine / len(cells)).astype(int))
