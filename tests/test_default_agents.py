@@ -5,7 +5,7 @@ import pytest
 import rkrl_lab as rk
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(20))
 @pytest.mark.parametrize(
     ("task", "least"), [(rk.PuddleWorld(), -45), (rk.Acrobot(), -125), (rk.DoublePole(), 950)]
 )

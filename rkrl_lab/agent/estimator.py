@@ -122,8 +122,7 @@ class RobustKBRL(Parameters):
         fit = self._run_stages(samples, self._settings(samples), Kept())
         for doubt in grave_doubts(fit):
             warnings.warn(doubt, stacklevel=2)
-        self._fitted = fit
-        return self
+        return self._adopt(fit)
 
     def _run_stages(self, samples: Samples, given: Settings, kept: Kept) -> Fit:
         space = kept.space or stages.place_samples(
@@ -165,8 +164,13 @@ class RobustKBRL(Parameters):
         """
         agent, samples = copy.copy(self).set_params(**changes), self._fit.samples
         settings = agent._settings(samples)
-        agent._fitted = agent._run_stages(samples, settings, self._fit.kept_by(settings))
-        return agent
+        return agent._adopt(agent._run_stages(samples, settings, self._fit.kept_by(settings)))
+
+    def _adopt(self, fit: Fit) -> Self:
+        self._fitted = fit
+        for name in ("search_", "score_"):  # what `autofit` found was about another fit
+            vars(self).pop(name, None)
+        return self
 
     def _settings(self, samples: Samples) -> Settings:
         return check_settings({name: getattr(self, name) for name in SETTINGS}, samples)
@@ -343,5 +347,4 @@ def load(path: str | PathLike[str]) -> RobustKBRL:
     """
     samples, settings, kept = storage.read(path)
     agent = RobustKBRL(**{name: copy.copy(getattr(settings, name)) for name in SETTINGS})
-    agent._fitted = agent._run_stages(samples, settings, kept)
-    return agent
+    return agent._adopt(agent._run_stages(samples, settings, kept))

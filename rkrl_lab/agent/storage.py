@@ -122,6 +122,7 @@ def _stages(saved: dict[str, Array], version: int) -> tuple[Samples, Settings, K
         given["caution"] = 0.0
         saved |= {
             "action_labels": np.unique(saved["actions"]),
+            "action_names": np.array("[]"),
             "row_weights": np.ones(len(saved["actions"])),
         }
     arrays: dict[str, Any] = {name: saved.pop(name) for name in ARRAYS}
@@ -130,10 +131,12 @@ def _stages(saved: dict[str, Array], version: int) -> tuple[Samples, Settings, K
         state_names=saved["state_names"].tolist(),
         weights=saved["row_weights"],
         action_labels=saved["action_labels"],
-        action_names=dict(json.loads(str(saved.get("action_names", "[]")))),
+        action_names=dict(json.loads(str(saved["action_names"]))),
     )
     del arrays  # the data hold copies
     samples = Samples(data)
+    if isinstance(given["representatives"], int):  # format 1 told 0.1 + 0.2 from 0.3
+        given["representatives"] = min(given["representatives"], len(samples.visits))
     settings = check_settings(given, samples)
     solution: stages.Solution | None = stages.Solution(
         as_numbers("weights", saved["weights"]), float(saved["error"])
