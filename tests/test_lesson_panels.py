@@ -104,7 +104,9 @@ def test_the_cliff_shows_its_values_moves_and_route_in_unsaturated_colours(beta)
         cells = (np.round(texts.y) * COLUMNS + texts.x).astype(int)
         assert numbers(texts.text) == pytest.approx(v[cells], abs=0.051)
         directions = np.sign(np.c_[moves.to_x - moves.x, moves.to_y - moves.y])
-        assert (directions == MOVES[policy[cells]]).all()
+        q = cliff.robust_q(v, beta)[cells]
+        _, best = np.nonzero(np.isclose(q, q.max(axis=1, keepdims=True), rtol=0, atol=1e-9))
+        assert (directions == MOVES[best]).all()
     route = mark(panel, "grid", "route")
     assert (route.y[::6].round() * COLUMNS + route.x[::6].round()).tolist() == cliff.route(policy)
     changes = mark(panel, "changes", "changes").y

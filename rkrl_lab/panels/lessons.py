@@ -121,6 +121,8 @@ class Cliff(Panel):
         settled = "settled " if done == len(history) - 1 else ""
         title = f"Values {settled}after {done} sweep{'s' * (done != 1)}"
         plan = plan_from(world, history[done], settings.beta)
+        if not settled:  # until then, ties would choose the route
+            plan = plan._replace(route=[])
         charts = {
             "grid": cliff.cliff_chart(plan, history.min(), title),
             "changes": cliff.changes_chart(history, done, world.gamma),
@@ -179,7 +181,7 @@ class Averager(Panel):
                 "Bandwidth σ", "How fast weight fades.", 1 / 16, 1 / 128, 1 / 2
             ),
             "side": Slider("Representatives m", "Points on a square grid.", 8, sides, texts=counts),
-            "point": Numbers("State s", "Drag the cross, or type.", "0.53, 0.3", parts=("x", "y")),
+            "point": Numbers("State s", "Drag the cross, or type x, y.", "0.53, 0.3"),
         }
         super().__init__(controls, **values)
 

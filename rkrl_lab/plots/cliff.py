@@ -54,12 +54,12 @@ def cliff_chart(plan: Plan, lowest: float, title: str) -> Chart:
         Text([CLIFF.mean(), GOAL], [0, 0], ["the cliff", "goal"], colour="white", bold=True),
         Line(*rims.T, colour="#ff7a29", width=3, label="the route, if no step slips", name="route"),
     ]
-    pale = plan.v > 0.45 * lowest
+    pale, best = plan.v > 0.45 * lowest, plan.q >= plan.q.max(axis=1, keepdims=True) - 1e-9
     for cells, ink in (walkable & pale, "black"), (walkable & ~pale, "white"):
-        middle, half = np.c_[x, y - 0.17][cells], 0.15 * MOVES[plan.policy[cells]]
-        marks.append(
-            Arrows(*(middle - half).T, *(middle + half).T, colour=ink, name=f"{ink} moves")
-        )
+        cell, action = np.nonzero(best & cells[:, None])
+        middle, half = np.c_[x, y - 0.17][cell], 0.17 * MOVES[action]
+        tails = middle - half * (best.sum(axis=1) == 1)[cell, None]  # tied arrows form a star
+        marks.append(Arrows(*tails.T, *(middle + half).T, colour=ink, head=5, name=f"{ink} moves"))
         texts = [number(value, 0.1) for value in plan.v[cells]]
         marks.append(Text(x[cells], y[cells] + 0.2, texts, colour=ink, size=11, name=ink))
     return Chart(

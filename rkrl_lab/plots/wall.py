@@ -33,7 +33,7 @@ def weights_chart(room: Room, point: Array) -> Chart:
         size = 34 * np.sqrt(shares)
         marks.append(Symbols(*centres.T, size=size, colour=colour, alpha=0.7, tips=tips, name=name))
     return Chart(
-        [*marks, *_furniture(point, "ink")],
+        [*marks, *_furniture(point, "ink", "paper")],
         SIDE,
         SIDE,
         title="Weights Φ(s)",
@@ -50,7 +50,7 @@ def values_chart(room: Room, point: Array, averaged: bool, bar: bool = True) -> 
     return Chart(
         [
             Image(image, (0, 1, 0, 1), limits=(LOWEST, 0), name="values"),
-            *_furniture(point, "black"),
+            *_furniture(point, "black", "white"),
         ],
         SIDE,
         SIDE,
@@ -65,11 +65,11 @@ def values_chart(room: Room, point: Array, averaged: bool, bar: bool = True) -> 
     )
 
 
-def _furniture(point: Array, wall: str) -> list[Mark]:
+def _furniture(point: Array, ink: str, rim: str) -> list[Mark]:
     return [
-        Line([WALL_TIP[0]] * 2, [0, WALL_TIP[1]], colour=wall, width=3),
+        Line([WALL_TIP[0]] * 2, [0, WALL_TIP[1]], colour=ink, width=3),
         Symbols(*GOAL, shape="★", size=14, colour="white", edge="black", tips=["the goal"]),
-        Symbols(*point, shape="✖", size=11, colour="black", edge="white", handle=True, name="s"),
+        Symbols(*point, shape="✖", size=11, colour=ink, edge=rim, handle=True, name="s"),
     ]
 
 

@@ -101,13 +101,12 @@ class Plan(NamedTuple):
 
     v: Array
     q: Array  # [s, a]
-    policy: Array
     route: list[int]
 
 
 def plan_from(cliff: Cliff, v: Array, beta: float) -> Plan:
     q = cliff.robust_q(v, beta)
-    return Plan(v, q, q.argmax(axis=1), cliff.route(q.argmax(axis=1)))
+    return Plan(v, q, cliff.route(q.argmax(axis=1)))
 
 
 @lru_cache(maxsize=64)
