@@ -67,7 +67,7 @@ def after_11(thin_choices, yours, show, driver, env, agents, **_):
 
 def after_12(both, result, worst_case_cvar, **_):
     means = both.groupby(["adversary", "beta"]).mean_return.mean()
-    assert means["L1", 0.9] < 2 * means["L1", 0.6]
+    assert means["L1", 0.9] < means["L1", 0] < means["L1", 0.6] - 20
     assert means["CVaR", 0.9] > means["L1", 0.9] / 2
     assert result.verdict.item() == "tie"
     assert 0 < abs(result.difference.item()) < 0.1 * abs(result.baseline.item())
@@ -76,9 +76,14 @@ def after_12(both, result, worst_case_cvar, **_):
     assert rk.worst_case_l1(p, z, 0.8) == pytest.approx([0.5, 0.5, 0])
 
 
+def after_13(task, **_):
+    short_sighted = rk.default_agent(task).set_params(beta=0, gamma=0.95)
+    assert rk.exercises.check_make_agent(short_sighted.fit, seed=2).score > 0.3
+
+
 # What the prose says of the cells that wait for an exercise. A lost variable is a TypeError.
 CLAIMS = {"05": after_05, "06": after_06, "07": after_07}
-CLAIMS |= {"10": after_10, "11": after_11, "12": after_12}
+CLAIMS |= {"10": after_10, "11": after_11, "12": after_12, "13": after_13}
 
 
 @pytest.mark.parametrize("name", WITH_EXERCISES)

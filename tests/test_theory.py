@@ -71,3 +71,8 @@ def test_the_non_robust_solver_needs_members():
     P, r, gamma, phi = theory.three_state_example(0.9)
     with pytest.raises(ValueError, match="State 2 is not a member of representative 0"):
         theory.nonrobust_weights(theory.MDP(P, r, gamma), phi, [2, 2])
+
+
+def test_with_no_future_one_sweep_settles_the_cliff():
+    zeros, settled = theory.cliff_example(gamma=0).sweeps(beta=0)
+    assert (zeros[0], settled[0]) == (0, -1)

@@ -36,11 +36,11 @@ class Cliff(NamedTuple):
 
     def sweeps(self, beta: float, tol: float = 1e-3) -> Iterator[Array]:
         """v = 0, then each robust backup, until v is within `tol` of the fixed point."""
-        v, change = np.zeros(len(self.p)), np.inf
+        v, error = np.zeros(len(self.p)), np.inf
         yield v
-        while self.gamma * change / (1 - self.gamma) > tol:
+        while error > tol:
             v, before = self.robust_q(v, beta).max(axis=1), v
-            change = np.abs(v - before).max()
+            error = self.gamma * np.abs(v - before).max() / (1 - self.gamma)
             yield v
 
     def robust_policy(self, beta: float) -> Array:
