@@ -45,10 +45,9 @@ def _balance(given: object) -> Verdict:
     runs = [evaluate(agent.fit(collect(task, seed=s)), task, EPISODES, s + 1) for s in SEEDS]
     steps = np.mean([run.mean for run in runs])
     endings = Counter(ending.reason for run in runs for ending in run.endings)
-    summary = f"Episodes last {steps:.0f} steps on average, and {ENOUGH} are needed. "
-    summary += f"Of {endings.total()}: " + "; ".join(
-        f"{r} in {n}" for r, n in endings.most_common()
-    )
+    counts = "; ".join(f"{reason} in {count}" for reason, count in endings.most_common())
+    summary = f"Episodes last {steps:.0f} steps on average, and {ENOUGH} are needed.\n"
+    summary += f"Of {endings.total()} episodes, {counts}"
     if steps >= ENOUGH:
         return Verdict(True, f"✓ Correct. {summary}.", score=1.0)
     failures = Counter(end.reason for run in runs for end in run.endings if not end.success)
