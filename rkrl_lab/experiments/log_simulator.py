@@ -16,6 +16,7 @@ from rkrl_lab.experiments.log_steps import Outcome, SmoothSteps, TableSteps
 from rkrl_lab.tasks import Task
 
 DEFAULT_STEPS = 500
+FEW_STARTS = 25
 NO_STARTS = (
     "The rows do not form episodes, so the log does not say where one starts. "
     "Runs start from any logged state: pass starts= for an estimate of a real episode."
@@ -122,20 +123,21 @@ class LogSimulator(Task):
     def advance(self, states: Array, actions: Array, noise: Array) -> tuple[Array, Array, Array]:
         return self.simulate(states, actions, noise)[:3]
 
-    def halves(self) -> tuple[Self, Self]:
-        """Two simulators that share no start, unless there are too few to divide.
+    def halves(self, rng: np.random.Generator) -> tuple[Self, Self]:
+        """One simulator to choose a policy on and one to score it on, with different starts.
 
-        Examples
-        --------
-        >>> data = rk.Transitions([0, 1], [0, 0], [-1, 5], [1, 2], [False, True])
-        >>> [len(half.starts) for half in rk.LogSimulator(data, np.zeros((30, 1))).halves()]
-        [15, 15]
+        A few starts are easy to suit by luck, so the first has many, made by moving each of its
+        own along the line between two others. A table, or a log with under 10, is not divided.
         """
-        one, other = copy.copy(self), copy.copy(self)
-        if len(self.starts) >= 20 and isinstance(self._steps, SmoothSteps):
-            one.starts, one._chances = self.starts[::2], self._chances[::2]
-            other.starts, other._chances = self.starts[1::2], self._chances[1::2]
-        return one, other
+        choosing, scoring = copy.copy(self), copy.copy(self)
+        if len(self.starts) >= 10 and isinstance(self._steps, SmoothSteps):
+            choosing.starts, choosing._chances = self.starts[::2], self._chances[::2]
+            scoring.starts, scoring._chances = self.starts[1::2], self._chances[1::2]
+            if len(choosing.starts) < FEW_STARTS:
+                own, one, other = (choosing.sample_starts(500, rng) for _ in range(3))
+                choosing.starts = self._steps.shape.keep(own + (one - other) / 2)
+                choosing._chances = np.ones(500)
+        return choosing, scoring
 
     def __repr__(self) -> str:
         size = f"{len(self.data):,} samples, {len(self.starts):,} starts, {self.max_steps:,} steps"

@@ -5,7 +5,6 @@ the rewards, which steps ended their episode, and which steps the log knows noth
 """
 
 from collections.abc import Iterator
-from itertools import combinations
 
 import numpy as np
 from scipy.spatial import cKDTree
@@ -13,11 +12,12 @@ from scipy.spatial import cKDTree
 from rkrl_lab._types import Array
 from rkrl_lab.agent.metrics import tame_rows
 from rkrl_lab.agent.samples import Samples
+from rkrl_lab.experiments.log_shape import Shape
 from rkrl_lab.solver.metric import varying
 
 Outcome = tuple[Array, Array, Array, Array]
 
-NEIGHBOURS = 40  # samples behind each linear fit
+NEIGHBOURS = 24  # samples behind each linear fit
 RIDGE = 1e-3  # relative to the spread of those samples
 JUMP = 2  # deviations by which a step must differ to be of another kind, as when an angle wraps
 PROBES = 1000  # logged rows on which the model is tried
@@ -57,78 +57,119 @@ class SmoothSteps:
     """Draw a nearby sample of that action, and carry its outcome over to the state.
 
     The draw keeps the system's noise. A linear fit to the samples around says how the step and
-    the reward change between the sample's state and ours.
+    the reward change between the sample's state and ours. A log need not say where a terminated
+    step led, so such rows teach only where episodes end, and what that pays.
     """
 
     def __init__(self, samples: Samples) -> None:
         data, after = samples.data, samples.next_states(samples.rows)
         tame = np.arange(len(samples))[tame_rows(np.c_[data.states[samples.rows], after])]
         kept = np.random.default_rng(0).permutation(tame)  # so that any first few are a fair draw
-        rows = samples.rows[kept]
+        rows, self.weights = samples.rows[kept], samples.weights[kept]
         self.states, self.actions = data.states[rows], data.action_numbers[rows]
         self.rewards, self.terminated = data.rewards[rows], data.terminated[rows]
+
         self.unit = np.where(varying(self.states), self.states.std(axis=0), 1)
         self.points = self.states / self.unit
         self.outcomes = np.c_[(after[kept] - self.states) / self.unit, self.rewards]
-        # A log need not say where a terminated step led, so such rows teach no step.
-        self.trust = samples.weights[kept] * ~self.terminated
-        self.rows = [np.flatnonzero(self.actions == a) for a in range(samples.n_actions)]
-        self.trees = [cKDTree(self.points[rows]) for rows in self.rows]
         self.k = max(NEIGHBOURS, 4 * len(self.unit))
-        self.circles = _circles(self.states[:PROBES])
-        self.whole = (self.states == self.states.round()).all(axis=0)
-        self.reach = self._reach()
+        self.going, self.ending = (
+            _ByAction(self.points, self.actions, among, samples.n_actions)
+            for among in (~self.terminated, self.terminated)
+        )
+        self.shape = Shape(self.states)
+
+        # A state may be twice as far from every sample as the log's own outskirts are.
+        probes, rank = self.points[:PROBES], min(10, 2 + len(rows) // 500)
+        trees = self.going.trees + self.ending.trees
+        spacing = np.min([tree.query(probes, [rank])[0] for tree in trees], axis=0)
+        self.reach = 2 * np.quantile(np.nan_to_num(spacing, posinf=0), 0.99)
         self._learn_endings()
 
     def __call__(self, states: Array, actions: Array, draws: Array) -> Outcome:
-        after, rewards, gap = self.move(states, actions, draws)
-        if self.endings is None:
-            return after, rewards, np.zeros(len(after), bool), gap > self.reach
-        like = self.endings.query(self._arrivals(after, actions) * self.telling)[1]
-        ended = self.terminated[like]
-        return after, np.where(ended, self.rewards[like], rewards), ended, gap > self.reach
+        after, rewards, gap = self._move(states, actions, draws)
+        ended, beyond = np.zeros(len(states), dtype=bool), gap > self.reach
+        if self.arrivals is None:
+            return after, rewards, ended, beyond
 
-    def move(
+        draws = draws * 1e6 % 1  # later digits are a fresh draw
+        distance, index = self.arrivals.query(np.c_[after / self.unit, actions] * self.telling, 8)
+        like = self._draw(index.clip(max=self.arrivals.n - 1), distance, draws)
+        ended = self.terminated[like]
+        if len(last := np.flatnonzero(ended | beyond)):
+            index, distance = self.ending.nearest(states[last] / self.unit, actions[last], self.k)
+            is_near = distance[:, 0] <= self.reach
+            paid = np.where(is_near, self._draw(index, distance, draws[last] * 1e3 % 1), like[last])
+            rewards[last], ended[last] = self.rewards[paid], True
+            beyond[last] &= ~is_near
+        return after, rewards, ended, beyond
+
+    def _move(
         self, states: Array, actions: Array, draws: Array, skip: int = 0
     ) -> tuple[Array, Array, Array]:
         """Next states and rewards if the episode goes on, and the distance to the nearest sample.
 
         `skip=1` leaves that sample out, to try the model on a logged row.
         """
-        points, each = states / self.unit, np.arange(len(states))
-        index, distance = self._nearest(points, actions)
-        index, distance = index[:, skip:], distance[:, skip:]
-        trust = self.trust[index] * np.isfinite(distance)
-        gap, distance = distance[:, 0], np.where(trust > 0, distance, 0)
-
-        chance = np.cumsum(trust / (distance + 1e-9) ** 4, axis=1)
-        drawn = index[each, (chance > draws[:, None] * chance[:, -1:]).argmax(axis=1)]
+        points = states / self.unit
+        index, distance = (a[:, skip:] for a in self.going.nearest(points, actions, self.k))
+        drawn, found = self._draw(index, distance, draws), np.isfinite(distance)
         x, y = self.points[index], self.outcomes[index] - self.outcomes[drawn, None]
-        closeness = np.exp(-2 * (distance / (distance.max(axis=1, keepdims=True) + 1e-9)) ** 2)
-        weights = trust * closeness * (np.abs(y[:, :, :-1]).max(axis=2) < JUMP)
+        radius = distance.max(axis=1, keepdims=True, where=found, initial=1e-9)
+        weights = self.weights[index] * np.exp(-2 * (distance / radius) ** 2)
+        weights *= np.abs(y[:, :, :-1]).max(axis=2) < JUMP
         change = _linear_change(x, y, weights, points - self.points[drawn])
         change[:, -1] = change[:, -1].clip(y[:, :, -1].min(axis=1), y[:, :, -1].max(axis=1))
-        outcome = (self.outcomes[drawn] + change) * (self.trust[drawn, None] > 0)
+        outcome = (self.outcomes[drawn] + change) * found[:, :1]
+        after = self.shape.keep(states + outcome[:, :-1] * self.unit)
+        return after, outcome[:, -1], distance[:, 0]
 
-        after = states + outcome[:, :-1] * self.unit
-        after[:, self.whole] = after[:, self.whole].round()
-        for pair, radius in self.circles:
-            after[:, pair] *= radius / np.hypot(*after[:, pair].T)[:, None].clip(min=1e-12)
-        return after, np.where(self.trust[drawn] > 0, outcome[:, -1], self.outcomes[drawn, -1]), gap
+    def _draw(self, index: Array, distance: Array, draws: Array) -> Array:
+        """One sample of each row, by weight, and most often one of the very nearest."""
+        chance = np.cumsum(self.weights[index] / (distance + 1e-9) ** 4, axis=1)
+        return index[np.arange(len(index)), (chance > draws[:, None] * chance[:, -1:]).argmax(1)]
+
+    def _learn_endings(self) -> None:
+        """A step ends its episode if a similar logged arrival did.
+
+        Similar is judged on the columns that tell: each is dropped if logged endings are
+        recognised better without it.
+        """
+        self.arrivals: cKDTree | None = None
+        ends = np.flatnonzero(self.terminated)
+        if not len(ends):
+            return
+        after = self.states + self.outcomes[:, :-1] * self.unit
+        for rows in np.array_split(ends, 1 + len(ends) // PROBES):
+            after[rows] = self._move(self.states[rows], self.actions[rows], np.zeros(len(rows)))[0]
+        arrivals, probes = np.c_[after / self.unit, self.actions], ends[:PROBES]
+
+        def recognised(columns: Array) -> float:
+            tree = cKDTree(arrivals[: 50 * PROBES] * columns, balanced_tree=False)
+            found = tree.query(arrivals[probes] * columns, 4)[1]
+            return float(self.terminated.take(found, mode="clip")[found != probes[:, None]].mean())
+
+        self.telling = np.ones(arrivals.shape[1])
+        best = recognised(self.telling)
+        for column in np.flatnonzero(arrivals.std(axis=0))[::-1][:20]:
+            fewer = self.telling * (np.arange(len(self.telling)) != column)
+            if (score := recognised(fewer)) > best:
+                self.telling, best = fewer, score
+        self.arrivals = cKDTree(arrivals * self.telling, balanced_tree=False)
 
     def doubts(self) -> Iterator[str]:
-        if (fewest := min(map(len, self.rows))) < 2 * self.k:
+        if len(self.states) < 4 * self.k * len(self.going.trees):
             yield (
-                f"The rarest action has {fewest} distinct samples, and each simulated step is "
-                f"fitted to {self.k}: the log is too small to support an estimate."
+                f"The log has {len(self.states)} distinct samples, and each simulated step is "
+                f"fitted to {self.k} of one action: it is too small to support an estimate."
             )
-        probes = np.flatnonzero(self.trust)[:PROBES]
+        probes = np.flatnonzero(~self.terminated)[:PROBES]
         if len(probes) < 2:
             return
         states, steps = self.states[probes], self.outcomes[probes, :-1]
-        after = self.move(states, self.actions[probes], np.zeros(len(probes)), skip=1)[0]
+        after = self._move(states, self.actions[probes], np.zeros(len(probes)), skip=1)[0]
         error = np.abs((after - states) / self.unit - steps).mean()
-        # Small steps are easy to guess as none, and a state drawn afresh as the mean.
+        # With no model, one would guess that nothing changes, or else the mean state.
         guess = min(np.abs(steps).mean(), self.points.std(axis=0).mean())
         if error > 0.5 * guess > 0:
             yield (
@@ -137,56 +178,23 @@ class SmoothSteps:
                 "thin to support an estimate."
             )
 
-    def _nearest(self, points: Array, actions: Array) -> tuple[Array, Array]:
+
+class _ByAction:
+    """Some of the samples, searchable action by action."""
+
+    def __init__(self, points: Array, actions: Array, among: Array, n_actions: int) -> None:
+        self.rows = [np.flatnonzero(among & (actions == a)) for a in range(n_actions)]
+        self.trees = [cKDTree(points[rows], balanced_tree=False) for rows in self.rows]
+
+    def nearest(self, points: Array, actions: Array, k: int) -> tuple[Array, Array]:
         """The k nearest samples of each action. Those that the log lacks are at infinity."""
-        shape = len(points), self.k
-        index, distance = np.zeros(shape, dtype=int), np.full(shape, np.inf)
+        index, distance = np.zeros((len(points), k), dtype=int), np.full((len(points), k), np.inf)
         for a in set(actions.tolist()):
             if len(self.rows[a]):
                 taken = actions == a
-                distance[taken], found = self.trees[a].query(points[taken], self.k)
+                distance[taken], found = self.trees[a].query(points[taken], k)
                 index[taken] = self.rows[a].take(found, mode="clip")
         return index, distance
-
-    def _reach(self) -> float:
-        """How far a state may be from every sample: twice the spacing at the log's outskirts."""
-        rank = min(10, 2 + len(self.points) // 500)
-        probes = self.points[:PROBES]
-        spacing = np.min([tree.query(probes, [rank])[0][:, 0] for tree in self.trees], axis=0)
-        return 2 * float(np.quantile(np.nan_to_num(spacing, posinf=0), 0.99))
-
-    def _arrivals(self, after: Array, actions: Array) -> Array:
-        return np.column_stack([after / self.unit, actions])
-
-    def _learn_endings(self) -> None:
-        """A step ends its episode if the most similar logged arrival did.
-
-        Similar is judged on the columns that tell: each is dropped if logged endings are
-        recognised as well without it.
-        """
-        self.endings: cKDTree | None = None
-        ends = np.flatnonzero(self.terminated)
-        if not len(ends):
-            return
-        after = self.states + self.outcomes[:, :-1] * self.unit
-        for rows in np.array_split(ends, 1 + len(ends) // PROBES):
-            middle = np.full(len(rows), 0.5)
-            after[rows] = self.move(self.states[rows], self.actions[rows], middle)[0]
-        arrivals, probes = self._arrivals(after, self.actions), ends[:PROBES]
-
-        def recognised(columns: Array) -> float:
-            tree = cKDTree(arrivals[:50_000] * columns, balanced_tree=False)
-            found = tree.query(arrivals[probes] * columns, 4)[1]
-            others = found != probes[:, None]
-            return float(self.terminated.take(found, mode="clip")[others].mean())
-
-        self.telling = np.ones(arrivals.shape[1])
-        best = recognised(self.telling)
-        for column in np.flatnonzero(arrivals.std(axis=0))[::-1][:20]:
-            fewer = self.telling * (np.arange(len(self.telling)) != column)
-            if (score := recognised(fewer)) > best:
-                self.telling, best = fewer, score
-        self.endings = cKDTree(arrivals * self.telling)
 
 
 def _linear_change(x: Array, y: Array, weights: Array, offset: Array) -> Array:
@@ -198,13 +206,3 @@ def _linear_change(x: Array, y: Array, weights: Array, offset: Array) -> Array:
     ridge = RIDGE * np.einsum("nii->n", spread) / x.shape[2] + 1e-12
     spread += ridge[:, None, None] * np.eye(x.shape[2])
     return (np.linalg.solve(spread, offset[:, :, None]).transpose(0, 2, 1) @ weighted @ y)[:, 0]
-
-
-def _circles(states: Array) -> list[tuple[list[int], float]]:
-    """Pairs of columns that hold an angle's cosine and sine, off which linear steps would drift."""
-    found = []
-    for pair in map(list, combinations(np.flatnonzero(np.abs(states).std(axis=0) > 0), 2)):
-        radius = np.hypot(*states[:, pair].T)
-        if np.ptp(radius) < 0.02 * np.ptp(states[:, pair], axis=0).min():
-            found.append((pair, float(radius.mean())))
-    return found

@@ -33,7 +33,6 @@ class Judge:
     systems: Sequence[System]
     max_steps: int | None
     budget: Budget
-    turns: int = 0  # a measure of work done that does not depend on the clock
 
     @property
     def cost(self) -> int:
@@ -49,7 +48,6 @@ class Judge:
         results = []
         for system in self.systems:
             for result in evaluating(agent, system, episodes, seed, self.max_steps):  # noqa: B007
-                self.turns += 1
                 yield
             if not isinstance(system, Task):
                 self.budget.spent += int(result.steps.sum())
@@ -67,7 +65,8 @@ class Judge:
         returns = [np.empty((len(self.systems), 0)) for _ in agents]
         field, stop = list(range(len(agents))), self.budget.spent + steps
         for heat, wanted in enumerate(heats):
-            if len(field) == 1:
+            tied = heat > 1 and all(np.array_equal(returns[k], returns[field[0]]) for k in field)
+            if len(field) == 1 or tied:
                 break
             until = self.budget.spent + (stop - self.budget.spent) // (len(heats) - heat)
             # Episodes that end early leave steps over, which pay for more.

@@ -67,3 +67,9 @@ def learned_metric(pilot: RobustKBRL, power: float) -> Array:
     slopes /= np.linalg.norm(slopes, axis=1, keepdims=True) + 1e-300
     weights, axes = np.linalg.eigh(slopes.T @ slopes)
     return scaling[:, None] * axes * (weights / (weights.max() or 1) + LEAST_WEIGHT) ** power
+
+
+def nudged(metric: Array, rng: np.random.Generator) -> Array:
+    """The metric, stretched and sheared a little at random."""
+    k = metric.shape[1]
+    return metric @ (np.eye(k) + rng.normal(0, 0.4 / np.sqrt(k), (k, k)))

@@ -27,9 +27,7 @@ Systems = Mapping[str, System] | Sequence[System]
 
 STEPS = 150_000
 EXPLORING, FOLLOWING = 0.3, 0.1  # shares of the steps: at random, and in each later round
-ROUNDS = 3
-LOG_TRIALS, ROUND_TRIALS = 18, 13
-LOG_TURNS, ROUND_TURNS = 6000, 3500
+LOG_WORK, ROUND_WORK = 6, (2, 4, 9)  # in the units of `Round.work`
 HEATS = (24, 48, 48)
 FINAL_EPISODES = 50
 
@@ -186,8 +184,8 @@ class Search:
             yield
         choosing = scoring = source
         if isinstance(source, LogSimulator):
-            choosing, scoring = source.halves()
-            yield from self._tune({"logged": source.data}, choosing, LOG_TRIALS, LOG_TURNS, 0.8)
+            choosing, scoring = source.halves(self.rng)
+            yield from self._tune({"logged": source.data}, choosing, LOG_WORK, 0.8)
         elif isinstance(source, Task):
             yield from self._learn_in_task(source)
         else:
@@ -206,11 +204,11 @@ class Search:
 
     def _learn_in_task(self, task: Task) -> Turns[None]:
         data = collect(task, seed=self._seed(), max_steps=self.max_steps)
-        for number in range(ROUNDS):
+        for number, work in enumerate(ROUND_WORK):
             if number:
                 data = Transitions.concat([data, self._follow_in_task(task)])
                 yield
-            yield from self._tune({"logged": data}, task, ROUND_TRIALS, ROUND_TURNS, 0.8 / ROUNDS)
+            yield from self._tune({"logged": data}, task, work, 0.8 / len(ROUND_WORK))
 
     def _follow_in_task(self, task: Task) -> Transitions:
         return collect(
@@ -221,8 +219,8 @@ class Search:
         explorer, steps = Explorer(env, self.max_steps, self.budget, self.rng), self.budget.total
         self.stage = "exploring"
         logs = [(yield from explorer.explore(int(EXPLORING * steps)))]
-        for number in range(ROUNDS):
-            self.done += 0.3 / ROUNDS
+        for number, work in enumerate(ROUND_WORK):
+            self.done += 0.3 / len(ROUND_WORK)
             if number:
                 self.stage = "gathering under the best policy"
                 logs.append((yield from explorer.follow(self.result(), int(FOLLOWING * steps))))
@@ -232,10 +230,10 @@ class Search:
                 samples["completed"] = yield from completed(simulator, self.rng)
                 if number:
                     samples["followed"] = Transitions.concat(logs[1:])
-            yield from self._tune(samples, simulator, ROUND_TRIALS, ROUND_TURNS, 0.5 / ROUNDS)
+            yield from self._tune(samples, simulator, work, 0.5 / len(ROUND_WORK))
 
     def _tune(
-        self, samples: dict[str, Transitions], model: Task, trials: int, turns: int, share: float
+        self, samples: dict[str, Transitions], model: Task, work: float, share: float
     ) -> Turns[None]:
         """Add a round, judged on `systems` if their steps are free, and otherwise on `model`."""
         judge = self._judge(self.systems)
@@ -248,8 +246,8 @@ class Search:
             metrics[leader.metric] = self.rounds[-1].metrics.get(leader.metric, "standardized")
         self.rounds.append(round_ := Round(len(self.rounds), samples, metrics, judge, self.rng))
         self.stage, before = "trying settings", self.done
-        for _ in round_.run(first, trials, turns):
-            self.done = before + share * min(1, len(round_.trials) / trials)
+        for _ in round_.run(first, work):
+            self.done = before + share * min(1, round_.work / work)
             yield
         self.done = before + share
 

@@ -1,7 +1,7 @@
 """One round of the search: fit candidates to fixed samples, and score each on the same episodes."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -12,6 +12,7 @@ from rkrl_lab.agent.estimator import RobustKBRL
 from rkrl_lab.agent.metrics import linear_model
 from rkrl_lab.agent.samples import Samples
 from rkrl_lab.data.transitions import Transitions
+from rkrl_lab.experiments.evaluation import Evaluation
 from rkrl_lab.experiments.search.judging import Judge, Turns, worst
 from rkrl_lab.experiments.search.recipes import (
     BALANCED,
@@ -20,11 +21,14 @@ from rkrl_lab.experiments.search.recipes import (
     SMOOTH,
     Recipe,
     learned_metric,
+    nudged,
     settings_in_turn,
 )
+from rkrl_lab.experiments.spaces import time_limit
 from rkrl_lab.solver.newton import ConvergenceError
 
 EPISODES, TABLE_EPISODES = 24, 500  # a table's steps are cheap, and its returns often 0 or 1
+MOST_MOVES = 40
 KEPT = 5  # fits that stay in memory
 
 
@@ -57,14 +61,14 @@ class Round:
         self._latest: dict[str, RobustKBRL] = {}
         self._distinct: dict[str, int] = {}
         self._tried: list[Recipe] = []
-        self.is_table = False
+        self.is_table, self.work = False, 0.0
 
     def ranking(self) -> list[Trial]:
         return sorted(self.trials, key=lambda trial: -trial.estimate)
 
-    def run(self, first: Sequence[Recipe], trials: int, turns: int) -> Turns[None]:
-        """Try `first` and the usual starts, then climb, up to so many trials or judge's turns."""
-        logged, stop = next(iter(self.samples)), self.judge.turns + turns
+    def run(self, first: Sequence[Recipe], work: float) -> Turns[None]:
+        """Try `first` and the usual starts. Then climb from the best, until `work` is done."""
+        logged = next(iter(self.samples))
         samples = Samples(self.samples[logged])
         if samples.look_like_a_table:
             self.is_table = True
@@ -74,36 +78,48 @@ class Round:
                 yield from self.attempt(self.ranking()[0].recipe.changed(gamma=gamma))
             return
 
-        pilot = self.fit(Recipe(logged, "standardized", BALANCED))
-        learned = f"learned in round {self.number}"
-        self.metrics[learned] = learned_metric(pilot, 1)
-        self.metrics[f"mildly {learned}"] = learned_metric(pilot, 0.5)
-        with suppress(ValueError):
+        with suppress(ValueError):  # it fits only a nearly linear system, and then wins ties
             linear_model(samples)
-            self.metrics["riccati"] = "riccati"
+            self.metrics = {"riccati": "riccati"} | self.metrics
+        pilot = self.fit(Recipe(logged, "standardized", BALANCED))
+        learned = f"learned {self.number}" if self.number else "learned"
+        self.metrics |= {learned: learned_metric(pilot, 1)}
+        self.metrics |= {f"mildly {learned}": learned_metric(pilot, 0.5)}
         yield
 
         main = "completed" if "completed" in self.samples else logged
-        starts = [Recipe(main, "standardized", FINE), Recipe(main, learned, SMOOTH)]
-        starts += [Recipe(main, name, BALANCED) for name in self.metrics]
-        for recipe in [*first, *starts]:
+        starts = [Recipe(main, name, BALANCED) for name in self.metrics]
+        for recipe in [*first, *starts, Recipe(main, learned, SMOOTH)]:
             yield from self.attempt(recipe)
-        leader = self.ranking()[0].recipe
-        for name in self.samples:
-            yield from self.attempt(leader._replace(samples=name))
-        for settings in (FINE, SMOOTH):
-            yield from self.attempt(self.ranking()[0].recipe._replace(settings=settings))
+        for recipe in self._further(work):
+            yield from self.attempt(recipe)
+
+    def _further(self, work: float) -> Iterator[Recipe]:
+        """What to try next, each in the light of all before it."""
+        one, other = (trial.recipe for trial in (self.ranking() * 2)[:2])
+        yield one._replace(settings=FINE)
+        yield one._replace(settings=SMOOTH)
+        for name in reversed(list(self.samples)):
+            yield self.ranking()[0].recipe._replace(samples=name)
+        wishes = [other._replace(settings=SMOOTH), other._replace(settings=FINE)]
 
         names = settings_in_turn(3 * self.number)
-        for _ in range(4 * trials):
-            if len(self.trials) >= trials or self.judge.turns > stop:
-                break
-            moves = self.ranking()[0].recipe.neighbours(next(names))
-            if fresh := [move for move in moves if move not in self._tried]:
-                yield from self.attempt(fresh[self.rng.integers(len(fresh))])
+        for move in range(MOST_MOVES):
+            if self.work > work or self._is_settled():
+                return
+            leader = self.ranking()[0]
+            if wishes:
+                yield wishes.pop(0)
+            elif move % 4 == 3:
+                name = f"{leader.recipe.metric.partition(', ')[0]}, nudged {self.number}.{move}"
+                self.metrics[name] = nudged(leader.agent.metric_.matrix, self.rng)
+                yield leader.recipe._replace(metric=name)
+            elif (name := next(names)) != "caution" or leader.recipe.samples != "completed":
+                fresh = [new for new in leader.recipe.neighbours(name) if new not in self._tried]
+                yield from (fresh[k] for k in self.rng.permutation(len(fresh))[:1])
 
     def attempt(self, recipe: Recipe) -> Turns[None]:
-        if recipe in self._tried:
+        if recipe in self._tried or self._is_settled():
             return
         self._tried.append(recipe)
         try:
@@ -114,10 +130,18 @@ class Round:
             return
         yield
         episodes = TABLE_EPISODES if self.is_table else EPISODES
-        result = worst((yield from self.judge.play(agent, episodes, self.episode_seed)))
+        results = yield from self.judge.play(agent, episodes, self.episode_seed)
+        self.work += _work(agent.data_, results)
+        result = worst(results)
         self.trials.append(Trial(self.number, recipe, agent, result.mean, result.unknown.mean()))
         for beaten in self.ranking()[KEPT:]:
             beaten.agent = RobustKBRL()
+
+    def _is_settled(self) -> bool:
+        """Whether three candidates already collect the log's best reward at every step."""
+        best = max(0, *(data.rewards.max() for data in self.samples.values()))
+        perfect = best * max(self.judge.max_steps or time_limit(s) for s in self.judge.systems)
+        return sum(trial.estimate == perfect != 0 for trial in self.trials) >= 3
 
     def fit(self, recipe: Recipe) -> RobustKBRL:
         settings, name = dict(recipe.settings), recipe.samples
@@ -133,3 +157,9 @@ class Round:
             with warnings.catch_warnings(action="ignore"):  # only the winner's doubts matter
                 self._latest[name] = agent.fit(self.samples[name])
         return self._latest[name]
+
+
+def _work(data: Transitions, results: Sequence[Evaluation]) -> float:
+    """Roughly the seconds that a trial takes, from counts alone, so that the seed decides all."""
+    searches = len(data) / 10 + sum(r.steps.sum() + 8 * r.steps.max() for r in results)
+    return float(searches * (data.states.shape[1] + 2) / 120_000)
