@@ -19,10 +19,11 @@ LADDERS: dict[str, tuple[float, ...]] = {
     "value_neighbors": (1, 2, 4, 8, 16),
     "model_bandwidth_scale": (0.25, 0.5, 1, 2),
 }
-# Three places to start from, with one value for each ladder.
+# Four places to start from, with one value for each ladder.
 BALANCED = dict(zip(LADDERS, (30, 0.3, 1000, 0, 1.5, 0.99, 8, 1), strict=True))
 FINE = dict(zip(LADDERS, (6, 1, 3000, 0, 1, 0.99, 4, 1), strict=True))
 SMOOTH = dict(zip(LADDERS, (60, 0.3, 1000, 0, 2.5, 0.97, 4, 1), strict=True))
+COARSE = dict(zip(LADDERS, (30, 0.3, 300, 0.1, 1.5, 0.99, 8, 1), strict=True))
 
 SLOPE_STEP = 0.3  # standard deviations
 SLOPE_STATES = 1000

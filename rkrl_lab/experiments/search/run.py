@@ -26,9 +26,10 @@ Source = Transitions | System
 Systems = Mapping[str, System] | Sequence[System]
 
 STEPS = 150_000
-EXPLORING, FOLLOWING = 0.3, 0.1  # shares of the steps: at random, and in each later round
-LOG_WORK, ROUND_WORK = 6, (2, 4, 9)  # in the units of `Round.work`
-HEATS = (24, 48, 48)
+EXPLORING, FOLLOWING = 0.3, 0.08  # shares of the steps: at random, and in each later round
+LOG_WORK, ROUND_WORK = 6, (1, 3, 9)  # in the units of `Round.work`
+HEATS = (24, 40, 48)  # episodes, or half as many if they last over LONG steps
+LONG = 300
 FINAL_EPISODES = 50
 
 
@@ -253,9 +254,11 @@ class Search:
 
     def _race(self, judge: Judge, steps: int) -> Turns[None]:
         last = self.rounds[-1]
-        field = last.ranking()[: 1 if last.is_table and not self.systems else 4]
+        field = last.ranking()[: 4 if len(self.rounds) == 1 else 6]
         if not last.is_table:
             field += [round_.ranking()[0] for round_ in self.rounds[:-1]]
+        elif not self.systems:  # a table's trials played more episodes than a race would
+            field = field[:1]
         if self.systems and judge.cost:  # no trial has met these systems, where β may pay
             for beta in LADDERS["beta"][2:]:
                 recipe = field[0].recipe.changed(beta=beta)
@@ -263,7 +266,8 @@ class Search:
                     field.append(Trial(last.number, recipe, field[0].agent.refit(beta=beta)))
                     yield
         agents = [trial.agent for trial in field]
-        winner, returns = yield from judge.race(agents, HEATS, steps, self._seed())
+        heats = [n // 2 for n in HEATS] if field[0].length > LONG else HEATS
+        winner, returns = yield from judge.race(agents, heats, steps, self._seed())
         for trial, played in zip(field, returns, strict=True):
             if played.size:
                 trial.race, trial.race_episodes = played.mean(axis=1).min(), played.shape[1]

@@ -16,6 +16,7 @@ from rkrl_lab.experiments.evaluation import Evaluation
 from rkrl_lab.experiments.search.judging import Judge, Turns, worst
 from rkrl_lab.experiments.search.recipes import (
     BALANCED,
+    COARSE,
     FINE,
     LADDERS,
     SMOOTH,
@@ -28,8 +29,8 @@ from rkrl_lab.experiments.spaces import time_limit
 from rkrl_lab.solver.newton import ConvergenceError
 
 EPISODES, TABLE_EPISODES = 24, 500  # a table's steps are cheap, and its returns often 0 or 1
-MOST_MOVES = 40
-KEPT = 5  # fits that stay in memory
+MOVES = 40
+KEPT = 6  # fits that stay in memory
 
 
 @dataclass(eq=False)
@@ -39,6 +40,7 @@ class Trial:
     agent: RobustKBRL
     estimate: float = np.nan
     left_data: float = np.nan
+    length: float = 0  # of an episode
     race: float = np.nan
     race_episodes: int = 0
 
@@ -91,26 +93,25 @@ class Round:
         starts = [Recipe(main, name, BALANCED) for name in self.metrics]
         for recipe in [*first, *starts, Recipe(main, learned, SMOOTH)]:
             yield from self.attempt(recipe)
-        for recipe in self._further(work):
+        for count, recipe in enumerate(self._further()):
+            if count >= 3 and self.work > work:
+                break
             yield from self.attempt(recipe)
 
-    def _further(self, work: float) -> Iterator[Recipe]:
+    def _further(self) -> Iterator[Recipe]:
         """What to try next, each in the light of all before it."""
         one, other = (trial.recipe for trial in (self.ranking() * 2)[:2])
-        yield one._replace(settings=FINE)
-        yield one._replace(settings=SMOOTH)
+        for settings in (COARSE, SMOOTH, FINE):
+            yield one._replace(settings=settings)
         for name in reversed(list(self.samples)):
             yield self.ranking()[0].recipe._replace(samples=name)
-        wishes = [other._replace(settings=SMOOTH), other._replace(settings=FINE)]
+        yield other._replace(settings=SMOOTH)
+        yield other._replace(settings=FINE)
 
         names = settings_in_turn(3 * self.number)
-        for move in range(MOST_MOVES):
-            if self.work > work or self._is_settled():
-                return
+        for move in range(MOVES):
             leader = self.ranking()[0]
-            if wishes:
-                yield wishes.pop(0)
-            elif move % 4 == 3:
+            if move % 4 == 1:
                 name = f"{leader.recipe.metric.partition(', ')[0]}, nudged {self.number}.{move}"
                 self.metrics[name] = nudged(leader.agent.metric_.matrix, self.rng)
                 yield leader.recipe._replace(metric=name)
@@ -133,7 +134,8 @@ class Round:
         results = yield from self.judge.play(agent, episodes, self.episode_seed)
         self.work += _work(agent.data_, results)
         result = worst(results)
-        self.trials.append(Trial(self.number, recipe, agent, result.mean, result.unknown.mean()))
+        found = result.mean, result.unknown.mean(), result.steps.mean()
+        self.trials.append(Trial(self.number, recipe, agent, *found))
         for beaten in self.ranking()[KEPT:]:
             beaten.agent = RobustKBRL()
 
