@@ -18,7 +18,7 @@ from rkrl_lab.experiments.log_simulator import LogSimulator
 from rkrl_lab.experiments.search.exploring import Explorer, completed
 from rkrl_lab.experiments.search.judging import Budget, Judge, Turns, worst
 from rkrl_lab.experiments.search.recipes import LADDERS
-from rkrl_lab.experiments.search.tuning import Round, Trial
+from rkrl_lab.experiments.search.tuning import KEPT, Round, Trial
 from rkrl_lab.experiments.spaces import System, action_range
 from rkrl_lab.tasks import Task
 
@@ -28,8 +28,7 @@ Systems = Mapping[str, System] | Sequence[System]
 STEPS = 150_000
 EXPLORING, FOLLOWING = 0.3, 0.08  # shares of the steps: at random, and in each later round
 LOG_WORK, ROUND_WORK = 6, (1, 3, 9)  # in the units of `Round.work`
-HEATS = (24, 40, 48)  # episodes, or half as many if they last over LONG steps
-LONG = 300
+HEATS = (24, 40, 48)  # episodes of about 120 steps: up to twice as many short ones, or half
 FINAL_EPISODES = 50
 
 
@@ -254,7 +253,7 @@ class Search:
 
     def _race(self, judge: Judge, steps: int) -> Turns[None]:
         last = self.rounds[-1]
-        field = last.ranking()[: 4 if len(self.rounds) == 1 else 6]
+        field = last.ranking()[: 4 if sum(len(r.trials) for r in self.rounds) < 18 else KEPT]
         if not last.is_table:
             field += [round_.ranking()[0] for round_ in self.rounds[:-1]]
         elif not self.systems:  # a table's trials played more episodes than a race would
@@ -266,7 +265,7 @@ class Search:
                     field.append(Trial(last.number, recipe, field[0].agent.refit(beta=beta)))
                     yield
         agents = [trial.agent for trial in field]
-        heats = [n // 2 for n in HEATS] if field[0].length > LONG else HEATS
+        heats = [int(n * np.clip(120 / field[0].length, 0.5, 2)) for n in HEATS]
         winner, returns = yield from judge.race(agents, heats, steps, self._seed())
         for trial, played in zip(field, returns, strict=True):
             if played.size:

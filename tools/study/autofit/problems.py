@@ -17,7 +17,9 @@ RANDOM = {  # samples, and the steps for which an action is held
     "Pendulum-v1": (20_000, 1),
 }
 LOGS = [("random log", name) for name in RANDOM] + [("good log", name) for name in CONTROLLERS]
-TEST_EPISODES = 50
+TABLES = ["FrozenLake-v1", "CliffWalking-v1", "Taxi-v4"]
+UNSEEN = ["LunarLander-v3", "Blackjack-v1"]  # neither had a say in any rule or constant
+TEST_EPISODES = {"FrozenLake-v1": 1000, "Taxi-v4": 500, "Blackjack-v1": 20_000}  # or else 50
 
 
 def make(name):
@@ -44,6 +46,7 @@ def log(source, name, seed):
     return rk.collect(make(name), samples, seed=seed, hold=hold)
 
 
-def true_return(policy, name, seed, episodes=TEST_EPISODES):
+def true_return(policy, name, seed, episodes=None):
     """The mean return on episodes that no log, search or estimate has met."""
+    episodes = episodes or TEST_EPISODES.get(name, 50)
     return rk.evaluate(policy, make(name), episodes, seed=1000 + seed).mean
