@@ -1,117 +1,187 @@
-"""The panel in JupyterLab in Chromium, timed in the browser from a key press to new pixels."""
+"""The panel against 0.1.0's, in JupyterLab in Chromium, from a move to new pixels."""
 
-import os
+import re
 import tempfile
 import time
 from collections import defaultdict
-from unittest.mock import patch
+from pathlib import Path
+from uuid import uuid4
 
 import numpy as np
 
-from tests.jupyterlab import control, notebook, run_all, scored
+from rkrl_lab.panels.controls import BETAS
+from tests import jupyterlab
+from tools.benchmarks.release import ROOT, released
 from tools.benchmarks.timing import show
 
 TASKS = ("puddle_world", "acrobot", "double_pole")
-# The same solver, caches and picture, but shown the usual way: interact, and a new figure.
-INTERACT = """
-import ipywidgets, matplotlib.pyplot as plt
-from rkrl_lab.plots.overview import SIZE, Overview, overview_axes
-from rkrl_lab.panels.panel import LIVE_STYLE
-first = lab.overview
+STARTS, MOVES, MEMORY_MOVES = 3, 7, 40
+CELL = """import os, sys
+sys.path.insert(0, {folder!r})
+print("process", os.getpid())
+import rkrl_lab as rk
+rk.Lab({task!r})"""
+LABELS = {"beta": "Robustness", "value_bandwidth": "Value band", "representatives": "Representa"}
+SCRIPT = """
+const { send } = WebSocket.prototype;
+const onmessage = Object.getOwnPropertyDescriptor(WebSocket.prototype, "onmessage");
+const later = (action) => (window.lag ? setTimeout(action, window.lag) : action());
+WebSocket.prototype.send = function (data) { later(() => send.call(this, data)); };
+Object.defineProperty(WebSocket.prototype, "onmessage", {
+  set(listener) { onmessage.set.call(this, listener && ((e) => later(() => listener(e)))); },
+});
 
-@ipywidgets.interact(beta=ipywidgets.FloatSlider(first.agent.beta, min=0, max=2, step=0.01))
-def redraw(beta):
-    agent, axes = first.agent.refit(beta=beta), tuple(first.plane.axes)
-    view = Overview(agent, first.state, first.action, axes, first.task, first)
-    with plt.rc_context(LIVE_STYLE):
-        places = overview_axes(plt.figure(figsize=SIZE, dpi=lab.figure.dpi), False)
-        view.draw_backdrop(places)
-        view.draw_robust(places)
-        plt.show()
+const find = (selector) => document.querySelector(selector);
+const until = async (condition) => {
+  do await new Promise(requestAnimationFrame); while (!condition());
+  return performance.now();
+};
+const slide = (key, stops) => {
+  const range = find(`[data-control="${key}"] [type="range"]`);
+  range.valueAsNumber += stops;
+  for (const kind of ["input", "change"]) range.dispatchEvent(new Event(kind));
+};
+const heat = () => find("[data-chart='robust'] canvas");
+
+window.oldMove = async (handle, sign) => {
+  const image = find(".rkrl-picture img"), before = image.src, start = performance.now();
+  handle.dispatchEvent(new KeyboardEvent("keydown", { key: sign > 0 ? "ArrowRight" : "ArrowLeft" }));
+  return (await until(() => image.src !== before && image.complete)) - start;
+};
+window.newMove = async (key, stops, andThen) => {
+  const before = heat(), panel = find(".rkrl-panel"), start = performance.now();
+  slide(key, stops);
+  const times = [await until(() => heat() !== before)];
+  if (andThen) {
+    times.push(await until(() => find(".rk-player:not(.rk-stale)")));
+    times.push(await until(() => panel.dataset.frames == andThen));
+  }
+  return times.map((time) => time - start);
+};
+window.drag = async () => {
+  const typed = find("[data-control='beta'] [type='text']");
+  slide("beta", -99);
+  const start = await until(() => true);
+  let painted = 0;
+  for (let k = 0; k < 114; k++) {
+    slide("beta", Math.floor(k / 38) % 2 ? -1 : 1);
+    await until(() => true);
+    painted += find("[data-chart='robust'] b").textContent.endsWith(`= ${typed.value}`);
+  }
+  return (1000 * painted) / (performance.now() - start);
+};
 """
-TIME_A_MOVE = """async ([handle, selector, key]) => {
-  const image = () => document.querySelector(selector);
-  const before = image().src, start = performance.now();
-  handle.dispatchEvent(new KeyboardEvent("keydown", { key }));
-  do await new Promise(requestAnimationFrame);
-  while (!image() || image().src === before || !image().complete);
-  return performance.now() - start;
-}"""
-WATCH_THE_SCORES = """() => {
-  const player = document.querySelector(".rkrl-player");
-  let asked;
-  new MutationObserver(() => {
-    if (player.matches(".stale")) asked = performance.now() + 200;  // after this much stillness
-    else window.scoringTime = performance.now() - asked;
-  }).observe(player, { attributeFilter: ["class"] });
-}"""
-COUNT_FRAMES = """async () => {
-  const scrubber = document.querySelector(".rkrl-player input"), start = performance.now();
-  let frames = 0;
-  for (; performance.now() < start + 1000; frames++) await new Promise(requestAnimationFrame);
-  return Number(scrubber.value) > 25 ? frames : 0;
-}"""
-PICTURE = ".rkrl-picture img"
 
 
-def move(page, slider, number, image=PICTURE):
-    handle = slider.locator(".noUi-handle").element_handle()
-    return page.evaluate(TIME_A_MOVE, [handle, image, ("ArrowRight", "ArrowLeft")[number % 2]])
-
-
-def first_panel(page):
+def open_lab(browser, details, folder, task):
+    """A page with a new kernel, and the seconds from running its cell to the first picture."""
+    name = f"{uuid4().hex}.ipynb"
+    cell = CELL.format(folder=str(folder), task=task)
+    jupyterlab.write_notebook(Path(details["root_dir"]) / name, [cell])
+    page = browser.new_page(viewport=jupyterlab.LAPTOP, reduced_motion="reduce")
+    page.add_init_script(SCRIPT)
+    jupyterlab.open_notebook(page, details, name)
+    page.wait_for_timeout(1000)
     start = time.perf_counter()
-    run_all(page)
-    page.locator(PICTURE).wait_for()
-    return time.perf_counter() - start
+    jupyterlab.run_all(page)
+    page.wait_for_function("document.querySelector('.rkrl-picture img, .rk-plot canvas')")
+    return page, time.perf_counter() - start
 
 
-def measure(task):
-    times, cell = defaultdict(list), f"import rkrl_lab as rk\nlab = rk.Lab({task!r})\nlab"
-    with tempfile.TemporaryDirectory() as cache, patch.dict(os.environ, NUMBA_CACHE_DIR=cache):
-        for name in ("cold", "warm", "warm", "warm"):
-            with tempfile.TemporaryDirectory() as folder, notebook(folder, [cell]) as page:
-                page.wait_for_timeout(1500)
-                times[name].append(first_panel(page))
-        with tempfile.TemporaryDirectory() as folder, notebook(folder, [cell, INTERACT]) as page:
-            page.set_viewport_size({"width": 1366, "height": 1700})
-            first_panel(page)
-            scored(page)
-            page.locator(".widget-interact img").wait_for()
-            times["fps"].append(page.evaluate(COUNT_FRAMES))
-            page.get_by_role("button", name="Pause").click()
-            page.evaluate(WATCH_THE_SCORES)
-            for number in range(15):
-                times["β"].append(move(page, control(page, "Robustness"), number))
-                scored(page)
-                interact = page.locator(".widget-interact")
-                times["interact"].append(move(page, interact, number, ".widget-interact img"))
-            for number in range(7):
-                times["m"].append(move(page, control(page, "Representatives"), number))
-                scored(page)
-                times["bandwidth"].append(move(page, control(page, "Value bandwidth"), number))
-                scored(page)
-                times["scores"].append(page.evaluate("scoringTime"))
-                move(page, control(page, "Model bandwidth"), number)
-                page.wait_for_timeout(220)
-                times["cut in"].append(move(page, control(page, "Robustness"), number))
-                scored(page)
-    medians = {name: np.median(values) for name, values in times.items()}
-    return medians | {"ratio": medians["interact"] / medians["β"]}
+def close(page):
+    page.evaluate("jupyterapp.serviceManager.sessions.shutdownAll()")
+    page.close()
 
 
-def run():
-    results = [measure(task) for task in TASKS]
-    for what, name, form in (
-        ("β moved, to new pixels", "β", "{:.0f} ms"),
-        ("The same under `interact`", "interact", "{:.0f} ms"),
-        ("Their ratio", "ratio", "{:.1f}×"),
-        ("β moved while scoring is under way", "cut in", "{:.0f} ms"),
-        ("A bandwidth moved", "bandwidth", "{:.0f} ms"),
-        ("m moved", "m", "{:.0f} ms"),
-        ("Scores and rollouts of both policies", "scores", "{:.0f} ms"),
-        ("Animation", "fps", "{:.0f} fps"),
-        ("First panel, warm Numba cache", "warm", "{:.1f} s"),
-        ("First panel, no cache", "cold", "{:.1f} s"),
+def settle(page):
+    """Until it has also made its still picture."""
+    jupyterlab.settled(page.locator(".rkrl-panel"))
+    page.wait_for_timeout(3500)
+
+
+def old_moves(page, times):
+    for number in range(MOVES):
+        for key, label in LABELS.items():
+            page.locator(".rkrl-player:not(.stale)").wait_for()
+            handle = page.locator(f".rkrl-control:has-text('{label}') .noUi-handle").first
+            move = "([handle, sign]) => oldMove(handle, sign)"
+            times[f"old {key}"].append(page.evaluate(move, [handle.element_handle(), (-1) ** number]))
+
+
+def new_moves(page, times):
+    def move(key, stops, frames=0):
+        return page.evaluate("(a) => newMove(...a)", [key, stops, frames])
+
+    settle(page)
+    for number in range(MOVES):
+        sign = (-1) ** number
+        times["representatives"] += move("representatives", sign)
+        times["beta"] += move("beta", 3 * sign)  # no frame has been sent ahead yet
+        page.wait_for_timeout(300)
+        moved = move("value_bandwidth", sign, len(BETAS))
+        for name, milliseconds in zip(("value_bandwidth", "rollout", "frames"), moved, strict=True):
+            times[name].append(milliseconds)
+    for lag in (0, 100):
+        jupyterlab.settled(page.locator(".rkrl-panel"))
+        page.evaluate(f"window.lag = {lag}")
+        times[f"frames {lag}"].append(move("value_bandwidth", 1 - lag // 50, len(BETAS))[2])
+        times[f"drag {lag}"].append(page.evaluate("drag()"))
+    jupyterlab.settled(page.locator(".rkrl-panel"))
+    page.evaluate("window.lag = 0")
+
+    sizes = []
+    for number in range(MEMORY_MOVES + 1):
+        move("value_bandwidth", (-1) ** number, len(BETAS) * (number % 20 == 0))
+        if number in (0, MEMORY_MOVES):
+            sizes.append(megabytes(page))
+    times["kernel"], times["browser"] = np.diff(sizes, axis=0).T
+
+
+def megabytes(page):
+    """Of the kernel's resident memory, and of the page's heap and buffers."""
+    process = re.search(r"process (\d+)", page.locator(".jp-OutputArea").inner_text())[1]
+    kernel = re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{process}/status").read_text())[1]
+    tools = page.context.new_cdp_session(page)
+    tools.send("HeapProfiler.collectGarbage")
+    heap = tools.send("Runtime.getHeapUsage")
+    return int(kernel) / 1e3, (heap["usedSize"] + heap["backingStorageSize"]) / 1e6
+
+
+def measure(browser, details, old, task):
+    times = defaultdict(list)
+    for number in range(STARTS + (task == TASKS[0])):  # the very first fills Numba's cache
+        for folder, name, moves in ((old, "old start", old_moves), (ROOT, "start", new_moves)):
+            page, seconds = open_lab(browser, details, folder, task)
+            times[name] = [*times[name], 1000 * seconds][-STARTS:]
+            if number == 1:
+                moves(page, times)
+            close(page)
+    return {name: np.median(values) for name, values in times.items()}
+
+
+def run(tasks=TASKS):
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        released() as old,
+        jupyterlab.server(folder) as details,
+        jupyterlab.chromium() as browser,
     ):
-        show(what, ", ".join(form.format(result[name]) for result in results))
+        results = [measure(browser, details, old, task) for task in tasks]
+    for what, name in (
+        ("A new kernel to the first panel", "start"),
+        ("β moved before its frames are sent ahead", "beta"),
+        ("A bandwidth moved", "value_bandwidth"),
+        ("m moved", "representatives"),
+    ):
+        pairs = [(result[name], result[f"old {name}"]) for result in results]
+        show(what, "; ".join(f"{a:,.0f} ms against {b:,.0f} ms: {b / a:.1f}×" for a, b in pairs))
+    for what, name, form in (
+        ("A bandwidth moved, to the first rollout", "rollout", "{:,.0f} ms"),
+        ("A bandwidth moved, to all frames sent ahead", "frames", "{:,.0f} ms"),
+        ("The same, with 100 ms added to every message", "frames 100", "{:,.0f} ms"),
+        ("A drag of β", "drag 0", "{:.0f} fps"),
+        ("The same, with 100 ms added to every message", "drag 100", "{:.0f} fps"),
+        (f"The kernel's memory over {MEMORY_MOVES} bandwidth moves", "kernel", "{:+.0f} MB"),
+        ("The page's", "browser", "{:+.1f} MB"),
+    ):
+        show(what, "; ".join(form.format(result[name]) for result in results))
