@@ -133,6 +133,8 @@ class Lab(Panel):
         return picture
 
     def draw_ahead(self, settings: Settings) -> Mapping[str, Chart]:
+        stop = BETAS.index(settings.beta)
+        self._fits.prepare(settings.beta, *BETAS[max(0, stop - 1) : stop + 2])  # one comes next
         view = self._fits.values(replace(self._focus, beta=settings.beta))
         return robust_charts(view, _camera(settings))
 

@@ -345,8 +345,12 @@ class Panel(Screen):
         display({WIDGET_VIEW: view, "text/plain": repr(self)}, raw=True)
         if self.error or not notebook.in_kernel():
             return
-        picture = self.picture if notebook.is_watched() else self.complete()
-        still = notebook.show_still(self._png(picture, 90), repr(self))
+        with LOCK, self._failing_in_words():
+            if not notebook.is_watched():
+                self.complete()
+            elif self._idle:  # so that an episode plays while matplotlib loads
+                self._work_until(self._idle, time.perf_counter() + 5 * TURN_SECONDS)
+        still = notebook.show_still(self._png(self.picture, 90), repr(self))
         if notebook.is_watched() and type(self).work is not Panel.work:
             with LOCK:
                 self._stills.append(still)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from rkrl_lab.panels.controls import Choice, Control
-from rkrl_lab.plots.colours import COLOUR_MAP, ROLES
+from rkrl_lab.plots.colours import COLOUR_STOPS, ROLES
 from rkrl_lab.plots.marks import Area, Axis, Chart, Items, Line, Text, Trail
 from rkrl_lab.plots.shapes import SHAPES
 from rkrl_lab.plots.ticks import settled_axes
@@ -18,7 +18,11 @@ BROWSER = Path(__file__).parent / "browser"
 LOOK = {
     "roles": ROLES,
     "shapes": {glyph: outline.tolist() for glyph, outline in SHAPES.items()},
-    "colourMap": COLOUR_MAP(np.arange(256), bytes=True)[:, :3].ravel().tolist(),
+    "colourMap": [
+        round(np.interp(level / 15, range(18), list(COLOUR_STOPS[part::3])))
+        for level in range(256)
+        for part in range(3)
+    ],
 }
 ONE_EACH = ("x", "y", "to_x", "to_y")
 

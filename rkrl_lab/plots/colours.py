@@ -1,7 +1,5 @@
 """Colours by role, as they are on white. The panel's style sheet gives the dark theme's."""
 
-from matplotlib import colormaps
-
 ROLES = {
     "ink": "#22262b",
     "muted": "#6f7780",
@@ -19,4 +17,9 @@ ROLES = {
     "black": "#000000",
 }
 SERIES = ("nominal", "robust", "good", "purple", "gold", "muted")
-COLOUR_MAP = colormaps["viridis"]
+COLOUR_MAP = "viridis"
+# Every 15th of its colours, for the browser. Importing matplotlib would delay the first panel.
+COLOUR_STOPS = bytes.fromhex(
+    "440154 471669 472a79 433c84 3c4d8a 355d8c 2e6c8e 287a8e 23898d "
+    "1e978a 20a585 2eb27c 45bf6f 64cb5d 88d547 afdc2e d7e219 fde724"
+)

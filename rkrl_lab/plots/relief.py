@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 import numpy as np
+from matplotlib import colormaps
 from matplotlib.artist import Artist
 from numpy.typing import ArrayLike
 
@@ -52,7 +53,7 @@ def paint_relief(chart: marks.Chart, ax: "Axes3D") -> list[Artist]:
 
 
 def _surface(image: marks.Image, heights: Array, ax: "Axes3D") -> Artist:
-    colours = COLOUR_MAP(heights)
+    colours = colormaps[COLOUR_MAP](heights)
     if image.opacity is not None:
         colours[..., :3] = 1 - (1 - colours[..., :3]) * image.opacity[..., None] / 255
     x = np.linspace(*image.box[:2], 2 * heights.shape[1] + 1)[1::2]

@@ -3,10 +3,8 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import lru_cache
 
 import numpy as np
-from matplotlib.ticker import LogLocator, MaxNLocator
 
 from rkrl_lab._types import Array
 from rkrl_lab.plots.marks import Axis, Bars, Chart, Image, Mark
@@ -54,15 +52,15 @@ def shorten_all(texts: Sequence[object], most: int) -> list[str]:
         most += 2
 
 
-@lru_cache(maxsize=64)
 def round_ticks(low: float, high: float, scale: str = "linear") -> dict[float, str]:
+    """Up to six multiples of 1, 2 or 5 times a power of ten. On a log scale, powers of ten."""
     if scale == "log":
-        powers = np.array(LogLocator(numticks=7).tick_values(low, high)).tolist()
-        return {tick: number(tick) for tick in powers if low <= tick <= high}
-    ticks = np.array(MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(low, high))
-    step = float(f"{ticks[1] - ticks[0]:.1g}")
-    inside = (ticks >= low - 1e-6 * step) & (ticks <= high + 1e-6 * step)
-    return {tick: number(tick, step) for tick in ticks[inside].tolist()}
+        powers = round_ticks(math.log10(low), math.log10(high))
+        return {10**power: number(10**power) for power in powers if abs(power - round(power)) < 1e-9}
+    power = 10.0 ** math.floor(math.log10((high - low) / 5.5))
+    step = next(k * power for k in (1, 2, 5, 10, 20) if 5.5 * k * power >= high - low)
+    multiples = range(math.ceil(low / step - 1e-6), math.floor(high / step + 1e-6) + 1)
+    return {k * step: number(k * step, step) for k in multiples}
 
 
 def padded(values: Array, scale: str = "linear", margin: float = 0.05) -> tuple[float, float]:

@@ -3,6 +3,7 @@
 import dataclasses
 import time
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 
 import gymnasium
@@ -32,6 +33,7 @@ from rkrl_lab.views.replays import Filming, Replay, replay
 from rkrl_lab.views.sights import Focus, Rollouts, Values
 from rkrl_lab.views.slices import Slice, Surface, rounded
 
+SOLVERS = ThreadPoolExecutor(2)  # the solver releases the GIL
 KEPT_SAMPLES = 4_000_000  # each agent that acts holds a target for every sample
 PATIENCE = 0.06  # seconds of scoring, after which an episode is played before the rest are done
 
@@ -45,7 +47,7 @@ class Fits:
     def __init__(self, agent: RobustKBRL, problem: Problem, plane: Slice | None = None) -> None:
         self.agent, self.problem, self.plane = agent, problem, plane
         self.actions = describe_actions(agent.data_, problem.task)
-        self._agents = Memo[RobustKBRL](min(48, 4 + KEPT_SAMPLES // len(agent.data_)))
+        self._agents = Memo[Future[RobustKBRL]](min(48, 6 + KEPT_SAMPLES // len(agent.data_)))
         self._surfaces, self._attacks = Memo[Surface](48), Memo[Attack](48)
         self._lowest, self._doubts = Memo[float](1), Memo[list[str]](48)
         self._scorings, self._films = Memo[Scoring](6), Memo[Filming](4)
@@ -55,14 +57,26 @@ class Fits:
     def at(self, beta: float) -> RobustKBRL:
         if beta == self.agent.beta:
             return self.agent
-        return self._agents.get(lambda: self.agent.refit(beta=beta), beta)
+        return self._solving(beta).result()
+
+    def prepare(self, *betas: float) -> None:
+        """Start to solve at these, on the other core."""
+        for beta in betas:
+            if beta != self.agent.beta:
+                self._solving(beta)
+
+    def _solving(self, beta: float) -> Future[RobustKBRL]:
+        return self._agents.get(lambda: SOLVERS.submit(self.agent.refit, beta=beta), beta)
 
     def values(self, focus: Focus) -> Values:
         state, task, beta = np.array(focus.state), self.problem.task, focus.beta
+        self.prepare(beta, 0, 2)
         if not (self.plane and self.plane.serves(self.agent, focus.axes, state)):
             self.plane = Slice(self.agent, focus.axes, state)
-        plane, agents = self.plane, (self.at(0), self.at(beta))
-        baseline, robust = (self._surface(plane, agent) for agent in agents)
+        plane, agent = self.plane, self.at(beta)
+        make_attack = partial(attack, agent, state, focus.action, self.problem.angles)
+        attacked = self._attacks.get(make_attack, beta, focus.state, focus.action)
+        robust, baseline = self._surface(plane, agent), self._surface(plane, self.at(0))
         # Values fall as β rises, so β = 0 and β = 2 bracket every surface that a drag can show.
         lowest = self._lowest.get(lambda: np.fmin.reduce(plane.values(self.at(2)), None), plane)
         here = Probe(self.agent, state)
@@ -73,11 +87,8 @@ class Fits:
             baseline,
             robust,
             lowest,
-            (here.value(agents[0])[0], here.value(agents[1])[0]),
-            self._attacks.get(
-                lambda: attack(agents[1], state, focus.action, self.problem.angles),
-                *(beta, focus.state, focus.action),
-            ),
+            (here.value(self.at(0))[0], here.value(agent)[0]),
+            attacked,
             self.actions,
             self.problem.angles,
             scene.fixed if scene and focus.axes == (0, 1) else [],

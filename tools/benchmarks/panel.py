@@ -1,5 +1,6 @@
 """The panel against 0.1.0's, in JupyterLab in Chromium, from a move to new pixels."""
 
+import os
 import re
 import tempfile
 import time
@@ -160,6 +161,7 @@ def measure(browser, details, old, task):
 
 
 def run(tasks=TASKS):
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
     with (
         tempfile.TemporaryDirectory() as folder,
         released() as old,
