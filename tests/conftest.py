@@ -32,7 +32,7 @@ def agent(data):
     return rk.RobustKBRL(beta=0.3, gamma=0.9, representatives=20).fit(data)
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def chromium():
     from tests.jupyterlab import CHROMIUM
 

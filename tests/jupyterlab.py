@@ -75,17 +75,6 @@ def kernel_is_idle(page):
     )
 
 
-@contextmanager
-def notebook(folder, cells=None, name="test.ipynb", theme="JupyterLab Light"):
-    """The page of a notebook whose kernel is ready. Given `cells`, write the notebook first."""
-    if cells:
-        write_notebook(Path(folder) / name, cells)
-    with server(folder, theme) as details, chromium() as browser:
-        page = browser.new_page(viewport=LAPTOP)
-        open_notebook(page, details, name)
-        yield page
-
-
 def command(page, name, **arguments):
     """Start one of JupyterLab's commands."""
     page.evaluate("([name, a]) => void jupyterapp.commands.execute(name, a)", [name, arguments])

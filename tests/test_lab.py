@@ -1,5 +1,6 @@
 """The lab's settings, its errors and its background work."""
 
+import gc
 import io
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 import traitlets
 
 import rkrl_lab as rk
+from rkrl_lab.experiments.mismatch import mismatch_curve
 from rkrl_lab.experiments.presets import NAMED_TASKS, PRESETS
 from rkrl_lab.panels import panel as panel_module
 from rkrl_lab.panels.controls import BETAS
@@ -181,8 +183,6 @@ def test_frames_go_ahead_nearest_first_and_are_the_exact_pictures(monkeypatch):
 
 
 def test_memory_is_given_back():
-    import gc
-
     def agents():
         gc.collect()
         return sum(type(thing) is rk.RobustKBRL for thing in gc.get_objects())
@@ -197,8 +197,6 @@ def test_memory_is_given_back():
 
 
 def test_mismatch_draws_both_policies_against_the_field():
-    from rkrl_lab.experiments.mismatch import mismatch_curve
-
     panel = rk.panels.Mismatch("puddle_world", beta=0.5, seed=1)
     chart, task = panel.complete().charts["returns"], rk.PuddleWorld()
     agent = rk.default_agent(task).fit(rk.collect(task, seed=1))

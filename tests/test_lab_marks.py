@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import pytest
+from scipy.stats import ttest_rel
 
 import rkrl_lab as rk
 from rkrl_lab.plots.marks import Strokes
@@ -92,8 +93,8 @@ def test_symbols_point_where_the_policy_goes_and_mark_where_it_differs(lab):
     [
         (["down", "left", "right", "up"], "▼◀▶▲"),
         (["MoveNorth", "go_south", "up left", "stay"], "▲▼↖●"),
-        (["0", "1", "2"], "●✚■"),
-        (["hard left", "left", "right", "upgrade"], "●✚▶■"),
+        (["0", "1", "2"], "●✚★"),
+        (["hard left", "left", "right", "upgrade"], "●✚▶★"),
         (list("abcdef"), "012345"),
     ],
 )
@@ -125,7 +126,7 @@ def test_arrows_and_bars_say_who_gains_and_who_loses(lab):
         [c[order[0]] for c in lowest], rel=0.02
     )
     assert numbers(bars.title) == pytest.approx([case.value_lost], rel=0.01)
-    assert numbers(bars.named("worst").label) == [0.3]
+    assert numbers(bars.x.label) == [0.3]
 
 
 def test_the_paths_follow_the_nominal_and_the_worst_transitions(lab):
@@ -142,8 +143,6 @@ def test_the_paths_follow_the_nominal_and_the_worst_transitions(lab):
 
 
 def test_each_episode_is_a_pair_of_marks_and_the_verdict_is_the_paired_test(lab, runs):
-    from scipy.stats import ttest_rel
-
     chart = lab.picture.charts["episodes"]
     for colour, run, score in zip(("nominal", "robust"), runs, lab.scores(), strict=True):
         assert score.returns.tolist() == run.returns.tolist()

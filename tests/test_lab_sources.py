@@ -251,3 +251,27 @@ def test_the_code_makes_the_saved_figure_or_stops(source):
     if source in mine:
         with pytest.raises(ValueError, match="that the panel showed"):
             exec(lab.code(), users_things(1))
+
+
+class Corridor(gymnasium.Env):
+    """A user's own environment, which must be played one episode at a time."""
+
+    observation_space, action_space = gymnasium.spaces.Box(-9, 9), gymnasium.spaces.Discrete(2)
+
+    def reset(self, seed=None, options=None):
+        super().reset(seed=seed)
+        self.x = self.np_random.uniform(-1, 1)
+        return [self.x], {}
+
+    def step(self, action):
+        self.x += action - 0.5 + self.np_random.normal(0, 0.3)
+        return [self.x], -1 - (self.x < -2), abs(self.x) > 2, False, {}
+
+
+def test_rollouts_in_turns_leave_the_users_environment_alone():
+    env = Corridor()
+    lab = rk.Lab(env, n_samples=1000, beta=1)
+    scores = lab.scores()
+    assert not hasattr(env, "x")
+    for agent, score in zip((lab.baseline, lab.agent), scores, strict=True):
+        assert score.returns.tolist() == rk.evaluate(agent, env, 20).returns.tolist()

@@ -1,10 +1,15 @@
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
 from matplotlib import pyplot
 
 import rkrl_lab as rk
-from rkrl_lab.plots.ticks import number, shorten_all
+from rkrl_lab.panels.wire import LOOK
+from rkrl_lab.plots.colours import COLOUR_MAP
+from rkrl_lab.plots.ticks import number, round_ticks, shorten_all
 from tests.conftest import random_data
 
 TABLE = pd.DataFrame(
@@ -104,3 +109,27 @@ def test_numbers_are_written_in_full(value, precision, text):
 def test_short_names_stay_distinct():
     names = [f"joint_angle_of_the_{side}_arm_in_radians_filtered" for side in ("left", "right")]
     assert len(set(shorten_all(names, 12))) == 2
+
+
+def test_the_browser_has_matplotlibs_colours():
+    theirs = pyplot.get_cmap(COLOUR_MAP)(np.arange(256), bytes=True)[:, :3]
+    assert LOOK["colourMap"] == pytest.approx(theirs.ravel().tolist(), abs=6)
+
+
+def test_ticks_are_few_inside_and_read_true():
+    rng = np.random.default_rng(0)
+    for _ in range(300):
+        span = 10 ** rng.uniform(-9, 12)
+        low = span * rng.normal() * 10 ** rng.uniform(-2, 5)
+        ticks = round_ticks(low, low + span)
+        assert 2 <= len(ticks) <= 6
+        for place, text in ticks.items():
+            read = float(text.replace("−", "-").replace(",", ""))
+            assert read == pytest.approx(place, rel=0, abs=1e-6 * span)
+            assert abs((place - low) / span - 0.5) < 0.5001
+
+
+def test_the_first_panel_imports_nothing_slow():
+    slow = {"matplotlib", "sklearn", "scipy.stats", "scipy.optimize", "joblib", "tqdm"}
+    script = f"import sys, rkrl_lab as rk; rk.Lab(n_samples=4000); print({slow} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"

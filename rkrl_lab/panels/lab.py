@@ -74,6 +74,7 @@ class Lab(Panel):
             first = self._rules.first_settings(name)
             self._offered = list(first if show is None else show)
             check_keys(self._offered, first)
+            self._can_tune = not name and "autofit" in self._offered
             if name == "puddle_world" and not {*NAMED} & {*values}:
                 first = self.next_settings(first, {"preset": "grown_puddle"})
             controls = self._rules.controls(first)
@@ -156,7 +157,7 @@ class Lab(Panel):
 
     def buttons(self) -> list[Button]:
         hint = "Search for good settings. It may take a minute."
-        can_tune = self._rules.own and "autofit" in self._offered and not self.settings.autofit
+        can_tune = self._can_tune and not self.settings.autofit
         tune = [Button("Autofit", hint, self._autofit, lasting=True)] if can_tune else []
         return [*tune, *super().buttons()]
 
@@ -179,6 +180,8 @@ class Lab(Panel):
             tuned = self._rules.first_settings(settings.get("task"), autofit=True)
             if tuned.without(*VIEW) == settings.without(*VIEW):
                 return "Autofit chose these settings. Reset goes back to the first."
+        elif (own := self._rules.own) and not (own.task or own.is_fitted) and self._can_tune:
+            return f"Autofit searches for better settings{' and data' * (own.log is None)}."
         return ""
 
 

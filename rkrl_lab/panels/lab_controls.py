@@ -82,8 +82,10 @@ def make_controls(opening: Opening, field: str | None, distinct: int) -> dict[st
     data = opening.data
     most = min(distinct, max(COUNTS[-1], opening.representatives))
     most = distinct if opening.is_table else most
-    columns = dict(enumerate(shorten_all(data.state_names, 28)))
-    actions = dict(zip(data.action_labels.tolist(), opening.action_names, strict=True))
+    columns = dict(enumerate(shorten_all(data.state_names, 16)))
+    actions = dict(
+        zip(data.action_labels.tolist(), shorten_all(opening.action_names, 20), strict=True)
+    )
     metrics = metric_options(opening)
     metric = next(name for name, each in metrics.items() if np.array_equal(each, agent.metric))
     units = [

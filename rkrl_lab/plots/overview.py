@@ -57,16 +57,16 @@ def overview(
     charts = {"baseline": surface_chart(view, 0, camera, replays[0])}
     charts |= robust_charts(view, camera, replays[1])
     warnings = [*([] if view.attack.in_data else [OUTSIDE]), *_in_brief(rollouts.doubts)]
-    picture = Picture(charts, widths=(1.2, 1.2, 1, 1), note=note, warning=" ".join(warnings))
+    wide = 1.5 if charts["robust"].camera else 1.22
+    picture = Picture(charts, widths=(wide, wide, 1, 1), note=note, warning=" ".join(warnings))
     if rollouts.none_because:
         return replace(picture, rows=[UPPER], aspect=3.4, caption=rollouts.none_because.strip())
 
-    pairs, first = rollouts.pairs, replays[0]
-    charts["curve"] = lower.curves_chart(rollouts.curves, view.beta, pairs)
+    pairs, first, is_estimate = rollouts.pairs, replays[0], rollouts.is_estimate
+    charts["curve"] = lower.curves_chart(rollouts.curves, view.beta, is_estimate)
     if pairs:
-        charts["episodes"] = lower.episodes_chart(
-            pairs, view.beta, first.episode if first else None
-        )
+        playing = first.episode if first else None
+        charts["episodes"] = lower.episodes_chart(pairs, view.beta, playing, is_estimate)
     if first:
         charts |= {LOWER[side]: lower.run_chart(view, rollouts, side) for side in (0, 1)}
         note = f"{note} {first.scene.caption if first.scene else ''}".strip()
@@ -75,7 +75,7 @@ def overview(
         rows=[UPPER, LOWER],
         heights=(1.25, 1),
         aspect=2.05,
-        caption=lower.verdict_words(pairs, view.beta) if pairs else "Scoring…",
+        caption=lower.verdict_words(pairs, view.beta, is_estimate) if pairs else "Scoring…",
         note=note,
         playback=lower.playback(rollouts, key) if first else None,
     )

@@ -59,9 +59,8 @@ def run_chart(view: Values, rollouts: Rollouts, side: int) -> Chart:
         marks.append(Banner(words, frame, colour=ENDING_COLOURS[success], name="ending"))
     if pairs:
         run = pairs.runs[side]
-        title += (
-            f"{'estimate' if pairs.is_estimate else 'return'} {with_margin(run.mean, run.margin)}"
-        )
+        title += "estimate " if rollouts.is_estimate else "return "
+        title += with_margin(run.mean, run.margin)
     else:
         title += "scoring…"
     return replace(chart, marks=marks, title=title, title_colour=SIDES[side], view="rollouts")
@@ -105,7 +104,7 @@ def playback(rollouts: Rollouts, key: str) -> Playback:
     )
 
 
-def episodes_chart(pairs: Pairs, beta: float, playing: int | None) -> Chart:
+def episodes_chart(pairs: Pairs, beta: float, playing: int | None, is_estimate: bool) -> Chart:
     """Each episode's two returns. A cross is a failure."""
     returns = np.array([run.returns for run in pairs.runs])
     numbers, names = np.arange(returns.shape[1]) + 1, (beta_text(0), beta_text(beta))
@@ -150,11 +149,11 @@ def episodes_chart(pairs: Pairs, beta: float, playing: int | None) -> Chart:
         marks,
         Axis("episode", (0.4, len(numbers) + 0.6), {k: str(k) for k in (1, 5, 10, 15, 20)}),
         Axis("return", (low, high)),
-        title=f"{len(numbers)} {'estimated' if pairs.is_estimate else 'paired'} episodes",
+        title=f"{len(numbers)} {'estimated' if is_estimate else 'paired'} episodes",
     )
 
 
-def curves_chart(curves: Sequence[Curve], beta: float, pairs: Pairs | None) -> Chart:
+def curves_chart(curves: Sequence[Curve], beta: float, is_estimate: bool) -> Chart:
     marks: list[Mark] = [Rule(beta, colour="robust", width=1.5, follows="beta", name="beta")]
     names = ("training", "mismatched") if len(curves) > 1 else ("mean and 95% interval",)
     for curve, name, colour in zip(curves, names, ("good", "purple"), strict=False):
@@ -164,7 +163,7 @@ def curves_chart(curves: Sequence[Curve], beta: float, pairs: Pairs | None) -> C
         marks,
         Axis("β", (-0.002, 2.1), BETA_TICKS, "sqrt"),
         _return_axis(curves),
-        title=f"{'Estimate' if pairs and pairs.is_estimate else 'Return'} against β",
+        title=f"{'Estimate' if is_estimate else 'Return'} against β",
         pointer="click",
     )
 
@@ -198,7 +197,7 @@ def _return_axis(curves: Sequence[Curve]) -> Axis:
     return Axis("mean return", ticks=None if any(len(curve.x) for curve in curves) else {})
 
 
-def verdict_words(pairs: Pairs, beta: float) -> str:
+def verdict_words(pairs: Pairs, beta: float, is_estimate: bool) -> str:
     verdict, difference, margin = pairs.verdict
     baseline, robust = pairs.runs
     counts = _counts(robust, baseline)
@@ -209,7 +208,7 @@ def verdict_words(pairs: Pairs, beta: float) -> str:
             verdict
         ]
         words = f"{beta_text(beta)} {compared} β = 0 ({with_margin(difference, margin, '+')})."
-    return f"{'Estimated from the log: ' * pairs.is_estimate}{words} {counts}"
+    return f"{'Estimated from the log: ' * is_estimate}{words} {counts}"
 
 
 def _counts(robust: Evaluation, baseline: Evaluation) -> str:

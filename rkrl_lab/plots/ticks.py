@@ -56,7 +56,9 @@ def round_ticks(low: float, high: float, scale: str = "linear") -> dict[float, s
     """Up to six multiples of 1, 2 or 5 times a power of ten. On a log scale, powers of ten."""
     if scale == "log":
         powers = round_ticks(math.log10(low), math.log10(high))
-        return {10**power: number(10**power) for power in powers if abs(power - round(power)) < 1e-9}
+        return {
+            10**power: number(10**power) for power in powers if abs(power - round(power)) < 1e-9
+        }
     power = 10.0 ** math.floor(math.log10((high - low) / 5.5))
     step = next(k * power for k in (1, 2, 5, 10, 20) if 5.5 * k * power >= high - low)
     multiples = range(math.ceil(low / step - 1e-6), math.floor(high / step + 1e-6) + 1)

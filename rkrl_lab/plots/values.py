@@ -10,6 +10,7 @@ from rkrl_lab._types import Array
 from rkrl_lab.agent.estimator import RobustKBRL
 from rkrl_lab.plots.marks import Axis, Chart, Image, Line, Mark, Symbols
 from rkrl_lab.plots.painter import paint
+from rkrl_lab.plots.shapes import SHAPES
 from rkrl_lab.plots.ticks import number, padded, shorten, shorten_all
 from rkrl_lab.views.actions import Actions, describe_actions
 from rkrl_lab.views.slices import Slice, Surface
@@ -46,7 +47,7 @@ class ValueScale:
         values = values[np.isfinite(values)] if np.isfinite(values).any() else np.zeros(1)
         self.top = float(values.max())
         depth = self.top - np.fmin(lowest, values.min())
-        self.depth = float(max(depth, 1e-6 * abs(self.top)) or 1)
+        self.depth = float(max(depth, 1e-3 * abs(self.top)) or 1)
         self.unit = max(self.top - values.mean(), 1e-3 * self.depth) / 2
         self.span = np.log1p(self.depth / self.unit)
 
@@ -112,10 +113,10 @@ def glyph_cells(plane: Slice) -> Array:
     """Which of the policy's cells get a symbol: some, evenly spread, where there are data."""
     spread, nearest = [], []
     for k, centres in enumerate(plane.centres[::-1]):
-        cells, fine = np.arange(len(centres)), plane.coverage.shape[k]
+        cells = np.arange(len(centres))
         every = -(-len(cells) // (2 * GLYPHS_ACROSS if plane.is_table else GLYPHS_ACROSS))
         spread.append(cells % every == every // 2)
-        nearest.append(((cells + 0.5) * fine / len(cells)).astype(int))
+        nearest.append(((cells + 0.5) * plane.coverage.shape[k] / len(cells)).astype(int))
     return np.outer(*spread) & (plane.coverage[np.ix_(*nearest)] > 0.5)
 
 
@@ -131,15 +132,17 @@ def policy_marks(
         zip(shorten_all(actions.names, 18), actions.glyphs, strict=True)
     ):
         here, shape = cells & (surface.actions == k), DARTS.get(glyph, glyph)
+        is_dark = shape in "✚■"  # at this size, shape alone tells too little
         if here.any() or is_keyed:
             marks.append(
                 Symbols(
                     x[here],
                     y[here],
                     shape=shape,
-                    size=(5 if shape in "●■◆" else 7) * (1.25 if differing else 1),
-                    colour="#ff9d3c" if differing else "white",
-                    edge="#22262b",
+                    size=(5 if shape in "●■◆" else 7 if shape in SHAPES else 10)
+                    * (1.25 if differing else 1),
+                    colour="#ff9d3c" if differing else "black" if is_dark else "white",
+                    edge="white" if is_dark and not differing else "#22262b",
                     label=name if is_keyed else "",
                     name=f"{'differs' if differing else 'action'} {k}",
                 )

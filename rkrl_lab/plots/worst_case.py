@@ -49,7 +49,8 @@ def arrows_chart(
     if plane.is_line:
         y = Axis("samples, lowest z first", (0, 1), {})
     count = len(case.samples)
-    title = f"Samples: {shorten(action, 24)}" if action else "Samples"
+    action = shorten(action, 24) if action[:1].isalpha() else action and f"action {action}"
+    title = f"Samples: {action}" if action else "Samples"
     some = f"the {len(shown)} likeliest of {count:,}" if len(shown) < count else ""
     return Chart(marks, x, y, title=title, subtitle=some, view="worst case")
 
@@ -61,7 +62,6 @@ def bars_chart(case: WorstCase) -> Chart:
     highest = max(case.worst.max(), case.nominal.max())
     top = next((top for top in (0.1, 0.25, 0.5) if highest <= top), 1)
     style: dict[str, Any] = {"width": 0.42, "keys": links["keys"], "tips": links["tips"]}
-    moved = f"{number(case.mass_moved)} moved"
     marks = [
         Bars(x, top, width=1, alpha=0, **links),  # so that a low bar is easy to point at
         Bars(
@@ -72,15 +72,23 @@ def bars_chart(case: WorstCase) -> Chart:
             name="nominal",
             **style,
         ),
-        Bars(x + 0.21, case.worst[shown], colour="adversary", label=moved, name="worst", **style),
+        Bars(
+            x + 0.21,
+            case.worst[shown],
+            colour="adversary",
+            label="worst case",
+            name="worst",
+            **style,
+        ),
     ]
-    precision = np.ptp(z) / 30 or None
+    precision = _spread(case) / 30 or None
     ticks = {float(k): number(z[k], precision) for k in (0, len(z) - 1)}
+    lost = case.value_lost if case.value_lost > 1e-8 * _spread(case) else 0  # or it is rounding
     return Chart(
         marks,
-        Axis("samples, by target z", (-0.6, len(z) - 0.4), ticks),
+        Axis(f"by target z; {number(case.mass_moved)} moved", (-0.6, len(z) - 0.4), ticks),
         Axis("probability", (0, top)),
-        title=f"Value lost: {number(case.value_lost)}",
+        title=f"Value lost: {number(lost)}",
         view="worst case",
     )
 
@@ -91,13 +99,17 @@ def _shown(case: WorstCase) -> Array:
     return likeliest[np.lexsort((likeliest, case.targets[likeliest]))]
 
 
+def _spread(case: WorstCase) -> float:
+    return float(max(np.ptp(case.targets), 1e-3 * abs(case.targets).max()))
+
+
 def _fates(case: WorstCase) -> Array:
     return np.sign(case.worst - case.nominal).astype(int)
 
 
 def _links(case: WorstCase, some: Array) -> dict[str, Any]:
     columns = case.samples, case.targets, case.nominal, case.worst, _fates(case)
-    precision = np.ptp(case.targets) / 300 or None
+    precision = _spread(case) / 300 or None
     tips = [
         f"row {row:,} {FATES[fate][0]} mass\ntarget z = {number(z, precision)}\n"
         f"nominal {p:.3f} → worst case {q:.3f}"

@@ -16,7 +16,7 @@ DIRECTIONS = {
     **{"northeast": 1 + 1j, "northwest": -1 + 1j, "southeast": 1 - 1j, "southwest": -1 - 1j},
 }
 ARROWS = dict(zip([1, 1 + 1j, 1j, -1 + 1j, -1, -1 - 1j, -1j, 1 - 1j], "▶↗▲↖◀↙▼↘", strict=True))
-UNDIRECTED = "●✚■★◆"
+UNDIRECTED = "●✚★■◆"
 
 
 class Actions(NamedTuple):

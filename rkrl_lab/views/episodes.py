@@ -40,7 +40,6 @@ class Pairs:
     """The finished episodes at β = 0 and at β, from the same starts and with the same noise."""
 
     runs: Sequence[Evaluation]
-    is_estimate: bool
 
     @property
     def verdict(self) -> Verdict:

@@ -112,13 +112,16 @@ class Fits:
         started = [side for side in sides if side]
         pairs, doubts = None, list(self._doubts.find(focus.beta) or [])
         if sum(side.done for side in started) == 2:
-            is_estimate = isinstance(self._system(focus.system), LogSimulator)
-            pairs = Pairs([side.result for side in started], is_estimate)
+            pairs = Pairs([side.result for side in started])
             doubts += pairs.runs[1].doubts
         curves = [curve(self._curves.find(system) or {}) for system in self._curve_systems(focus)]
         replays = self._both_replays(focus, started) if len(started) == 2 else []
         is_typical = focus.episode is None and pairs is not None
-        return Rollouts(pairs, replays, is_typical, curves, doubts, self.problem.no_rollouts)
+        system = self.problem.system if focus.system is None else focus.system
+        is_estimate = system is None or isinstance(system, LogSimulator)
+        return Rollouts(
+            pairs, replays, is_typical, is_estimate, curves, doubts, self.problem.no_rollouts
+        )
 
     def score(self, focus: Focus) -> Iterator[bool]:
         """Both policies' episodes, and the report's doubts about a log or an environment."""

@@ -47,6 +47,7 @@ class Rollouts:
     pairs: Pairs | None
     replays: Sequence[Replay]  # at β = 0 and at β, or none
     is_typical: bool
+    is_estimate: bool
     curves: Sequence[Curve]  # against β: in training, and then under the mismatch if any
     doubts: Sequence[str]
     none_because: str

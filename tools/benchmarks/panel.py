@@ -46,7 +46,8 @@ const heat = () => find("[data-chart='robust'] canvas");
 
 window.oldMove = async (handle, sign) => {
   const image = find(".rkrl-picture img"), before = image.src, start = performance.now();
-  handle.dispatchEvent(new KeyboardEvent("keydown", { key: sign > 0 ? "ArrowRight" : "ArrowLeft" }));
+  const key = sign > 0 ? "ArrowRight" : "ArrowLeft";
+  handle.dispatchEvent(new KeyboardEvent("keydown", { key }));
   return (await until(() => image.src !== before && image.complete)) - start;
 };
 window.newMove = async (key, stops, andThen) => {
@@ -106,7 +107,9 @@ def old_moves(page, times):
             page.locator(".rkrl-player:not(.stale)").wait_for()
             handle = page.locator(f".rkrl-control:has-text('{label}') .noUi-handle").first
             move = "([handle, sign]) => oldMove(handle, sign)"
-            times[f"old {key}"].append(page.evaluate(move, [handle.element_handle(), (-1) ** number]))
+            times[f"old {key}"].append(
+                page.evaluate(move, [handle.element_handle(), (-1) ** number])
+            )
 
 
 def new_moves(page, times):

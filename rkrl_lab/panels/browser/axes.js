@@ -2,6 +2,7 @@
 
 import { html, look, svg, textWidth } from "./dom.js";
 import { shares } from "./space.js";
+
 /** @import { Relief } from "./heat.js" */
 /** @import { Axis, Chart, Space, Ticks } from "./types.js" */
 
@@ -37,7 +38,12 @@ export function flatAxes(chart, { box, unit, place }, font, limit) {
   const group = svg("g", { class: "rk-axes" });
   let [lines, grid] = [`M${left},${top}V${bottom}h${width}`, ""];
 
-  const room = textWidth(chart.x.ticks.map(([, text]) => text), font) + 4 * unit;
+  const room =
+    textWidth(
+      chart.x.ticks.map(([, text]) => text),
+      font,
+    ) +
+    4 * unit;
   for (const [value, text] of thinned(chart.x.ticks, across, room)) {
     const half = textWidth([text], font) / 2;
     const x = Math.min(Math.max(across(value), half), limit - half);
@@ -54,8 +60,15 @@ export function flatAxes(chart, { box, unit, place }, font, limit) {
   const xLabel = fitted(chart.x.label, width + 20 * unit, font);
   group.append(axisText(left + width / 2, below, xLabel, "middle", "rk-label"));
   const labels = chart.y.ticks.map(([, text]) => text);
-  const beside = left - (labels.length && 5 * unit + Math.max(20 * unit, textWidth(labels, font))) - 10 * unit;
-  const yLabel = axisText(0, 0, fitted(chart.y.label, height + 20 * unit, font), "middle", "rk-label");
+  const beside =
+    left - (labels.length && 5 * unit + Math.max(20 * unit, textWidth(labels, font))) - 10 * unit;
+  const yLabel = axisText(
+    0,
+    0,
+    fitted(chart.y.label, height + 10 * unit, font),
+    "middle",
+    "rk-label",
+  );
   const turn = chart.y.label.length > 2 ? "rotate(-90)" : "";
   yLabel.setAttribute("transform", `translate(${beside} ${top + height / 2}) ${turn}`);
   group.append(yLabel, svg("path", { d: lines, class: "rk-edge" }));
@@ -65,8 +78,17 @@ export function flatAxes(chart, { box, unit, place }, font, limit) {
 
 /** The floor of a relief, with ticks along its two nearer edges. @param {Chart} chart @param {Relief} space @param {string} font */
 export function reliefAxes(chart, { project, unit, box }, font) {
-  const floor = [[0, 0], [1, 0], [1, 1], [0, 1]].map(([u, v]) => project(u, v, 0).slice(0, 2));
-  const group = svg("g", { class: "rk-axes" }, svg("path", { d: `M${floor.join("L")}Z`, class: "rk-edge" }));
+  const floor = [
+    [0, 0],
+    [1, 0],
+    [1, 1],
+    [0, 1],
+  ].map(([u, v]) => project(u, v, 0).slice(0, 2));
+  const group = svg(
+    "g",
+    { class: "rk-axes" },
+    svg("path", { d: `M${floor.join("L")}Z`, class: "rk-edge" }),
+  );
   /** @param {Axis} axis @param {(along: number, out: number) => number[]} at */
   const edge = (axis, at) => {
     const side = at(0.5, 1)[2] > at(0.5, 0)[2] ? 1 : -1;
@@ -95,7 +117,10 @@ export function reliefAxes(chart, { project, unit, box }, font) {
 /** A ramp to go under the marks, and its labels. @param {Ticks} ticks @param {Space} space */
 export function colourBar(ticks, { box, unit }) {
   const left = box.left + box.width + 6 * unit;
-  const stops = Array.from({ length: 18 }, (_, k) => `rgb(${look.colourMap.slice(45 * k, 45 * k + 3)})`);
+  const stops = Array.from(
+    { length: 18 },
+    (_, k) => `rgb(${look.colourMap.slice(45 * k, 45 * k + 3)})`,
+  );
   const ramp = html("div", { class: "rk-colour-bar" });
   ramp.style.cssText = `left: ${left}px; top: ${box.top}px; width: ${8 * unit}px;
     height: ${box.height}px; background: linear-gradient(to top, ${stops})`;

@@ -2,6 +2,7 @@
 
 import { html, write } from "./dom.js";
 import { INPUTS } from "./inputs.js";
+
 /** @import { Input } from "./inputs.js" */
 /** @import { Link } from "./link.js" */
 
@@ -34,7 +35,8 @@ export class Desk {
       more.hidden = !more.hidden;
     };
     this.fullScreen = html("button", { title: "Fill the screen, with large text." }, "Full screen");
-    this.fullScreen.onclick = () => (document.fullscreenElement ? document.exitFullscreen() : panel.requestFullscreen());
+    this.fullScreen.onclick = () =>
+      document.fullscreenElement ? document.exitFullscreen() : panel.requestFullscreen();
     const bar = html("div", { class: "rk-bar" }, top, this.unfold, buttons);
     this.element = html("div", { class: "rk-desk" }, bar, main, more, view);
   }
@@ -54,12 +56,18 @@ export class Desk {
       }
       input.show(link.value(key));
     }
-    const elementOf = (/** @type {string} */ key) => /** @type {Input} */ (this.inputs.get(key)).element;
+    const elementOf = (/** @type {string} */ key) =>
+      /** @type {Input} */ (this.inputs.get(key)).element;
     const shown = controls.filter(({ place }) => place !== "hidden");
     const inSliders = shown.filter(({ menu }) => shown.some(({ key }) => key === menu));
     for (const place of ["top", "main", "more", "view"]) {
-      const here = controls.filter((c) => c.place === place && !inSliders.some(({ menu }) => menu === c.key));
-      fill(this.rows[place], here.map(({ key }) => elementOf(key)));
+      const here = controls.filter(
+        (c) => c.place === place && !inSliders.some(({ menu }) => menu === c.key),
+      );
+      fill(
+        this.rows[place],
+        here.map(({ key }) => elementOf(key)),
+      );
     }
     for (const { key, menu } of inSliders) {
       const label = elementOf(key).firstElementChild;
@@ -79,9 +87,13 @@ export class Desk {
       write(button, job?.name === name ? "Stop" : name);
       button.title = hint;
       button.ariaPressed = opens ? String(drawer.name === name) : null;
-      button.onclick = () => link.ask(opens ? { drawer: drawer.name === name ? "" : name } : { press: name });
+      button.onclick = () =>
+        link.ask(opens ? { drawer: drawer.name === name ? "" : name } : { press: name });
       return button;
     });
-    fill(this.rows.buttons, [...this.buttons, ...(document.fullscreenEnabled ? [this.fullScreen] : [])]);
+    fill(this.rows.buttons, [
+      ...this.buttons,
+      ...(document.fullscreenEnabled ? [this.fullScreen] : []),
+    ]);
   }
 }

@@ -3,7 +3,7 @@
 import { colourBar, flatAxes, reliefAxes } from "./axes.js";
 import { colour, html, svg, write } from "./dom.js";
 import { flatHeat, raisedHeat, reliefSpace } from "./heat.js";
-import { STILL_MARKS, legendKey } from "./marks.js";
+import { legendKey, STILL_MARKS } from "./marks.js";
 import { MOVING_MARKS } from "./motion.js";
 import { flatSpace, rightMargin } from "./space.js";
 /** @import { Mover } from "./motion.js" */
@@ -29,7 +29,11 @@ export class Figure {
     this.subtitle = html("span", { class: "rk-subtitle" });
     this.legend = html("span", { class: "rk-legend" });
     this.legendText = "";
-    this.enlarge = html("button", { class: "rk-enlarge", title: "Enlarge this view", "aria-label": "Enlarge" });
+    this.enlarge = html("button", {
+      class: "rk-enlarge",
+      title: "Enlarge this view",
+      "aria-label": "Enlarge",
+    });
     this.plot = html("div", { class: "rk-plot" });
     this.cross = svg("circle", { class: "rk-cross" });
     const heading = html("figcaption", {}, this.title, this.subtitle, this.legend, this.enlarge);
@@ -48,7 +52,9 @@ export class Figure {
     const legendText = labelled.map((mark) => mark.label + mark.colour + mark.shape).join();
     if (legendText !== this.legendText) {
       this.legendText = legendText;
-      this.legend.replaceChildren(...labelled.map((mark) => html("span", {}, legendKey(mark), mark.label)));
+      this.legend.replaceChildren(
+        ...labelled.map((mark) => html("span", {}, legendKey(mark), mark.label)),
+      );
     }
     this.plot.dataset.pointer = chart.camera ? "turn" : chart.pointer;
     this.paint();
@@ -67,10 +73,18 @@ export class Figure {
     const { width, height, unit, font } = this.room;
     if (!chart || !width || !height) return;
     const image = chart.marks.find((mark) => mark.kind === "Image");
-    const drawing = svg("svg", { width, height, role: "img", "aria-label": `${chart.title} ${chart.subtitle}` });
+    const drawing = svg("svg", {
+      width,
+      height,
+      role: "img",
+      "aria-label": `${chart.title} ${chart.subtitle}`,
+    });
     let space;
     if (chart.camera && image) {
-      const box = { left: 0, top: 4 * unit, width: width - rightMargin(chart, unit, font), height: height - 8 * unit };
+      // One with no colour bar leaves the same room, so that two reliefs are of one size.
+      const margin = chart.colour_bar ? rightMargin(chart, unit, font) : 44 * unit;
+      const left = chart.colour_bar ? 0 : margin / 2;
+      const box = { left, top: 4 * unit, width: width - margin, height: height - 12 * unit };
       space = reliefSpace(chart, image, this.camera ?? chart.camera, box, unit);
       const floor = svg("svg", { width, height }, reliefAxes(chart, space, font));
       this.plot.replaceChildren(floor, raisedHeat(image, space, width, height), drawing);
@@ -95,21 +109,25 @@ export class Figure {
     const { left, top, width, height } = space.box;
     const sliding = svg("g");
     const viewBox = `${left} ${top} ${width} ${height}`;
-    drawing.append(svg("svg", { x: left, y: top, width, height, viewBox, class: "rk-marks" }, sliding));
+    drawing.append(
+      svg("svg", { x: left, y: top, width, height, viewBox, class: "rk-marks" }, sliding),
+    );
     this.movers = [];
     this.groups.clear();
     for (const mark of chart.marks) {
       const opacity = mark.kind === "Area" || mark.alpha === 1 ? undefined : mark.alpha;
       const group = svg("g", { "data-name": mark.name || undefined, opacity });
       group.append(...(STILL_MARKS[mark.kind]?.(mark, space) ?? []));
-      if (mark.kind in MOVING_MARKS) this.movers.push(MOVING_MARKS[mark.kind](mark, space, group, this));
+      if (mark.kind in MOVING_MARKS)
+        this.movers.push(MOVING_MARKS[mark.kind](mark, space, group, this));
       (mark.kind === "Text" ? drawing : sliding).append(group); // text may pass the axes' edge
       this.groups.set(mark, group);
     }
     const { pan } = chart;
     if (pan) {
       this.movers.push((frame) => {
-        const shift = space.place(0, 0)[0] - space.place(pan[Math.min(frame, pan.length - 1)], 0)[0];
+        const shift =
+          space.place(0, 0)[0] - space.place(pan[Math.min(frame, pan.length - 1)], 0)[0];
         sliding.setAttribute("transform", `translate(${shift})`);
       });
     }
@@ -124,7 +142,8 @@ export class Figure {
   /** Move a mark before the kernel has. @param {(mark: Mark) => unknown} chosen @param {object} place */
   shift(chosen, place) {
     for (const [mark, group] of this.groups) {
-      if (this.space && chosen(mark)) group.replaceChildren(...STILL_MARKS[mark.kind]({ ...mark, ...place }, this.space));
+      if (this.space && chosen(mark))
+        group.replaceChildren(...STILL_MARKS[mark.kind]({ ...mark, ...place }, this.space));
     }
   }
 

@@ -2,6 +2,7 @@
 
 import { html, look } from "./dom.js";
 import { cellAt, shares } from "./space.js";
+
 /** @import { Chart, Mark, Point, Space } from "./types.js" */
 
 const RELIEF = 0.6; // its height, where its sides are 1
@@ -51,7 +52,7 @@ export function reliefSpace(chart, image, camera, box, unit) {
   const [cos, sin] = [Math.cos(azimuth), Math.sin(azimuth)];
   const [flat, steep] = [Math.cos(elevation), Math.sin(elevation)];
   const tall = Math.SQRT2 * steep + RELIEF * flat;
-  const size = Math.min((box.width - 30 * unit) / Math.SQRT2, (box.height - 14 * unit) / tall);
+  const size = Math.min((box.width - 8 * unit) / Math.SQRT2, (box.height - 14 * unit) / tall);
   /** @type {Relief["project"]} */
   const project = (u, v, level) => {
     const [x, y, z] = [u - 0.5, v - 0.5, (level - 0.5) * RELIEF];
@@ -63,8 +64,13 @@ export function reliefSpace(chart, image, camera, box, unit) {
   const [across, up] = [shares(chart.x), shares(chart.y)];
   const [rows, columns] = image.values.shape;
   /** @param {number} cell @returns {Point} */
-  const middleOf = (cell) => [((cell % columns) + 0.5) / columns, (Math.floor(cell / columns) + 0.5) / rows];
-  const centres = Array.from(image.values, (_, cell) => project(...middleOf(cell), level(image, cell)));
+  const middleOf = (cell) => [
+    ((cell % columns) + 0.5) / columns,
+    (Math.floor(cell / columns) + 0.5) / rows,
+  ];
+  const centres = Array.from(image.values, (_, cell) =>
+    project(...middleOf(cell), level(image, cell)),
+  );
   const cells = centres.map((_, cell) => cell).sort((a, b) => centres[a][2] - centres[b][2]);
   return {
     box,
@@ -99,12 +105,21 @@ export function raisedHeat(image, space, width, height) {
   pen.lineJoin = "round";
   /** A corner is as high as the mean of the cells that meet there. @param {number} row @param {number} column */
   const corner = (row, column) => {
-    const levels = [row - 1, row].flatMap((r) =>
-      [column - 1, column].map((c) =>
-        level(image, Math.min(rows - 1, Math.max(0, r)) * columns + Math.min(columns - 1, Math.max(0, c))),
-      ),
-    ).filter(Number.isFinite);
-    return space.project(column / columns, row / rows, levels.reduce((a, b) => a + b, 0) / levels.length);
+    const levels = [row - 1, row]
+      .flatMap((r) =>
+        [column - 1, column].map((c) =>
+          level(
+            image,
+            Math.min(rows - 1, Math.max(0, r)) * columns + Math.min(columns - 1, Math.max(0, c)),
+          ),
+        ),
+      )
+      .filter(Number.isFinite);
+    return space.project(
+      column / columns,
+      row / rows,
+      levels.reduce((a, b) => a + b, 0) / levels.length,
+    );
   };
   const corners = Array.from({ length: (rows + 1) * (columns + 1) }, (_, k) =>
     corner(Math.floor(k / (columns + 1)), k % (columns + 1)),

@@ -1,13 +1,19 @@
 // The input for each kind of control. Each gives its element, and a function that shows a value.
 
 import { html, write } from "./dom.js";
+
 /** @import { Control, Value } from "./types.js" */
 
 /** @typedef {{element: HTMLElement, show: (value: Value) => void}} Input */
 
 /** A box that is left alone while the user types in it. @param {string} label @param {(text: string) => void} enter */
 function textBox(label, enter) {
-  const box = html("input", { type: "text", "aria-label": label, spellcheck: "false", autocomplete: "off" });
+  const box = html("input", {
+    type: "text",
+    "aria-label": label,
+    spellcheck: "false",
+    autocomplete: "off",
+  });
   let typing = false;
   box.oninput = () => (typing = true);
   box.onblur = () => (typing = false);
@@ -51,34 +57,62 @@ export const INPUTS = {
     };
     const label = html("span", { class: "rk-name" }, name);
     return {
-      element: html("div", { class: "rk-slider" }, label, typed.box, range, html("small", {}, hint)),
+      element: html(
+        "div",
+        { class: "rk-slider" },
+        label,
+        typed.box,
+        range,
+        html("small", {}, hint),
+      ),
       show(value) {
         if (held || typeof value !== "number") return;
         const gaps = stops.map((stop) => Math.abs(stop - value));
         range.value = String(gaps.indexOf(Math.min(...gaps)));
-        read((current = value));
+        current = value;
+        read(value);
       },
     };
   },
   Choice({ name, hint, options }, set) {
-    const menu = html("select", { "aria-label": name }, ...options.map((text) => html("option", {}, text)));
+    const menu = html(
+      "select",
+      { "aria-label": name },
+      ...options.map((text) => html("option", {}, text)),
+    );
     menu.onchange = () => set(menu.selectedIndex);
     const label = html("span", { class: "rk-name" }, name);
     return {
-      element: html("label", { class: "rk-choice", title: hint }, label, menu, html("small", {}, hint)),
+      element: html(
+        "label",
+        { class: "rk-choice", title: hint },
+        label,
+        menu,
+        html("small", {}, hint),
+      ),
       show: (value) => (menu.selectedIndex = Number(value)),
     };
   },
   Numbers({ name, hint, parts }, set) {
     const enter = () => set(boxes.map(({ box }) => box.value).join(", "));
-    const boxes = parts.length ? parts.map((part) => textBox(`${name}: ${part}`, enter)) : [textBox(name, enter)];
-    const labels = boxes.map(({ box }, k) => html("label", {}, html("span", {}, parts[k] ?? ""), box));
+    const boxes = parts.length
+      ? parts.map((part) => textBox(`${name}: ${part}`, enter))
+      : [textBox(name, enter)];
+    const labels = boxes.map(({ box }, k) =>
+      html("label", {}, html("span", {}, parts[k] ?? ""), box),
+    );
     const label = html("span", { class: "rk-name" }, name);
     return {
-      element: html("div", { class: "rk-numbers", title: hint }, label, ...labels, html("small", {}, hint)),
+      element: html(
+        "div",
+        { class: "rk-numbers", title: hint },
+        label,
+        ...labels,
+        html("small", {}, hint),
+      ),
       show(value) {
         const texts = parts.length ? String(value).split(",") : [String(value)];
-        boxes.forEach(({ show }, k) => show(texts[k]?.trim() ?? ""));
+        for (const [k, { show }] of boxes.entries()) show(texts[k]?.trim() ?? "");
       },
     };
   },
@@ -86,6 +120,9 @@ export const INPUTS = {
     const button = html("button", { title: hint });
     write(button, name);
     button.onclick = () => set(button.ariaPressed !== "true");
-    return { element: html("div", {}, button), show: (value) => (button.ariaPressed = String(value)) };
+    return {
+      element: html("div", {}, button),
+      show: (value) => (button.ariaPressed = String(value)),
+    };
   },
 };

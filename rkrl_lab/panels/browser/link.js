@@ -3,6 +3,7 @@
 import { html } from "./dom.js";
 import { Turns } from "./turns.js";
 import { unpack } from "./unpack.js";
+
 /** @import { Changes, Chart, Model, Page, Point } from "./types.js" */
 
 /** @typedef {{set?: Changes, click?: [string, number, number], press?: string, drawer?: string}} Request */
@@ -46,23 +47,30 @@ export class Link {
 
   /** A value that the user chose and the kernel has yet to show. @param {string} key */
   wanted(key) {
-    return [this.sent, ...this.queue].findLast((request) => request?.set && key in request.set)?.set?.[key];
+    return [this.sent, ...this.queue].findLast((request) => request?.set && key in request.set)
+      ?.set?.[key];
   }
 
   /** @param {string} key */
   value(key) {
-    return this.wanted(key) ?? this.page.controls.find((control) => control.key === key)?.value ?? NaN;
+    return (
+      this.wanted(key) ?? this.page.controls.find((control) => control.key === key)?.value ?? NaN
+    );
   }
 
   /** The frame that stands in for the kernel's answer, if it was sent ahead. */
   get frame() {
     const { key, family } = this.page.ahead;
-    return family === this.family && this.isAhead ? this.frames.get(Number(this.value(key))) : undefined;
+    return family === this.family && this.isAhead
+      ? this.frames.get(Number(this.value(key)))
+      : undefined;
   }
 
   get isAhead() {
     const { key } = this.page.ahead;
-    return this.page.controls.some((control) => control.key === key && control.value !== this.value(key));
+    return this.page.controls.some(
+      (control) => control.key === key && control.value !== this.value(key),
+    );
   }
 
   /** @param {string} name @returns {{chart?: Chart, stale: boolean}} */
@@ -120,7 +128,10 @@ export class Link {
     if (message.frame !== undefined) {
       if (message.family !== this.family) this.frames.clear();
       this.family = message.family;
-      this.frames.set(message.frame, Object.fromEntries(message.charts.map((name, k) => [name, buffers[k]])));
+      this.frames.set(
+        message.frame,
+        Object.fromEntries(message.charts.map((name, k) => [name, buffers[k]])),
+      );
     }
     if (message.download && this.sent?.press) {
       const href = URL.createObjectURL(new Blob([buffers[0]], { type: "image/png" }));
@@ -138,14 +149,18 @@ export class Link {
   /** What keeps the user waiting, in words. */
   status() {
     const kernel = this.model.widget_manager?.kernel;
-    const replaced = kernel?.id !== this.kernelId || ["dead", "restarting", "autorestarting"].includes(kernel?.status ?? "");
+    const replaced =
+      kernel?.id !== this.kernelId ||
+      ["dead", "restarting", "autorestarting"].includes(kernel?.status ?? "");
     if (this.kernelId && replaced && !this.gone) this.lose();
     if (this.gone) return "The kernel is gone. Run this cell again to use the panel.";
     const now = performance.now();
     if (now - Math.min(this.sent?.time ?? now, this.turns.asked[0] ?? now) > BUSY_MS) {
       return "The kernel is busy. The panel will follow when it is free.";
     }
-    return this.sent && now - this.sent.time > WORKING_MS ? "Working…" : (this.page.job?.progress ?? "");
+    return this.sent && now - this.sent.time > WORKING_MS
+      ? "Working…"
+      : (this.page.job?.progress ?? "");
   }
 
   refresh() {

@@ -24,7 +24,8 @@ export function through(points, joined = () => true) {
 export function outline(shape, [x, y], size) {
   if (!Number.isFinite(x + y)) return "";
   const r = Math.round(size * 50) / 100;
-  if (shape === "●") return `M${rounded([x - r, y])}a${r},${r} 0 1 0 ${2 * r},0a${r},${r} 0 1 0 ${-2 * r},0Z`;
+  if (shape === "●")
+    return `M${rounded([x - r, y])}a${r},${r} 0 1 0 ${2 * r},0a${r},${r} 0 1 0 ${-2 * r},0Z`;
   return `M${look.shapes[shape].map(([u, v]) => rounded([x + size * u, y - size * v])).join("L")}Z`;
 }
 
@@ -34,7 +35,11 @@ export function pen(mark, d, unit) {
   const dashes = mark.dashed ? `${2 * width + unit} ${2 * width + unit}` : undefined;
   const style = `fill: none; stroke: ${colour(mark.colour)}`;
   const line = svg("path", { d, style, "stroke-width": width, "stroke-dasharray": dashes });
-  const rim = { d, style: `fill: none; stroke: ${colour(mark.edge)}`, "stroke-width": width + 2 * unit };
+  const rim = {
+    d,
+    style: `fill: none; stroke: ${colour(mark.edge)}`,
+    "stroke-width": width + 2 * unit,
+  };
   return mark.edge ? [svg("path", rim), line] : [line];
 }
 
@@ -52,7 +57,12 @@ function things(mark, paths, style) {
   return paths.map((d, item) => {
     const kind = mark.sets.length ? "rk-item rk-sets" : "rk-item";
     const reach = svg("path", { d, class: "rk-reach" });
-    const group = svg("g", { class: kind, "data-key": mark.keys[item] }, svg("path", { d, style }), reach);
+    const group = svg(
+      "g",
+      { class: kind, "data-key": mark.keys[item] },
+      svg("path", { d, style }),
+      reach,
+    );
     itemOf.set(group, { mark, item });
     return group;
   });
@@ -73,13 +83,19 @@ function arrow([x, y], [tipX, tipY], head) {
 export const STILL_MARKS = {
   Line(mark, space) {
     const points = placesOf(mark, space);
-    const dots = mark.dots ? points.map((point) => outline("●", point, mark.dots * space.unit)) : [];
+    const dots = mark.dots
+      ? points.map((point) => outline("●", point, mark.dots * space.unit))
+      : [];
     const style = `fill: ${colour(mark.colour)}`;
     return [...pen(mark, through(points), space.unit), svg("path", { d: dots.join(""), style })];
   },
   Rule(mark, { place, box, unit }) {
     const [x, y] = place(Number(mark.x), Number(mark.y));
-    return pen(mark, mark.x === null ? `M${box.left},${y}h${box.width}` : `M${x},${box.top}v${box.height}`, unit);
+    return pen(
+      mark,
+      mark.x === null ? `M${box.left},${y}h${box.width}` : `M${x},${box.top}v${box.height}`,
+      unit,
+    );
   },
   Area(mark, space) {
     const style = `${filling(mark, space.unit)}; fill-opacity: ${mark.alpha}`;
@@ -99,17 +115,28 @@ export const STILL_MARKS = {
       arrow(tail, space.place(mark.to_x[k], mark.to_y[k]), mark.head * space.unit),
     );
     const ink = colour(mark.colour);
-    return things(mark, paths, `fill: ${ink}; stroke: ${ink}; stroke-width: ${mark.width * space.unit}px`);
+    return things(
+      mark,
+      paths,
+      `fill: ${ink}; stroke: ${ink}; stroke-width: ${mark.width * space.unit}px`,
+    );
   },
   Symbols(mark, space) {
     const { size, shape } = mark;
-    const sizeOf = (/** @type {number} */ k) => space.unit * (typeof size === "number" ? size : size[k]);
+    const sizeOf = (/** @type {number} */ k) =>
+      space.unit * (typeof size === "number" ? size : size[k]);
     const [points, style] = [placesOf(mark, space), filling(mark, space.unit)];
     if (shape in look.shapes) {
-      return things(mark, points.map((point, k) => outline(shape, point, sizeOf(k))), style);
+      return things(
+        mark,
+        points.map((point, k) => outline(shape, point, sizeOf(k))),
+        style,
+      );
     }
     return points.flatMap(([x, y], k) =>
-      Number.isFinite(x + y) ? [svg("text", { x, y, style, "font-size": sizeOf(k), "text-anchor": "middle" }, shape)] : [],
+      Number.isFinite(x + y)
+        ? [svg("text", { x, y, style, "font-size": sizeOf(k), "text-anchor": "middle" }, shape)]
+        : [],
     );
   },
   Text(mark, space) {
@@ -120,7 +147,11 @@ export const STILL_MARKS = {
       style: `fill: ${colour(mark.colour)}`,
     };
     return placesOf(mark, space).map(([x, y], k) =>
-      svg("text", { x, y, ...attributes }, typeof mark.text === "string" ? mark.text : mark.text[k]),
+      svg(
+        "text",
+        { x, y, ...attributes },
+        typeof mark.text === "string" ? mark.text : mark.text[k],
+      ),
     );
   },
 };
@@ -133,11 +164,20 @@ export function legendKey(mark) {
     const style = filling(mark, 0.8);
     key.append(
       mark.shape in look.shapes
-        ? svg("path", { d: outline(mark.shape, [7, 6], size), style: mark.colour === "black" ? `fill: ${colour("ink")}` : style })
-        : svg("text", { x: 7, y: 6, "font-size": 11, "text-anchor": "middle", fill: "currentColor" }, mark.shape),
+        ? svg("path", {
+            d: outline(mark.shape, [7, 6], size),
+            style: mark.colour === "black" ? `fill: ${colour("ink")}` : style,
+          })
+        : svg(
+            "text",
+            { x: 7, y: 6, "font-size": 11, "text-anchor": "middle", fill: "currentColor" },
+            mark.shape,
+          ),
     );
   } else if (mark.kind === "Area" || mark.kind === "Bars") {
-    key.append(svg("path", { d: "M2,2h10v8h-10Z", style: filling(mark, 0.7), "fill-opacity": mark.alpha }));
+    key.append(
+      svg("path", { d: "M2,2h10v8h-10Z", style: filling(mark, 0.7), "fill-opacity": mark.alpha }),
+    );
   } else {
     key.append(...pen({ ...mark, width: Math.min(4, mark.width ?? 2) }, "M1,6h12", 1));
     key.style.opacity = String(mark.alpha);

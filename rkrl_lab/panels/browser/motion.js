@@ -2,6 +2,7 @@
 
 import { colour, dress, html, svg } from "./dom.js";
 import { filling, outline, pen, placesOf, through } from "./marks.js";
+
 /** @import { Figure } from "./figure.js" */
 /** @import { Mark, Space } from "./types.js" */
 
@@ -26,12 +27,16 @@ export const MOVING_MARKS = {
     return (frame) => {
       const { ends } = mark;
       const at = Math.min(4 * frame, ends.length - 4);
-      line.setAttribute("d", `M${place(ends[at], ends[at + 1])}L${place(ends[at + 2], ends[at + 3])}`);
+      line.setAttribute(
+        "d",
+        `M${place(ends[at], ends[at + 1])}L${place(ends[at + 2], ends[at + 3])}`,
+      );
     };
   },
   Trail(mark, space, group) {
     const points = placesOf(mark, space);
-    const joined = (/** @type {number} */ k) => (typeof mark.joined === "boolean" ? mark.joined : mark.joined[k]);
+    const joined = (/** @type {number} */ k) =>
+      typeof mark.joined === "boolean" ? mark.joined : mark.joined[k];
     const [past] = pen({ ...mark, edge: "", width: 1.2 }, "", space.unit);
     const fresh = pen({ ...mark, edge: "", width: 1.8 }, "", space.unit);
     const head = svg("path", { style: filling(mark, 2 * space.unit), class: "rk-head" });

@@ -15,7 +15,13 @@ export class Player {
     this.button = html("button", {}, "Play");
     this.scrubber = html("input", { type: "range", value: 0, max: 0, "aria-label": "Time" });
     this.words = html("span");
-    this.element = html("div", { class: "rk-player", hidden: "" }, this.button, this.scrubber, this.words);
+    this.element = html(
+      "div",
+      { class: "rk-player", hidden: "" },
+      this.button,
+      this.scrubber,
+      this.words,
+    );
     this.button.onclick = () => {
       this.wantsToPlay = !this.request;
       if (this.wantsToPlay && this.position >= Number(this.scrubber.max)) this.position = 0;

@@ -3,6 +3,7 @@
 import { colour, html, numberText } from "./dom.js";
 import { itemOf } from "./marks.js";
 import { cellAt, shares } from "./space.js";
+
 /** @import { Figure } from "./figure.js" */
 /** @import { Stage } from "./stage.js" */
 /** @import { Chart, Point } from "./types.js" */
@@ -19,7 +20,9 @@ function readingsAt(charts, [x, y]) {
   const lines = [where.join(", "), ...place.slice(2)].map((line) => html("div", {}, line));
   for (const { name, cells, words, colour: role } of charts.flatMap((chart) => chart.readings)) {
     const value = cells[cellAt(cells, shares(across).of(x), shares(up).of(y))];
-    const number = Number.isNaN(value) ? "none" : numberText(value, Math.min(1, Math.abs(value) / 1000));
+    const number = Number.isNaN(value)
+      ? "none"
+      : numberText(value, Math.min(1, Math.abs(value) / 1000));
     const text = words.length ? (words[value] ?? "none") : number;
     const label = html("span", { style: `color: ${colour(role)}` }, name);
     lines.push(html("div", { class: "rk-reading" }, label, " ", html("b", {}, text)));
@@ -32,7 +35,10 @@ function snapped(chart, point) {
   if (!point || !chart.centres.length) return point;
   const [x, y] = [chart.x, chart.y].map((axis, k) => {
     const centres = chart.centres[k];
-    const cell = Math.min(centres.length - 1, Math.floor(shares(axis).of(point[k]) * centres.length));
+    const cell = Math.min(
+      centres.length - 1,
+      Math.floor(shares(axis).of(point[k]) * centres.length),
+    );
     return chart.place[k] ? centres[cell] : point[k];
   });
   return [x, y];
@@ -58,13 +64,15 @@ export function listen(figure, stage) {
   /** @param {Point | null} point */
   const choose = (point) => {
     if (!point || !figure.chart?.pointer) return;
-    for (const other of stage.view(figure)) other.shift((mark) => mark.handle, { x: [point[0]], y: [point[1]] });
+    for (const other of stage.view(figure))
+      other.shift((mark) => mark.handle, { x: [point[0]], y: [point[1]] });
     stage.link.click(figure.name, point);
   };
   /** @param {PointerEvent} event */
   const hover = (event) => {
     const found = itemUnder(event);
-    const point = figure.chart?.readings.length && !found ? snapped(figure.chart, pointAt(event)) : null;
+    const point =
+      figure.chart?.readings.length && !found ? snapped(figure.chart, pointAt(event)) : null;
     const view = stage.view(figure);
     for (const other of view) other.ring(point);
     stage.light(found?.mark.keys[found.item]);
@@ -79,7 +87,10 @@ export function listen(figure, stage) {
   };
   /** @param {Point} camera */
   const turn = ([azimuth, elevation]) => {
-    const turned = [((Math.round(azimuth) + 540) % 360) - 180, Math.max(5, Math.min(90, Math.round(elevation)))];
+    const turned = [
+      ((Math.round(azimuth) + 540) % 360) - 180,
+      Math.max(5, Math.min(90, Math.round(elevation))),
+    ];
     stage.link.set({ camera: turned.join(", ") }, 250);
   };
 

@@ -1,6 +1,7 @@
 // From a flat chart's units to the screen, and back.
 
 import { textWidth } from "./dom.js";
+
 /** @import { Axis, Chart, Numbers, Space } from "./types.js" */
 
 /** @type {Record<string, ((x: number) => number)[]>} Each scale, and its inverse. */

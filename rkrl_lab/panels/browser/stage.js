@@ -73,7 +73,8 @@ export class Stage {
   /** Each row of charts is two rows of the grid, so that headings line up and so do plots. */
   arrange() {
     const { page } = this.link;
-    const view = this.enlarged && this.figures.has(this.enlarged.name) ? this.view(this.enlarged) : [];
+    const view =
+      this.enlarged && this.figures.has(this.enlarged.name) ? this.view(this.enlarged) : [];
     const rows = view.length ? [view.map((figure) => figure.name)] : page.rows;
     /** @param {number[]} sizes @param {number} k */
     const track = (sizes, k) => `minmax(0, ${view.length ? 1 : 10 * (sizes[k] ?? 1)}fr)`;
@@ -106,7 +107,9 @@ export class Stage {
     this.lit = key;
     for (const { plot } of this.figures.values()) {
       const items = [...plot.querySelectorAll("[data-key]")];
-      const lit = items.filter((item) => item.classList.toggle("rk-lit", item.getAttribute("data-key") === key));
+      const lit = items.filter((item) =>
+        item.classList.toggle("rk-lit", item.getAttribute("data-key") === key),
+      );
       plot.classList.toggle("rk-lighting", lit.length > 0);
     }
   }

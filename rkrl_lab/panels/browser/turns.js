@@ -21,7 +21,8 @@ export class Turns {
 
   /** @param {string} kind */
   ask(kind) {
-    this.asked.push((this.lastAsked = performance.now()));
+    this.lastAsked = performance.now();
+    this.asked.push(this.lastAsked);
     this.link.model.send({ turn: kind });
   }
 
@@ -35,10 +36,11 @@ export class Turns {
   /** On a slow network several turns travel at once, spaced so that none queues in the kernel. */
   next() {
     clearTimeout(this.timer);
-    const { page, watchers, gone, waiting, lastInput } = this.link;
-    if (gone || waiting || !(page.busy || page.stillWanted)) return;
+    const { page, views, watchers, gone, waiting, lastInput } = this.link;
+    if (gone || waiting || !((page.busy && views.size) || page.stillWanted)) return;
     const delay = this.delays.length > 1 ? Math.min(...this.delays) : 0;
-    const most = page.busy && !page.job && watchers.size ? Math.min(8, 1 + Math.floor(delay / TURN_MS)) : 1;
+    const most =
+      page.busy && !page.job && watchers.size ? Math.min(8, 1 + Math.floor(delay / TURN_MS)) : 1;
     if (this.asked.length >= most) return;
     let due = this.lastAsked + (this.asked.length ? TURN_MS : 0);
     if (page.job) due = this.lastAsked + JOB_STEP_MS;

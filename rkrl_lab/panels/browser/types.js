@@ -143,5 +143,4 @@
  * @property {{kernel?: {id: string, status: string} | null}} [widget_manager]
  */
 
-
 export {};

@@ -16,7 +16,11 @@ export function unpack(view) {
   const { buffer } = bytes.slice(end);
   chart = /** @type {Chart} */ (
     JSON.parse(new TextDecoder().decode(bytes.subarray(4, end)), (_, value) =>
-      value?.array ? Object.assign(new ARRAYS[value.array](buffer, value.start, value.length), { shape: value.shape }) : value,
+      value?.array
+        ? Object.assign(new ARRAYS[value.array](buffer, value.start, value.length), {
+            shape: value.shape,
+          })
+        : value,
     )
   );
   unpacked.set(view, chart);

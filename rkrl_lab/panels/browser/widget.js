@@ -5,6 +5,7 @@ import { html, look, write } from "./dom.js";
 import { Link } from "./link.js";
 import { Player } from "./player.js";
 import { Stage } from "./stage.js";
+
 /** @import { Model } from "./types.js" */
 
 /** Keys stay in the panel: the notebook would read x as "cut the cell". @param {HTMLElement} panel @param {Stage} stage */
@@ -38,12 +39,22 @@ function makeDrawer(link) {
 function renderPanel(link, el) {
   const panel = html("div", { class: "rkrl-panel", role: "group", "aria-label": link.page.title });
   const [desk, stage, drawer] = [new Desk(link, panel), new Stage(link), makeDrawer(link)];
-  const player = new Player((frame) => stage.figures.forEach((figure) => figure.showFrame(frame)));
+  const player = new Player((frame) => {
+    for (const figure of stage.figures.values()) figure.showFrame(frame);
+  });
   const status = html("div", { class: "rk-status", role: "status" });
   const alert = html("div", { class: "rk-alert", role: "alert" });
-  const [caption, note, warning] = ["caption", "note", "warning"].map((kind) => html("div", { class: `rk-${kind}` }));
+  const [caption, note, warning] = ["caption", "note", "warning"].map((kind) =>
+    html("div", { class: `rk-${kind}` }),
+  );
   stage.element.append(drawer.element, html("div", { class: "rk-notices" }, alert, status));
-  const words = html("div", { class: "rk-words" }, html("div", { class: "rk-line" }, player.element, caption), note, warning);
+  const words = html(
+    "div",
+    { class: "rk-words" },
+    html("div", { class: "rk-line" }, player.element, caption),
+    note,
+    warning,
+  );
   panel.append(desk.element, stage.element, words);
   el.append(panel);
   keepKeys(panel, stage);
