@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from rkrl_lab.experiments.evaluation import evaluate
     from rkrl_lab.experiments.log_simulator import LogSimulator
     from rkrl_lab.experiments.paper import paper_sweep
-    from rkrl_lab.experiments.search.run import autofit
+    from rkrl_lab.experiments.search.autofit import autofit
     from rkrl_lab.experiments.sweeps import sweep
     from rkrl_lab.panels import Lab
     from rkrl_lab.solver.adversary import worst_case_l1
@@ -39,7 +39,7 @@ _NAMES = {
     "experiments.evaluation": ["evaluate"],
     "experiments.log_simulator": ["LogSimulator"],
     "experiments.paper": ["paper_sweep"],
-    "experiments.search.run": ["autofit"],
+    "experiments.search.autofit": ["autofit"],
     "experiments.sweeps": ["sweep"],
     "solver.adversary": ["worst_case_l1"],
     "solver.newton": ["ConvergenceError"],

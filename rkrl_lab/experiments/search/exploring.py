@@ -11,8 +11,8 @@ from rkrl_lab.agent.samples import Samples
 from rkrl_lab.data.transitions import Transitions
 from rkrl_lab.experiments.collection import collect
 from rkrl_lab.experiments.log_simulator import LogSimulator
-from rkrl_lab.experiments.search.judging import Budget, Turns
-from rkrl_lab.experiments.spaces import action_range, time_limit
+from rkrl_lab.experiments.search.judging import Budget, Turns, horizon
+from rkrl_lab.experiments.spaces import action_range
 
 HOLDS = (1, 4, 16)  # steps for which a random action lasts
 SLIPS = 0.15  # the share of a policy's steps that start a short burst of one random action
@@ -26,12 +26,14 @@ class Explorer:
     ) -> None:
         self.env, self.max_steps, self.budget, self.rng = env, max_steps, budget, rng
         self.actions = action_range(env)
-        self.part = max(PART, 2 * (max_steps or time_limit(env)))
+        self.part = max(PART, 2 * horizon(env, max_steps))
         self.is_table = False
-        self.tries: dict[bytes, Array] = defaultdict(lambda: np.zeros(len(self.actions)))
+        # In a table, for each state and action: about how many steps lead on to something new.
+        self.to_new: dict[bytes, Array] = defaultdict(lambda: np.zeros(len(self.actions)))
+        self.last: tuple[Array, int] | None = None
 
     def explore(self, steps: int) -> Turns[Transitions]:
-        """Try each hold, and go on with the one that spread furthest. In a table, count tries."""
+        """Try each hold, and go on with the one that spread furthest. A table is searched."""
         share = steps // (3 * len(HOLDS))
         trials = []
         for hold in HOLDS:
@@ -39,7 +41,7 @@ class Explorer:
         self.is_table = Samples(Transitions.concat(trials)).look_like_a_table
         rest = steps - share * len(HOLDS)
         if self.is_table:
-            more = yield from self._gather(rest, self._least_tried)
+            more = yield from self._gather(rest, self._towards_the_new)
         else:
             cell = np.concatenate([trial.states for trial in trials]).std(axis=0) / 2 + 1e-300
             covered = [len(np.unique(trial.states // cell, axis=0)) for trial in trials]
@@ -51,18 +53,24 @@ class Explorer:
         burst: list[int] = []
 
         def act(states: Array) -> Array | list[int]:
-            if self.is_table and not self.tries[states.tobytes()].all():
-                return self._least_tried(states)
+            self.last = None
+            if self.is_table and not self.to_new[states.tobytes()].all():
+                return self._towards_the_new(states)
             if not burst and self.rng.random() < SLIPS:
                 burst.extend([self.rng.choice(self.actions)] * self.rng.integers(1, 3))
             return [burst.pop()] if burst else agent.predict(states)
 
         return self._gather(steps, act)
 
-    def _least_tried(self, states: Array) -> list[int]:
-        tries = self.tries[states.tobytes()]
-        number = (tries + self.rng.random(len(tries))).argmin()
-        tries[number] += 1
+    def _towards_the_new(self, states: Array) -> list[int]:
+        """An untried action, or one that leads to some. Random steps seldom get past a trap."""
+        here = self.to_new[states.tobytes()]
+        if self.last:
+            there, taken = self.last
+            there[taken] = max(there[taken], 1 + here.min())
+        number = int((here + self.rng.random(len(here))).argmin())
+        here[number] += 1
+        self.last = here, number
         return [self.actions[number]]
 
     def _gather(self, steps: int, policy: Policy | None, hold: int = 1) -> Turns[Transitions]:

@@ -9,7 +9,7 @@ import numpy as np
 from rkrl_lab._types import Array
 from rkrl_lab.agent.estimator import RobustKBRL
 from rkrl_lab.experiments.evaluation import Evaluation, evaluating
-from rkrl_lab.experiments.spaces import System, time_limit
+from rkrl_lab.experiments.spaces import System, own_time_limit, time_limit
 from rkrl_lab.tasks import Task
 
 Result = TypeVar("Result")
@@ -38,7 +38,7 @@ class Judge:
     def cost(self) -> int:
         """The most environment steps that one episode on each system can take."""
         envs = [system for system in self.systems if not isinstance(system, Task)]
-        return sum(self.max_steps or time_limit(env) for env in envs)
+        return sum(horizon(env, self.max_steps) for env in envs)
 
     def affords(self, episodes: int, steps: int) -> int:
         """As many of these episodes as surely fit in so many steps."""
@@ -83,3 +83,11 @@ class Judge:
 
 def worst(results: Sequence[Evaluation]) -> Evaluation:
     return min(results, key=lambda result: result.mean)
+
+
+def horizon(system: System, max_steps: int | None) -> int:
+    """An episode's most steps. `max_steps` replaces a task's limit, and only shortens others."""
+    if max_steps is None:
+        return time_limit(system)
+    own = None if isinstance(system, Task) else own_time_limit(system)
+    return min(max_steps, own or max_steps)

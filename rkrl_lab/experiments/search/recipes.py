@@ -8,6 +8,7 @@ import numpy as np
 
 from rkrl_lab._types import Array
 from rkrl_lab.agent.estimator import RobustKBRL
+from rkrl_lab.solver.representatives import DEFAULT_COUNT
 
 LADDERS: dict[str, tuple[float, ...]] = {
     "model_neighbors": (3, 6, 12, 30, 60, 120),
@@ -46,6 +47,14 @@ class Recipe(NamedTuple):
         below = [rung for rung in LADDERS[name] if rung < value][-1:]
         above = [rung for rung in LADDERS[name] if rung > value][:1]
         return [self.changed(**{name: rung}) for rung in below + above]
+
+
+def recipe_of(agent: RobustKBRL, samples: str, metric: str) -> Recipe:
+    """An agent's settings, as far as each is one number."""
+    given = agent.get_params()
+    names = (*LADDERS, "value_bandwidth", "model_bandwidth")
+    numbers = {name: given[name] for name in names if np.isscalar(given[name])}
+    return Recipe(samples, metric, BALANCED | {"representatives": DEFAULT_COUNT} | numbers)
 
 
 def settings_in_turn(first: int) -> Iterator[str]:

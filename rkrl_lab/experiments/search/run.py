@@ -1,25 +1,25 @@
 """autofit's plan: gather and tune in rounds, race the best, and score the winner afresh."""
 
 import copy
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
 
 import gymnasium
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from rkrl_lab import _checks
-from rkrl_lab._types import Array
 from rkrl_lab.agent.estimator import RobustKBRL
 from rkrl_lab.data.transitions import Transitions
 from rkrl_lab.experiments.collection import collect
+from rkrl_lab.experiments.defaults import default_agent
 from rkrl_lab.experiments.evaluation import Evaluation
 from rkrl_lab.experiments.log_simulator import LogSimulator
 from rkrl_lab.experiments.search.exploring import Explorer, completed
-from rkrl_lab.experiments.search.judging import Budget, Judge, Turns, worst
-from rkrl_lab.experiments.search.recipes import LADDERS
+from rkrl_lab.experiments.search.judging import Budget, Judge, Turns, horizon, worst
+from rkrl_lab.experiments.search.recipes import LADDERS, recipe_of
 from rkrl_lab.experiments.search.tuning import KEPT, Round, Trial
-from rkrl_lab.experiments.spaces import System, action_range
+from rkrl_lab.experiments.spaces import System, action_range, state_width
 from rkrl_lab.tasks import Task
 
 Source = Transitions | System
@@ -30,71 +30,6 @@ EXPLORING, FOLLOWING = 0.3, 0.08  # shares of the steps: at random, and in each 
 LOG_WORK, ROUND_WORK = 6, (1, 3, 9)  # in the units of `Round.work`
 HEATS = (24, 40, 48)  # episodes of about 120 steps: up to twice as many short ones, or half
 FINAL_EPISODES = 50
-
-
-def autofit(
-    source: Source,
-    seed: int = 0,
-    systems: Systems | None = None,
-    progress: bool = True,
-    *,
-    max_steps: int | None = None,
-    steps: int = STEPS,
-) -> RobustKBRL:
-    """Search for a good agent, and estimate its return. docs/autofit.md gives the method.
-
-    It tries metrics, numbers of representatives and neighbours, bandwidths, β, γ and caution.
-    An interrupt returns the best agent so far.
-
-    Parameters
-    ----------
-    source : Transitions, LogSimulator, gymnasium.Env or Task
-        With a log, candidates are judged on its `LogSimulator`: pass one of your own to give it
-        starts. An environment or task is explored, and then sampled under the best policy so far.
-    seed : int
-        It decides all that is tried. The clock decides nothing.
-    systems : dict or list of tasks, environments or simulators, optional
-        Choose the agent whose worst mean return on these is highest.
-    progress : bool
-        Whether to show a bar.
-    max_steps : int, optional
-        The time limit of an episode, as for `evaluate`.
-    steps : int
-        The most steps to take in Gymnasium environments, for all purposes together.
-
-    Returns
-    -------
-    RobustKBRL
-        A fitted agent, with two more attributes that `save` and `refit` do not keep.
-        `search_` is a DataFrame with one row a candidate, and ``search_.attrs["steps"]`` counts
-        the environment steps. `score_` is an `Evaluation` on episodes that chose nothing (on the
-        worst of `systems`), or None after an interrupt.
-
-    Examples
-    --------
-    >>> data = rk.Transitions([0, 0, 1], ["quit", "go", "go"], [1, 0, 5], [0, 1, 1], [1, 0, 1])
-    >>> agent = rk.autofit(rk.LogSimulator(data, starts=[0]), progress=False)
-    >>> agent.predict([0]).tolist(), agent.score_.mean
-    (['go'], 5.0)
-    """
-    from tqdm.auto import tqdm
-
-    search = Search(source, seed, systems, max_steps=max_steps, steps=steps)
-    layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}"
-    try:
-        with tqdm(total=100, bar_format=layout, leave=False, disable=not progress) as bar:
-            for _ in search:
-                if (percent := int(100 * search.done)) > bar.n:
-                    bar.set_description_str(search.stage, refresh=False)
-                    bar.update(percent - bar.n)
-    except KeyboardInterrupt:
-        if search.best is None:
-            raise
-        warnings.warn("Interrupted: this is the best agent so far, with no score_.", stacklevel=2)
-    agent = search.result()
-    for doubt in search.doubts():
-        warnings.warn(doubt, stacklevel=2)
-    return agent
 
 
 class Search:
@@ -127,12 +62,12 @@ class Search:
         self.rng = np.random.default_rng(seed)
         self.systems = _as_list(systems)
         own = [source] if isinstance(source, gymnasium.Env) else []
-        for env in own + [system for system in self.systems if not isinstance(system, Task)]:
-            action_range(env)
-        least = 20 * max(self._judge(self.systems).cost, self._judge(own).cost)
+        _check_alike(source, self.systems)
+        cost = max(self._judge(self.systems).cost, self._judge(own).cost)
+        least = max(1000, 20 * cost) if cost else 0
         if steps < least:
             raise ValueError(
-                f"steps={steps:,} is too few for episodes this long: it takes {least:,}. "
+                f"steps={steps:,} is too few: episodes this long take {least:,}. "
                 "Raise steps, or lower max_steps."
             )
         self.stage, self.done = "starting", 0.0
@@ -170,6 +105,11 @@ class Search:
         if self.score is None:
             return []
         doubts, left = list(self.score.doubts), self.score.unknown
+        if not self.rounds[-1].tells_apart():
+            doubts.append(
+                "Every candidate scored the same, so the search chose nothing. Perhaps the "
+                "samples never reach a reward or an ending."
+            )
         if left.mean() > 0.25:
             doubts.append(
                 f"{left.sum()} of {len(left)} runs of the best agent left the data, and count as "
@@ -203,17 +143,14 @@ class Search:
         self.done = 1.0
 
     def _learn_in_task(self, task: Task) -> Turns[None]:
-        data = collect(task, seed=self._seed(), max_steps=self.max_steps)
+        data = collect(task, seed=self._seed())
         for number, work in enumerate(ROUND_WORK):
             if number:
-                data = Transitions.concat([data, self._follow_in_task(task)])
+                self.stage, count = "gathering under the best policy", max(1, task.n_samples // 2)
+                more = collect(task, count, self.result(), self._seed(), max_steps=self.max_steps)
+                data = Transitions.concat([data, more])
                 yield
             yield from self._tune({"logged": data}, task, work, 0.8 / len(ROUND_WORK))
-
-    def _follow_in_task(self, task: Task) -> Transitions:
-        return collect(
-            task, task.n_samples // 2, self.result(), self._seed(), max_steps=self.max_steps
-        )
 
     def _learn_in_environment(self, env: gymnasium.Env) -> Turns[None]:
         explorer, steps = Explorer(env, self.max_steps, self.budget, self.rng), self.budget.total
@@ -225,7 +162,7 @@ class Search:
                 self.stage = "gathering under the best policy"
                 logs.append((yield from explorer.follow(self.result(), int(FOLLOWING * steps))))
             samples = {"logged": Transitions.concat(logs)}
-            simulator = LogSimulator(samples["logged"], max_steps=self._judge([env]).cost)
+            simulator = LogSimulator(samples["logged"], max_steps=horizon(env, self.max_steps))
             if not explorer.is_table:
                 samples["completed"] = yield from completed(simulator, self.rng)
                 if number:
@@ -239,11 +176,14 @@ class Search:
         judge = self._judge(self.systems)
         if judge.cost or not self.systems:
             judge = self._judge([model])
-        metrics: dict[str, str | Array] = {"standardized": "standardized", **model.metrics()}
+        metrics: dict[str, str | ArrayLike] = {"standardized": "standardized", **model.metrics()}
         first = []
-        if self.rounds:  # the last round's leader runs again, on the new samples
-            first.append(leader := self.rounds[-1].ranking()[0].recipe)
-            metrics[leader.metric] = self.rounds[-1].metrics.get(leader.metric, "standardized")
+        if not self.rounds and model.agent_settings():
+            own = default_agent(model)
+            first, metrics["the task's"] = [recipe_of(own, "logged", "the task's")], own.metric
+        elif self.rounds and not self.rounds[-1].is_table:  # the leader runs on the new samples
+            first = [self.rounds[-1].ranking()[0].recipe]
+            metrics[first[0].metric] = self.rounds[-1].metrics[first[0].metric]
         self.rounds.append(round_ := Round(len(self.rounds), samples, metrics, judge, self.rng))
         self.stage, before = "trying settings", self.done
         for _ in round_.run(first, work):
@@ -287,3 +227,25 @@ def _as_list(systems: Systems | None) -> list[System]:
     if not isinstance(systems, Mapping | list | tuple) or not systems:
         raise ValueError("systems must be a dict or list of one or more tasks or environments.")
     return list(systems.values() if isinstance(systems, Mapping) else systems)
+
+
+def _check_alike(source: Source, systems: Sequence[System]) -> None:
+    """Refuse now a system that would otherwise fail only at the end of the search."""
+
+    def describe(thing: Source) -> tuple[int, list[object]]:
+        if isinstance(thing, Transitions | Task):
+            return len(thing.state_names), thing.action_labels.tolist()
+        actions = action_range(thing)
+        return state_width(thing), list(actions)
+
+    width, actions = describe(source)
+    for system in systems:
+        if isinstance(system, Transitions):
+            raise TypeError("To test on a log, put rk.LogSimulator(log) in systems.")
+        columns, labels = describe(system)
+        names = system.action_names if isinstance(system, Task) else ()
+        if columns != width or not set(actions) <= {*labels, *names}:
+            raise ValueError(
+                f"The source has {width} columns and the actions {actions}, but one of the "
+                f"systems has {columns} and {labels}."
+            )

@@ -6,14 +6,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from rkrl_lab._types import Array
 from rkrl_lab.agent.estimator import RobustKBRL
 from rkrl_lab.agent.metrics import linear_model
 from rkrl_lab.agent.samples import Samples
 from rkrl_lab.data.transitions import Transitions
 from rkrl_lab.experiments.evaluation import Evaluation
-from rkrl_lab.experiments.search.judging import Judge, Turns, worst
+from rkrl_lab.experiments.search.judging import Judge, Turns, horizon, worst
 from rkrl_lab.experiments.search.recipes import (
     BALANCED,
     COARSE,
@@ -25,7 +25,6 @@ from rkrl_lab.experiments.search.recipes import (
     nudged,
     settings_in_turn,
 )
-from rkrl_lab.experiments.spaces import time_limit
 from rkrl_lab.solver.newton import ConvergenceError
 
 EPISODES, TABLE_EPISODES = 24, 500  # a table's steps are cheap, and its returns often 0 or 1
@@ -52,7 +51,7 @@ class Round:
         self,
         number: int,
         samples: Mapping[str, Transitions],
-        metrics: Mapping[str, str | Array],
+        metrics: Mapping[str, str | ArrayLike],
         judge: Judge,
         rng: np.random.Generator,
     ) -> None:
@@ -61,12 +60,17 @@ class Round:
         self.episode_seed, self.k_means_seed = rng.integers(2**32, size=2).tolist()
         self.trials: list[Trial] = []
         self._latest: dict[str, RobustKBRL] = {}
-        self._distinct: dict[str, int] = {}
+        self._distinct = {name: len(Samples(data).visits) for name, data in samples.items()}
         self._tried: list[Recipe] = []
         self.is_table, self.work = False, 0.0
 
     def ranking(self) -> list[Trial]:
         return sorted(self.trials, key=lambda trial: -trial.estimate)
+
+    def tells_apart(self) -> bool:
+        """False if every smoothed fit scored the same, short of perfect."""
+        estimates = {trial.estimate for trial in self.trials if not np.isnan(trial.estimate)}
+        return self.is_table or len(estimates) > 1 or self._is_settled()
 
     def run(self, first: Sequence[Recipe], work: float) -> Turns[None]:
         """Try `first` and the usual starts. Then climb from the best, until `work` is done."""
@@ -83,7 +87,7 @@ class Round:
         with suppress(ValueError):  # it fits only a nearly linear system, and then wins ties
             linear_model(samples)
             self.metrics = {"riccati": "riccati"} | self.metrics
-        pilot = self.fit(Recipe(logged, "standardized", BALANCED))
+        pilot = self.fit(self._possible(Recipe(logged, "standardized", BALANCED)))
         learned = f"learned {self.number}" if self.number else "learned"
         self.metrics |= {learned: learned_metric(pilot, 1)}
         self.metrics |= {f"mildly {learned}": learned_metric(pilot, 0.5)}
@@ -120,6 +124,7 @@ class Round:
                 yield from (fresh[k] for k in self.rng.permutation(len(fresh))[:1])
 
     def attempt(self, recipe: Recipe) -> Turns[None]:
+        recipe = self._possible(recipe)
         if recipe in self._tried or self._is_settled():
             return
         self._tried.append(recipe)
@@ -142,21 +147,22 @@ class Round:
     def _is_settled(self) -> bool:
         """Whether three candidates already collect the log's best reward at every step."""
         best = max(0, *(data.rewards.max() for data in self.samples.values()))
-        perfect = best * max(self.judge.max_steps or time_limit(s) for s in self.judge.systems)
+        perfect = best * max(horizon(s, self.judge.max_steps) for s in self.judge.systems)
         return sum(trial.estimate == perfect != 0 for trial in self.trials) >= 3
 
+    def _possible(self, recipe: Recipe) -> Recipe:
+        most = self._distinct[recipe.samples]
+        is_too_many = recipe.settings.get("representatives", 0) > most
+        return recipe.changed(representatives=most) if is_too_many else recipe
+
     def fit(self, recipe: Recipe) -> RobustKBRL:
-        settings, name = dict(recipe.settings), recipe.samples
-        if name not in self._latest:
-            self._distinct[name] = len(Samples(self.samples[name]).visits)
-        if "representatives" in settings:
-            settings["representatives"] = min(settings["representatives"], self._distinct[name])
-        metric = self.metrics.get(recipe.metric, "standardized")
-        agent = RobustKBRL(metric=metric, random_state=self.k_means_seed).set_params(**settings)
+        name, metric = recipe.samples, self.metrics.get(recipe.metric, "standardized")
+        agent = RobustKBRL(metric=metric, random_state=self.k_means_seed)
+        agent.set_params(**recipe.settings)
         if name in self._latest:
             self._latest[name] = self._latest[name].refit(**agent.get_params())
         else:
-            with warnings.catch_warnings(action="ignore"):  # only the winner's doubts matter
+            with warnings.catch_warnings(action="ignore"):  # about a fit that may not win
                 self._latest[name] = agent.fit(self.samples[name])
         return self._latest[name]
 
