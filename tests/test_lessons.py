@@ -1,10 +1,6 @@
 """What the lessons' prose claims, beyond what their own cells print or assert."""
 
-from pathlib import Path
-
-import gymnasium
 import numpy as np
-import pandas as pd
 import pytest
 
 import rkrl_lab as rk
@@ -202,13 +198,3 @@ def test_the_guides_stories_end_in_ties(story, moves):
     result = rk.compare(table[table.beta > 0], table[table.beta == 0]).iloc[0]
     assert result.verdict == "tie"
     assert abs(result.difference) < 0.1 * abs(result.baseline)
-
-
-def test_08_beta_takes_away_rare_successes_and_the_log_has_its_flaws():
-    env = gymnasium.make("MountainCar-v0")
-    agent = rk.RobustKBRL(beta=0, representatives=1000, model_neighbors=60)
-    agent.fit(rk.collect(env, 50_000, hold=20))
-    assert mean(agent.refit(beta=0.5), env, 5) < mean(agent, env, 5)
-    log = pd.read_csv(Path(__file__).parents[1] / "notebooks/cart_log.csv", dtype=str)
-    assert log.speed.str.contains(",").sum() == log.isna().all(axis=1).sum() == 1
-    assert {"False", "false", "TRUE"} <= set(log.fell)

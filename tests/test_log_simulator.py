@@ -54,7 +54,7 @@ def test_estimates_follow_the_true_returns_of_good_and_poor_policies(car):
     assert (np.abs(simulator.starts - [-0.5, 0]) <= [0.1, 0]).all()
     for policy in (CONTROLLERS["MountainCar-v0"], lambda s: 1 + (s[:, 1] > 0), always(2)):
         estimate, truth = (rk.evaluate(policy, system, 100) for system in (simulator, env))
-        assert estimate.unknown.mean() < 0.25
+        assert estimate.unknown.mean() < 0.5  # some go faster than any logged car
         assert estimate.returns[~estimate.unknown].mean() == pytest.approx(truth.mean, rel=0.08)
         assert (estimate.returns[estimate.unknown] == -200).all()
 

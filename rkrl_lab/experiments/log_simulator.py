@@ -84,7 +84,7 @@ class LogSimulator(Task):
         is_timed = len(cuts) > 1 and np.mean(cuts == cuts.max()) > 0.5 and cuts.max() > 1
         if starts is not None:
             self.starts = as_named("starts", starts, data.state_names)
-            self._chances = np.ones(len(self.starts))
+            self._chances: Array = np.ones(len(self.starts))
         elif len(first):
             self.starts, self._chances = samples.states()[first], weights[first]
             if not is_timed and len(cuts) > max(2, len(first) / 4):

@@ -101,5 +101,7 @@ def completed(simulator: LogSimulator, rng: np.random.Generator) -> Turns[Transi
         columns = states, data.action_labels[actions], rewards, after, ended
         parts.append([column[known] for column in columns])
         yield
-    columns = tuple(np.concatenate(column) for column in zip(*parts, strict=True))
-    return Transitions(*columns, data.state_names) if len(columns[0]) else data
+    states, actions, rewards, after, ended = map(np.concatenate, zip(*parts, strict=True))
+    if not len(states):
+        return data
+    return Transitions(states, actions, rewards, after, ended, data.state_names)

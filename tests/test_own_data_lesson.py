@@ -1,0 +1,68 @@
+"""What the prose of notebook 08 claims."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import rkrl_lab as rk
+from tests.course import NOTEBOOKS
+
+
+@pytest.fixture(scope="module")
+def lesson():
+    """The notebook's variables after a run without its panel."""
+    scope = {}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(Path(__file__).parents[1] / "notebooks")
+        for cell in NOTEBOOKS["08_your_own_data"].cells:
+            if cell.cell_type == "code" and "rk.Lab(" not in cell.source:
+                exec(cell.source, scope)
+    yield scope
+    scope["scratch"].cleanup()
+
+
+def test_the_log_has_short_episodes_and_its_flaws(lesson):
+    log, data = lesson["log"], lesson["data"]
+    assert len(data) / data.terminated.sum() == pytest.approx(22, abs=1)
+    assert log.speed.str.contains(",").sum() == log.isna().all(axis=1).sum() == 1
+    assert {"False", "false", "TRUE"} <= set(log.fell)
+
+
+def test_five_lines_give_a_riccati_agent_whose_score_is_true(lesson):
+    agent, search = lesson["agent"], lesson["agent"].search_
+    assert search[search.chosen].metric.item().startswith("riccati")
+    is_riccati = search.metric.str.startswith("riccati")
+    assert search.estimate[is_riccati].min() > search.estimate[~is_riccati].max()
+    assert agent.score_.steps.max() == 500
+    assert agent.score_.mean == pytest.approx(lesson["result"].mean, rel=0.05)
+    assert agent.predict([0, 0, 0.1, 0.5]).tolist() == ["right"]
+
+
+def test_the_saved_file_has_the_data_and_not_the_score(lesson):
+    loaded = rk.load(lesson["folder"] / "cart.npz")
+    assert np.array_equal(loaded.data_.states, lesson["data"].states)
+    assert not hasattr(loaded, "score_")
+    assert not hasattr(loaded, "search_")
+
+
+def test_held_actions_reach_the_goal_and_a_large_beta_takes_it_away(lesson):
+    assert not lesson["jittery"].terminated.any()
+    estimates = lesson["table"].set_index("beta").mean_return
+    driver = lesson["driver"].set_params(beta=0).fit(lesson["held"])
+    plain, wary = (rk.evaluate(driver.refit(beta=b), lesson["hill"]).mean for b in (0, 0.5))
+    assert estimates[0.5] < estimates[0] - 20
+    assert wary < plain - 20
+
+
+def test_one_log_cannot_judge_rocking_and_the_other_is_a_little_low(lesson):
+    jittery, held, real = lesson["judged"].values()
+    assert jittery.unknown.all()
+    assert jittery.mean == -200
+    assert 0 < held.unknown.mean() < 0.5
+    assert real.mean - 15 < held.mean < real.mean
+    assert "lacks a column" in rk.LogSimulator(lesson["no_speed"]).doubts[0]
+
+
+def test_the_walker_finds_the_shortest_path(lesson):
+    assert lesson["walker"].score_.mean == -13

@@ -1,0 +1,45 @@
+"""Run the study behind docs/autofit.md: python -m tools.study.autofit"""
+
+import argparse
+from pathlib import Path
+
+import pandas as pd
+from joblib import Parallel, delayed
+
+from tools.study.autofit import problems, rivals, runs, tables
+
+DOCS = Path(__file__).parents[3] / "docs"
+SEEDS, SIMULATOR_SEEDS, RIVAL_SEEDS = range(10), range(3), range(1)
+CASES = problems.LOGS + [("environment", name) for name in (*problems.RANDOM, *problems.TABLES)]
+CQL = [("CQL, α = 1", *log) for log in problems.LOGS]
+CQL += [("CQL, α = 0.1", *log) for log in problems.LOGS if log[0] == "random log"]
+PARTS = {  # what to run, on which cases, for which seeds
+    "targets": (runs.autofit, CASES, SEEDS),
+    "simulator": (runs.simulator, problems.LOGS, SIMULATOR_SEEDS),
+    "unseen": (runs.unseen, [(name,) for name in problems.UNSEEN], range(1)),
+    "fqi": (rivals.rival, [("FQI", *log) for log in problems.LOGS], RIVAL_SEEDS),
+    "cql": (rivals.rival, CQL, RIVAL_SEEDS),
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--only",
+        nargs="*",
+        choices=PARTS,
+        default=[name for name in PARTS if name != "cql"],
+        help="rerun these, and reuse the other rows; cql needs d3rlpy, and runs only if named",
+    )
+    for name in parser.parse_args().only:
+        run, cases, seeds = PARTS[name]
+        jobs = [delayed(run)(*case, seed) for case in cases for seed in seeds]
+        rows = [row for rows in Parallel(n_jobs=-1, verbose=5)(jobs) for row in rows]
+        path = DOCS / f"results/autofit_{name}.csv"
+        pd.DataFrame(rows).to_csv(path, index=False, float_format="%.6g")
+    page = DOCS / "autofit.md"
+    page.write_text(tables.fill(page.read_text(encoding="utf-8"), DOCS / "results"), "utf-8")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,92 @@
+"""The tables of docs/autofit.md, from the study's rows."""
+
+import pandas as pd
+
+from rkrl_lab.experiments.intervals import margin
+from tools.study import tables
+from tools.study.autofit import problems
+
+CONTROL = tuple(problems.RANDOM)
+TARGETS = {
+    "random log": dict(zip(CONTROL, (490, -120, -105, -170), strict=True)),
+    "good log": dict(zip(CONTROL, (495, -120, -82), strict=False)),
+    "environment": dict(
+        zip((*CONTROL, *problems.TABLES), (500, -105, -85, -160, 0.7, -13, 7), strict=True)
+    ),
+}
+
+
+def _number(value):
+    return f"{value:.{2 if abs(value) < 10 else 1}f}"
+
+
+def _cases(table):
+    for (source, name), rows in table.groupby(["source", "environment"], sort=False):
+        yield {"from": source, "environment": name}, rows
+
+
+def targets(table):
+    for where, rows in _cases(table):
+        target, mean = TARGETS[where["from"]][where["environment"]], rows.true.mean()
+        result = f"{_number(mean)} ± {margin(rows.true.to_numpy()):.2g}"
+        yield where | {
+            "target": f"{target:g}",
+            "true return": result if mean >= target else f"**{result}**",
+            "worst seed": _number(rows.true.min()),
+            "own score": _number(rows.score.mean()),
+            "CPU seconds, mean (most)": f"{rows.cpu_seconds.mean():.0f} ({rows.cpu_seconds.max():.0f})",
+            "most steps": f"{rows.steps.max():,}",
+        }
+
+
+def unseen(table):
+    for row in table.itertuples():
+        yield {
+            "environment": row.environment,
+            "random actions": _number(row.random),
+            "default agent": _number(row.default),
+            "autofit": _number(row.true),
+            "own score": _number(row.score),
+            "CPU seconds": f"{row.cpu_seconds:.0f}",
+            "steps": f"{row.steps:,}",
+        }
+
+
+def rivals(ours, fqi, cql):
+    table = pd.concat([ours.assign(method="autofit"), fqi, cql])
+    table = table[(table.source != "environment") & table.seed.isin(fqi.seed)]
+    for where, rows in _cases(table):
+        means = rows.groupby("method")[["true", "cpu_seconds"]].mean()
+        cells = {m: f"{x.true:.0f} in {x.cpu_seconds:.0f} s" for m, x in means.iterrows()}
+        yield where | {method: cells.get(method, "") for method in table.method.unique()}
+
+
+def ranking(table):
+    for where, rows in _cases(table):
+        ranks = [run.estimate.corr(run.true, "spearman") for _, run in rows.groupby("seed")]
+        error = (rows.estimate - rows.true).abs() / rows.true.abs()
+        yield where | {
+            "rank correlation, by seed": ", ".join(f"{rank:.2f}" for rank in ranks),
+            "median error": f"{error.median():.0%}",
+            "runs that left the data": f"{rows.left_data.mean():.0%}",
+        }
+
+
+def estimates(table):
+    def cell(row):
+        left = f", {row.left_data:.0%} left" if row.left_data else ""
+        return f"{row.estimate:.0f} for {row.true:.0f}{left}"
+
+    for where, rows in _cases(table):
+        error = rows.estimate - rows.true
+        picks = {
+            "best policy": rows.true.idxmax(),
+            "worst policy": rows.true.idxmin(),
+            "furthest too high": error.idxmax(),
+            "furthest too low": error.idxmin(),
+        }
+        yield where | {name: cell(rows.loc[row]) for name, row in picks.items()}
+
+
+def fill(page, folder):
+    return tables.fill(page, folder, globals())
