@@ -24,7 +24,7 @@ def lesson():
 
 def test_the_log_has_short_episodes_and_its_flaws(lesson):
     log, data = lesson["log"], lesson["data"]
-    assert len(data) / data.terminated.sum() == pytest.approx(22, abs=1)
+    assert len(data) / data.terminated.sum() == pytest.approx(23, abs=0.5)
     assert log.speed.str.contains(",").sum() == log.isna().all(axis=1).sum() == 1
     assert {"False", "false", "TRUE"} <= set(log.fell)
 

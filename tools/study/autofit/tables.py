@@ -28,13 +28,14 @@ def _cases(table):
 def targets(table):
     for where, rows in _cases(table):
         target, mean = TARGETS[where["from"]][where["environment"]], rows.true.mean()
+        seconds = rows.cpu_seconds
         result = f"{_number(mean)} ± {margin(rows.true.to_numpy()):.2g}"
         yield where | {
             "target": f"{target:g}",
             "true return": result if mean >= target else f"**{result}**",
             "worst seed": _number(rows.true.min()),
             "own score": _number(rows.score.mean()),
-            "CPU seconds, mean (most)": f"{rows.cpu_seconds.mean():.0f} ({rows.cpu_seconds.max():.0f})",
+            "CPU seconds, mean (most)": f"{seconds.mean():.1f} ({seconds.max():.0f})",
             "most steps": f"{rows.steps.max():,}",
         }
 
