@@ -44,10 +44,13 @@ export function flatAxes(chart, { box, unit, place }, font, limit) {
       font,
     ) +
     4 * unit;
-  for (const [value, text] of thinned(chart.x.ticks, across, room)) {
-    const half = textWidth([text], font) / 2;
-    const x = Math.min(Math.max(across(value), half), limit - half);
-    group.append(axisText(x, bottom + 10 * unit, text));
+  const halves = new Map(chart.x.ticks.map(([x, text]) => [x, textWidth([text], font) / 2]));
+  const inside = (/** @type {number} */ x) => {
+    const half = halves.get(x) ?? 0;
+    return Math.min(Math.max(across(x), half), limit - half);
+  };
+  for (const [value, text] of thinned(chart.x.ticks, inside, room)) {
+    group.append(axisText(inside(value), bottom + 10 * unit, text));
     lines += `M${across(value)},${bottom}v${3 * unit}`;
     grid += `M${across(value)},${top}v${height}`;
   }

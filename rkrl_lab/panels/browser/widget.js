@@ -8,13 +8,25 @@ import { Stage } from "./stage.js";
 
 /** @import { Model } from "./types.js" */
 
-/** Keys stay in the panel: the notebook would read x as "cut the cell". @param {HTMLElement} panel @param {Stage} stage */
-function keepKeys(panel, stage) {
-  panel.dataset.lmSuppressShortcuts = "true";
+/**
+ * Keys stay in the panel, since the notebook would read x as "cut the cell". JupyterLab listens
+ * after the panel does. Notebook 7 listens before, but heeds a flag on the focused element.
+ * @param {HTMLElement} panel @param {Stage} stage @param {AbortSignal} signal
+ */
+function keepKeys(panel, stage, signal) {
+  /** @param {KeyboardEvent} event */
+  const isOurs = ({ key, ctrlKey, metaKey, shiftKey }) =>
+    key === "Escape" ? Boolean(stage.enlarged) : !(ctrlKey || metaKey || (shiftKey && key === "Enter"));
+  /** @param {KeyboardEvent} event */
+  const flag = (event) => {
+    if (event.target instanceof Element && panel.contains(event.target)) {
+      event.target.toggleAttribute("data-lm-suppress-shortcuts", isOurs(event));
+    }
+  };
+  window.addEventListener("keydown", flag, { capture: true, signal });
   panel.addEventListener("keydown", (event) => {
-    if (event.key === "Escape" && stage.enlarged) stage.enlarge(undefined);
-    else if (event.key === "Escape" || event.ctrlKey || event.metaKey) return;
-    event.stopPropagation();
+    if (isOurs(event)) event.stopPropagation();
+    if (event.key === "Escape") stage.enlarge(undefined);
   });
 }
 
@@ -57,7 +69,8 @@ function renderPanel(link, el) {
   );
   panel.append(desk.element, stage.element, words);
   el.append(panel);
-  keepKeys(panel, stage);
+  const removal = new AbortController();
+  keepKeys(panel, stage, removal.signal);
 
   const showStatus = () => {
     write(status, link.status());
@@ -88,6 +101,7 @@ function renderPanel(link, el) {
   link.views.add(update);
   update();
   return () => {
+    removal.abort();
     clearInterval(clock);
     player.pause();
     sight.disconnect();
