@@ -276,6 +276,8 @@ with unittest.mock.patch.object(lab, "draw", lambda _: (print("started"), time.s
 def test_without_its_kernel_a_panel_says_so_and_reopens_as_a_still(page, details):
     panel = show(page, "rk.Lab(**small)")
     page.evaluate("jupyterapp.commands.execute('docmanager:save')")
+    jupyterlab.open_notebook(page, details, "test.ipynb")  # with its kernel, it comes back
+    expect(panel).to_have_attribute("data-frames", str(len(BETAS)))
     page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
     expect(panel.get_by_role("status")).to_contain_text("kernel is gone")
     jupyterlab.open_notebook(page, details, "test.ipynb")

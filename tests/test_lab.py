@@ -10,7 +10,7 @@ import traitlets
 import rkrl_lab as rk
 from rkrl_lab.experiments.mismatch import mismatch_curve
 from rkrl_lab.experiments.presets import NAMED_TASKS, PRESETS
-from rkrl_lab.panels import panel as panel_module
+from rkrl_lab.panels import conversation
 from rkrl_lab.panels.controls import BETAS
 from rkrl_lab.panels.wire import pack
 from rkrl_lab.views import fits as fits_module
@@ -145,12 +145,13 @@ def test_show_offers_only_the_named_settings():
         "mismatch",
         "metric",
     ]
+    assert not rk.Lab(show=["beta"]).picture.note  # a story would give a lesson's answer away
     with pytest.raises(ValueError, match="no control 'betta'"):
         small_lab(show=["betta"])
 
 
 def test_short_turns_that_are_cut_into_give_the_same_picture(monkeypatch):
-    monkeypatch.setattr(panel_module, "TURN_SECONDS", 0)
+    monkeypatch.setattr(conversation, "TURN_SECONDS", 0)
     monkeypatch.setattr(fits_module, "PATIENCE", 0)
     lab = small_lab()
     for _ in range(3):

@@ -275,3 +275,11 @@ def test_rollouts_in_turns_leave_the_users_environment_alone():
     assert not hasattr(env, "x")
     for agent, score in zip((lab.baseline, lab.agent), scores, strict=True):
         assert score.returns.tolist() == rk.evaluate(agent, env, 20).returns.tolist()
+
+
+def test_a_failure_of_autofit_leaves_the_picture_true():
+    lab = rk.Lab(gymnasium.wrappers.TimeLimit(Corridor(), 10**6), n_samples=1000)
+    tell(lab, press="Autofit")
+    tell(lab, turn="work")
+    assert "too few" in page(lab)["complaint"]
+    assert (page(lab)["job"], lab.error) == (None, None)

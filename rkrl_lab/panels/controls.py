@@ -16,6 +16,7 @@ BETAS = tuple(
     hundredths / 100
     for hundredths in (*range(10), *range(10, 20, 2), *range(20, 80, 5), *range(80, 201, 10))
 )
+MOST_STOPS = 400
 Place = Literal["top", "main", "more", "view", "hidden"]
 
 
@@ -108,6 +109,7 @@ def slider(
     name: str, hint: str, value: float, low: float, high: float, step: float, **more: Any
 ) -> Slider:
     """Even stops. It takes whole numbers only, if `low` and `step` are integers."""
+    step *= math.ceil((high - low) / step / MOST_STOPS) or 1
     stops = [low + step * k for k in range(math.ceil((high - low) / step - 1e-9))]
     if isinstance(low + step, int):
         return Slider(name, hint, value, [*stops, int(high)], **more)

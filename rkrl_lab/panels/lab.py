@@ -12,10 +12,11 @@ from rkrl_lab.experiments.presets import PRESETS
 from rkrl_lab.experiments.spaces import System
 from rkrl_lab.panels import notebook
 from rkrl_lab.panels.controls import BETAS, Button, Control, parse_numbers
+from rkrl_lab.panels.conversation import LOCK, TURN_SECONDS
 from rkrl_lab.panels.lab_code import view_code
 from rkrl_lab.panels.lab_controls import NAMED
 from rkrl_lab.panels.lab_rules import VIEW, Rules
-from rkrl_lab.panels.panel import LOCK, TURN_SECONDS, Panel, check_keys
+from rkrl_lab.panels.panel import Panel, check_keys
 from rkrl_lab.panels.settings import Changes, Settings
 from rkrl_lab.plots.marks import Chart, Picture
 from rkrl_lab.plots.overview import overview, robust_charts
@@ -98,7 +99,7 @@ class Lab(Panel):
         For a log with no `env` they are estimates. After a failure, this raises.
         """
         with LOCK:
-            self.finish(self._fits.score(self._focus))
+            self._finish(self._fits.score(self._focus))
             rollouts = self._fits.rollouts(self._focus)
             if rollouts.pairs is None:
                 raise ValueError(rollouts.none_because)
@@ -107,7 +108,7 @@ class Lab(Panel):
     def code(self) -> str:
         """Python that makes the figure on show, or stops if it is given other data."""
         with LOCK:
-            self.require_a_picture()
+            self._require_a_picture()
             return view_code(self._rules, self.settings, self._note(self.settings))
 
     def next_settings(self, settings: Settings, changes: Changes) -> Settings:
@@ -146,7 +147,9 @@ class Lab(Panel):
 
     def idle_work(self, settings: Settings) -> Iterator[bool]:
         yield from self._fits.score(self._focus)
-        for news in zip_longest(self._fits.film(self._focus), self.send_ahead(settings)):
+        for news in zip_longest(
+            self._fits.film(self._focus), self._conversation.send_ahead(settings)
+        ):
             yield any(news)
         yield from self._fits.trace_curves(self._focus)
 
@@ -174,7 +177,7 @@ class Lab(Panel):
         self.set(autofit=True)
 
     def _note(self, settings: Settings) -> str:
-        if story := settings.get("preset"):
+        if "preset" in self._offered and (story := settings.preset):
             return PRESETS[story].story
         if settings.autofit:
             tuned = self._rules.first_settings(settings.get("task"), autofit=True)

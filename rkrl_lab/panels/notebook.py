@@ -7,6 +7,9 @@ from contextlib import contextmanager
 from IPython import get_ipython
 from IPython.display import DisplayHandle, display
 
+from rkrl_lab.plots.marks import Picture
+from rkrl_lab.plots.painter import png
+
 # The panel's style sheet hides these words and the still while the panel is there. Without its
 # kernel the panel is only an error message, which this style hides in turn.
 STILL_WORDS = """<style>
@@ -36,9 +39,9 @@ def notice(text: str) -> Iterator[None]:
         handle.update({}, raw=True)
 
 
-def show_still(png: bytes, text: str, over: DisplayHandle | None = None) -> DisplayHandle:
+def show_still(picture: Picture, text: str, over: DisplayHandle | None = None) -> DisplayHandle:
     """Add a still picture to the cell, or replace an earlier one."""
-    bundle = {"image/png": base64.b64encode(png).decode(), "text/plain": text}
+    bundle = {"image/png": base64.b64encode(png(picture, dpi=90)).decode(), "text/plain": text}
     if over:
         over.update(bundle, raw=True)
         return over

@@ -1,5 +1,6 @@
 """Charts and pictures in matplotlib. Nothing here changes its global settings."""
 
+import io
 import textwrap
 from typing import TYPE_CHECKING
 
@@ -73,6 +74,12 @@ def paint_picture(picture: Picture, figure: "Figure | None" = None) -> "Figure":
     if lines:
         figure.supxlabel(literal("\n".join(lines)), size=9, color=ROLES["ink"])
     return figure
+
+
+def png(picture: Picture, dpi: float) -> bytes:
+    file = io.BytesIO()
+    paint_picture(picture).savefig(file, format="png", dpi=dpi)
+    return file.getvalue()
 
 
 def _set_axes(chart: Chart, ax: "Axes") -> None:

@@ -48,7 +48,8 @@ class ValueScale:
         self.top = float(values.max())
         depth = self.top - np.fmin(lowest, values.min())
         self.depth = float(max(depth, 1e-3 * abs(self.top)) or 1)
-        self.unit = max(self.top - values.mean(), 1e-3 * self.depth) / 2
+        is_flat = depth < self.depth
+        self.unit = self.depth if is_flat else max(self.top - values.mean(), 1e-3 * depth) / 2
         self.span = np.log1p(self.depth / self.unit)
 
     def __call__(self, values: ArrayLike) -> Array:

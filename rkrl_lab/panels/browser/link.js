@@ -35,9 +35,11 @@ export class Link {
     this.turns = new Turns(this);
     model.on("change:_page", () => this.pageChanged());
     model.on("msg:custom", (message, buffers) => this.receive(message, buffers));
-    model.on("comm_live_update", () => this.lose());
     model.on("comm:close", () => this.lose());
-    this.kernelId = model.widget_manager?.kernel?.id;
+    this.kernel = model.widget_manager?.kernel;
+    this.kernel?.statusChanged?.connect(
+      (_, status) => /dead|restarting/.test(status) && this.lose(),
+    );
     this.turns.ask("first");
   }
 
@@ -148,15 +150,11 @@ export class Link {
 
   /** What keeps the user waiting, in words. */
   status() {
-    const kernel = this.model.widget_manager?.kernel;
-    const replaced =
-      kernel?.id !== this.kernelId ||
-      ["dead", "restarting", "autorestarting"].includes(kernel?.status ?? "");
-    if (this.kernelId && replaced && !this.gone) this.lose();
+    if (!this.gone && this.kernel?.id !== this.model.widget_manager?.kernel?.id) this.lose();
     if (this.gone) return "The kernel is gone. Run this cell again to use the panel.";
     const now = performance.now();
     if (now - Math.min(this.sent?.time ?? now, this.turns.asked[0] ?? now) > BUSY_MS) {
-      return "The kernel is busy. The panel will follow when it is free.";
+      return "The kernel is busy, or out of reach. The panel will follow when it answers.";
     }
     return this.sent && now - this.sent.time > WORKING_MS
       ? "Working…"

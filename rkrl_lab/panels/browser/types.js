@@ -140,7 +140,13 @@
  * @property {(name: string) => any} get
  * @property {(event: string, listener: (...details: any[]) => void) => void} on
  * @property {(content: object) => void} send
- * @property {{kernel?: {id: string, status: string} | null}} [widget_manager]
+ * @property {{kernel?: Kernel | null}} [widget_manager]
+ */
+
+/**
+ * @typedef {object} Kernel
+ * @property {string} id
+ * @property {{connect: (listener: (kernel: Kernel, status: string) => void) => void}} [statusChanged]
  */
 
 export {};

@@ -16,7 +16,9 @@ import { Stage } from "./stage.js";
 function keepKeys(panel, stage, signal) {
   /** @param {KeyboardEvent} event */
   const isOurs = ({ key, ctrlKey, metaKey, shiftKey }) =>
-    key === "Escape" ? Boolean(stage.enlarged) : !(ctrlKey || metaKey || (shiftKey && key === "Enter"));
+    key === "Escape"
+      ? Boolean(stage.enlarged)
+      : !(ctrlKey || metaKey || (shiftKey && key === "Enter"));
   /** @param {KeyboardEvent} event */
   const flag = (event) => {
     if (event.target instanceof Element && panel.contains(event.target)) {
