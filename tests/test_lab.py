@@ -51,7 +51,12 @@ def test_a_story_is_told_only_while_its_settings_hold(name):
     assert repr(lab.agent) == repr(expected)
     lab.set(three_d=True, episode=3)
     assert (lab.picture.note, lab.values["preset"]) == (preset.story, name)
-    for change in ({"seed": 1}, {"beta": 0.77}, {"caution": 0}, {"mismatch": 0.25}):
+    for change in (
+        {"seed": 1},
+        {"beta": 0.77},
+        {"caution": 0},
+        {"mismatch": lab.values["mismatch"] + 0.01},
+    ):
         assert lab.next_settings(lab.settings, change).preset is None
     lab.set(beta=0.77)
     assert (lab.picture.note, lab.controls["preset"].value) == ("", None)

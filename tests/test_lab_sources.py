@@ -10,7 +10,6 @@ from matplotlib import pyplot
 from PIL import Image
 
 import rkrl_lab as rk
-from rkrl_lab.experiments.search import run as search_module
 from rkrl_lab.views import fits as fits_module
 from tests.conftest import changed, random_data
 from tests.panels import page, points, small_lab, tell
@@ -196,11 +195,10 @@ def test_sources_that_do_not_suit_are_explained(data, agent):
             rk.Lab(source, **options)
 
 
+@pytest.mark.filterwarnings("ignore:Outcomes are random")
 def test_the_button_runs_autofit_in_turns_and_can_be_stopped(monkeypatch):
-    for name, value in {"LOG_TRIALS": 4, "LOG_TURNS": 300, "HEATS": (4,)}.items():
-        monkeypatch.setattr(search_module, name, value)
     monkeypatch.setattr("rkrl_lab.panels.lab.TURN_SECONDS", 0)
-    data = rk.collect(gymnasium.make("CartPole-v1"), 600)
+    data = rk.collect(gymnasium.make("FrozenLake-v1", max_episode_steps=20), 3000)
     lab, expected = rk.Lab(data), rk.autofit(data, progress=False)
     first = lab.agent
     tell(lab, press="Autofit")
@@ -213,7 +211,7 @@ def test_the_button_runs_autofit_in_turns_and_can_be_stopped(monkeypatch):
     tell(lab, press="Autofit")
     while page(lab)["job"]:
         tell(lab, turn="work")
-    assert (lab.agent.weights_ == expected.weights_).all()
+    assert repr(lab.agent) == repr(expected) != repr(first)
     assert "Autofit chose" in lab.picture.note
     assert "rk.autofit(data, seed=0)" in lab.code()
     lab.reset()

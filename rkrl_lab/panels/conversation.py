@@ -105,9 +105,10 @@ class Conversation:
                 self._take_turn(message["turn"])
                 self.panel.send({"turn": time.perf_counter() - start})
             else:
-                self._answered, self._complaint = message["id"], ""
+                self._complaint = ""
                 with self._complaining():
                     self._obey(message)
+                self._answered = message["id"]
                 self.show()
 
     def _obey(self, message: dict[str, Any]) -> None:
