@@ -130,9 +130,12 @@ def test_a_discrete_environment_opens_as_a_table():
     lab = rk.Lab(gymnasium.make("FrozenLake-v1", max_episode_steps=30), n_samples=3000)
     assert lab.agent.is_table_
     assert described(lab, "value_bandwidth")["place"] == "hidden"
-    shown = points(lab.picture.charts["robust"].named("values"))
-    shown = shown[np.isfinite(shown[:, 1])]
-    assert shown.tolist() == np.c_[lab.agent.representatives_, lab.agent.weights_].tolist()
+    chart = lab.picture.charts["robust"]
+    dots, values = points(chart.named("values")), chart.readings[0].cells[0]
+    logged = np.isfinite(values)
+    assert dots[logged, :1].tolist() == lab.agent.representatives_.tolist()
+    assert values[logged].tolist() == lab.agent.weights_.tolist()
+    assert (np.diff(dots[logged, 1][values[logged].argsort()]) >= 0).all()
     tell(lab, click=["robust", 5.2, 0])  # a hole, which no row starts from
     assert lab.values["state"] == "6"
     lab.set(seed=1, n_samples=1000)
@@ -212,7 +215,7 @@ def test_the_button_runs_autofit_in_turns_and_can_be_stopped(monkeypatch):
     while page(lab)["job"]:
         tell(lab, turn="work")
     assert repr(lab.agent) == repr(expected) != repr(first)
-    assert "Autofit chose" in lab.picture.note
+    assert "Autofit chose" in page(lab)["note"]
     assert "rk.autofit(data, seed=0)" in lab.code()
     lab.reset()
     assert (lab.agent.weights_ == first.weights_).all()

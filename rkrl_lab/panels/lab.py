@@ -132,7 +132,7 @@ class Lab(Panel):
         view, rollouts = fits.values(focus), fits.rollouts(focus)
         picture = overview(view, rollouts, _camera(settings), self._note(settings), rollouts_key)
         self._fits, self._focus = fits, focus
-        return picture
+        return replace(picture, hint=self._hint(settings))
 
     def draw_ahead(self, settings: Settings) -> Mapping[str, Chart]:
         stop = BETAS.index(settings.beta)
@@ -179,6 +179,9 @@ class Lab(Panel):
     def _note(self, settings: Settings) -> str:
         if "preset" in self._offered and (story := settings.preset):
             return PRESETS[story].story
+        return ""
+
+    def _hint(self, settings: Settings) -> str:
         if settings.autofit:
             tuned = self._rules.first_settings(settings.get("task"), autofit=True)
             if tuned.without(*VIEW) == settings.without(*VIEW):

@@ -38,7 +38,8 @@ class Screen(anywidget.AnyWidget):
             "rows": picture.grid,
             "playback": picture.playback and asdict(picture.playback),
             **{name: getattr(picture, name) for name in ("widths", "heights", "aspect")},
-            **{name: getattr(picture, name) for name in ("caption", "note", "warning")},
+            **{name: getattr(picture, name) for name in ("caption", "warning")},
+            "note": f"{picture.note} {picture.hint}".strip(),
         }
         with self.hold_sync():
             if new := [name for name in fresh if not self.has_trait(name)]:

@@ -126,7 +126,7 @@ def _symbols(mark: marks.Symbols, ax: Axes, style: Style) -> Artist:
     if mark.edge:
         style |= {"path_effects": [withStroke(linewidth=1.1, foreground=colour_of(mark.edge))]}
     x, y = np.broadcast_arrays(*np.atleast_1d(mark.x, mark.y))
-    return ax.scatter(x, y, size**2, marker=marker, lw=0, **style)
+    return ax.scatter(x, y, s=size**2, marker=marker, lw=0, **style)
 
 
 def _text(mark: marks.Text, ax: Axes, style: Style) -> list[Artist]:

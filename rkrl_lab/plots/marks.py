@@ -238,6 +238,7 @@ class Picture:
     aspect: float = 2.2  # width over height
     caption: str = ""  # what the picture shows, in a line under it
     note: str = ""
+    hint: str = ""  # about the controls, so not in a saved figure
     warning: str = ""
     playback: Playback | None = None
 

@@ -2,15 +2,17 @@
 
 import io
 import textwrap
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from rkrl_lab.plots.colours import COLOUR_MAP, ROLES
 from rkrl_lab.plots.marks import Axis, Banner, Chart, Picture
-from rkrl_lab.plots.ticks import SCALES, settled_axes
+from rkrl_lab.plots.ticks import SCALES, number, settled_axes
 
 if TYPE_CHECKING:  # a live panel needs none of these, and they are slow to import
+    import matplotlib.axis
     from matplotlib.artist import Artist
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
@@ -35,8 +37,8 @@ def paint(
     if chart.camera:
         artists += paint_relief(chart, ax)
     else:
-        for number, mark in enumerate(chart.marks):
-            artists += paint_mark(mark, ax, 2 + number / len(chart.marks))
+        for layer, mark in enumerate(chart.marks):
+            artists += paint_mark(mark, ax, 2 + layer / len(chart.marks))
     _set_axes(chart, ax)
     if chart.colour_bar is not None:
         artists.append(_colour_bar(chart, ax))
@@ -98,6 +100,8 @@ def _set_axes(chart: Chart, ax: "Axes") -> None:
 
 
 def _set_axis(ax: "Axes", along: str, given: Axis, axis: Axis) -> None:
+    from matplotlib.ticker import MaxNLocator
+
     from rkrl_lab.plots.artists import literal
 
     if axis.scale == "log":
@@ -112,12 +116,18 @@ def _set_axis(ax: "Axes", along: str, given: Axis, axis: Axis) -> None:
         if along == "x" and sum(len(text) + 1 for text in ticks.values()) > _letters(ax):
             ax.tick_params("x", labelrotation=30)
     else:  # it stays free to follow whatever else is drawn on these axes
-        side.get_major_formatter().set_useOffset(False)
-        side.get_major_formatter().set_powerlimits((-5, 9))
+        side.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10]))
+        side.set_major_formatter(partial(_tick_text, side))
     if given.limits or axis.scale not in ("linear", "log"):
         ax.set(**{f"{along}lim": axis.limits})
     side.set_label_text(literal(axis.label), size=9)
     side.labelpad = -4 if ax.name == "3d" else 2
+
+
+def _tick_text(side: "matplotlib.axis.Axis", value: float, _position: int | None) -> str:
+    """In full, with no multiplier at the axis's end for a label to cover."""
+    steps = np.diff(side.get_majorticklocs())
+    return number(value, steps[0] * (1 + 1e-6) if len(steps) else None)
 
 
 def _letters(ax: "Axes") -> int:
@@ -178,6 +188,7 @@ def _heading(chart: Chart, ax: "Axes") -> list["Artist"]:
         text = literal(textwrap.fill(chart.title, max(20, int(0.85 * _letters(ax)))))
         style = {"size": 9, "weight": "bold", "color": colour}
         artists.append(ax.set_title(text, style, pad=height, y=1))
+        ax.title.set_y(1)  # 3-D axes would lower it
     return artists
 
 

@@ -13,7 +13,7 @@ from rkrl_lab.plots.values import ValueScale, glyph_cells, policy_marks, slice_a
 from rkrl_lab.plots.worst_case import state_mark
 from rkrl_lab.views.replays import Replay
 from rkrl_lab.views.sights import Values
-from rkrl_lab.views.slices import Slice
+from rkrl_lab.views.slices import Slice, Surface
 
 Camera = tuple[float, float] | None
 TAIL = 6  # steps, behind the playing state
@@ -28,15 +28,18 @@ def surface_chart(view: Values, side: int, camera: Camera, replay: Replay | None
     """Side 0 is β = 0, and depends on no other β. Side 1 shows what β changes."""
     plane, surface = view.plane, (view.baseline, view.robust)[side]
     scale, cells = ValueScale(view.baseline.heat, view.lowest), glyph_cells(plane)
-    marks = surface_marks(plane, surface, scale, SIDES[side])
+    drawn = surface
+    if plane.is_line:  # a curve's height follows the scale, as a relief's does
+        drawn = Surface(scale(surface.heat), scale(surface.values), surface.actions)
+    marks = surface_marks(plane, drawn, scale, SIDES[side])
     for stroke in view.landmarks:
         outline = stroke_outline(stroke.ends, stroke.width, stroke.round)
         marks.append(Line(*outline.T, width=1, colour="white", alpha=0.75))
     differs = surface.actions != view.baseline.actions
-    same = policy_marks(plane, surface, view.actions, cells & ~differs)
+    same = policy_marks(plane, drawn, view.actions, cells & ~differs)
     if side:
         marks += [replace(mark, label="") for mark in same]
-        marks += policy_marks(plane, surface, view.actions, cells & differs, differing=True)
+        marks += policy_marks(plane, drawn, view.actions, cells & differs, differing=True)
         marks.append(Symbols([], [], colour="#ff9d3c", size=7, label="action differs"))
         marks += [] if plane.is_line else _paths(view)
     else:
@@ -46,18 +49,20 @@ def surface_chart(view: Values, side: int, camera: Camera, replay: Replay | None
         joined = not (plane.is_table and plane.is_line) and unbroken(
             plane, replay.states, view.angles
         )
-        y, tail = replay.values if plane.is_line else y, TAIL * replay.frames_per_step
+        y, tail = scale(replay.values) if plane.is_line else y, TAIL * replay.frames_per_step
         marks.append(
             Trail(
                 x, y, colour=SIDES[side], edge="white", length=tail, joined=joined, name="playing"
             )
         )
     x, y = plane.project(view.attack.state)
-    marks.append(state_mark(x, view.state_values[side] if plane.is_line else y))
+    marks.append(state_mark(x, scale(view.state_values[side]) if plane.is_line else y))
 
     name, camera = beta_text(view.beta * side), None if plane.is_line else camera
-    across, up = slice_axes(plane, scale)
-    if side and not (camera or plane.is_line):
+    across, up = slice_axes(plane)
+    if plane.is_line:
+        up = Axis("value", (-0.06, 1.06), scale.ticks())
+    elif side and not camera:
         up = Axis(limits=up.limits, ticks={})  # its neighbour's serve
     words = shorten_all(view.actions.names, 30)
     return Chart(

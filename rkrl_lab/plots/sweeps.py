@@ -137,7 +137,7 @@ def plot_return_map(
     ]
     is_light = means > worst + 0.55 * (best - worst)
     for cells, colour in ((is_light, "black"), (~is_light & ~np.isnan(means), "white")):
-        texts = [number(mean, 1 if abs(mean) >= 10 else None) for mean in means[cells]]
+        texts = [number(mean, min(1, np.nanmax(abs(means)) / 30) or None) for mean in means[cells]]
         if texts:
             row, column = np.nonzero(cells)
             marks.append(Text(column, row, texts, size=13, colour=colour))

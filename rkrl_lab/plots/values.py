@@ -11,7 +11,7 @@ from rkrl_lab.agent.estimator import RobustKBRL
 from rkrl_lab.plots.marks import Axis, Chart, Image, Line, Mark, Symbols
 from rkrl_lab.plots.painter import paint
 from rkrl_lab.plots.shapes import SHAPES
-from rkrl_lab.plots.ticks import number, padded, shorten, shorten_all
+from rkrl_lab.plots.ticks import number, shorten, shorten_all
 from rkrl_lab.views.actions import Actions, describe_actions
 from rkrl_lab.views.slices import Slice, Surface
 
@@ -69,7 +69,7 @@ class ValueScale:
         return ticks
 
 
-def slice_axes(plane: Slice, scale: ValueScale) -> tuple[Axis, Axis]:
+def slice_axes(plane: Slice) -> tuple[Axis, Axis]:
     """On a line, the value itself runs upwards."""
     x, y = (
         Axis(shorten(name, 44), (low, high), _table_ticks(plane, k))
@@ -77,9 +77,7 @@ def slice_axes(plane: Slice, scale: ValueScale) -> tuple[Axis, Axis]:
             zip(plane.names, plane.limits.tolist(), strict=True)
         )
     )
-    if plane.is_line:
-        y = Axis("value", padded(np.array([scale.top - scale.depth, scale.top]), margin=0.08))
-    return x, y
+    return x, Axis("value") if plane.is_line else y
 
 
 def _table_ticks(plane: Slice, k: int) -> dict[float, str] | None:
@@ -191,4 +189,4 @@ def plot_values(
     marks = surface_marks(plane, surface, scale, "nominal")
     marks += policy_marks(plane, surface, actions, glyph_cells(plane))
     bar = None if plane.is_line else scale.ticks()
-    return paint(Chart(marks, *slice_axes(plane, scale), colour_bar=bar), ax, (4.8, 4))
+    return paint(Chart(marks, *slice_axes(plane), colour_bar=bar), ax, (4.8, 4))
