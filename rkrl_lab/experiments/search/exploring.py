@@ -4,6 +4,7 @@ from collections import defaultdict
 
 import gymnasium
 import numpy as np
+from scipy.spatial import cKDTree
 
 from rkrl_lab._types import Array, Policy
 from rkrl_lab.agent.estimator import RobustKBRL
@@ -14,10 +15,11 @@ from rkrl_lab.experiments.log_simulator import LogSimulator
 from rkrl_lab.experiments.search.judging import Budget, Turns, horizon
 from rkrl_lab.experiments.spaces import action_range
 
-HOLDS = (1, 4, 16)  # steps for which a random action lasts
+HOLDS = (1, 4, 20)  # steps for which a random action lasts
 SLIPS = 0.15  # the share of a policy's steps that start a short burst of one random action
 PART = 2000  # steps between pauses
 COMPLETED_ROWS = 36_000
+RARE_ENDINGS = 50
 
 
 class Explorer:
@@ -91,7 +93,7 @@ def completed(simulator: LogSimulator, rng: np.random.Generator) -> Turns[Transi
     Actions then share their neighbours, so chance in where those lie favours none of them.
     """
     data, n = simulator.data, simulator.n_actions
-    chosen = rng.permutation(len(data))[: COMPLETED_ROWS // n]
+    chosen = _spread_out(data, COMPLETED_ROWS // n, rng)
     parts = []
     for rows in np.array_split(chosen, 1 + len(chosen) * n // (2 * PART)):
         states, actions = data.states[rows].repeat(n, axis=0), np.tile(np.arange(n), len(rows))
@@ -105,3 +107,12 @@ def completed(simulator: LogSimulator, rng: np.random.Generator) -> Turns[Transi
     if not len(states):
         return data
     return Transitions(states, actions, rewards, after, ended, data.state_names)
+
+
+def _spread_out(data: Transitions, count: int, rng: np.random.Generator) -> Array:
+    """Row numbers, drawn more often where states are sparse. A rare goal is never lost."""
+    points = data.states / (data.states.std(axis=0) + 1e-300)
+    spacing = cKDTree(points[::20]).query(points, [3])[0][:, 0]
+    wait = rng.exponential(size=len(data)) / (spacing + 1e-9) ** 1.5
+    wait[rng.permutation(np.flatnonzero(data.terminated))[:RARE_ENDINGS]] = 0
+    return wait.argsort()[:count]

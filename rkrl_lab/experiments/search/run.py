@@ -158,9 +158,12 @@ class Search:
         logs = [(yield from explorer.explore(int(EXPLORING * steps)))]
         for number, work in enumerate(ROUND_WORK):
             self.done += 0.3 / len(ROUND_WORK)
-            if number:
+            if number and self.rounds[-1].tells_apart():
                 self.stage = "gathering under the best policy"
                 logs.append((yield from explorer.follow(self.result(), int(FOLLOWING * steps))))
+            elif number:  # no policy is worth following yet
+                self.stage = "exploring"
+                logs.append((yield from explorer.explore(int(FOLLOWING * steps))))
             samples = {"logged": Transitions.concat(logs)}
             simulator = LogSimulator(samples["logged"], max_steps=horizon(env, self.max_steps))
             if not explorer.is_table:

@@ -97,8 +97,10 @@ class Round:
         starts = [Recipe(main, name, BALANCED) for name in self.metrics]
         for recipe in [*first, *starts, Recipe(main, learned, SMOOTH)]:
             yield from self.attempt(recipe)
+        spare = len(self.samples) - 1
         for count, recipe in enumerate(self._further()):
-            if count >= 3 and self.work > work:
+            # Until some candidate stands out, the other samples get their turn too.
+            if count >= (3 if self.tells_apart() else 3 + spare) and self.work > work:
                 break
             yield from self.attempt(recipe)
 
@@ -107,7 +109,7 @@ class Round:
         one, other = (trial.recipe for trial in (self.ranking() * 2)[:2])
         for settings in (COARSE, SMOOTH, FINE):
             yield one._replace(settings=settings)
-        for name in reversed(list(self.samples)):
+        for name in reversed([name for name in self.samples if name != one.samples]):
             yield self.ranking()[0].recipe._replace(samples=name)
         yield other._replace(settings=SMOOTH)
         yield other._replace(settings=FINE)
