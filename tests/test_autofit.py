@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import rkrl_lab as rk
-from rkrl_lab.experiments.search import judging
+from rkrl_lab.experiments.search import exploring, judging
 from rkrl_lab.experiments.search.recipes import LADDERS, learned_metric
 from rkrl_lab.experiments.search.run import Search
 from tests.test_log_simulator import corridor
@@ -151,6 +151,21 @@ def test_a_table_is_explored_and_solved():
     agent = autofit(env, steps=10_000, max_steps=100)
     assert agent.is_table_
     assert agent.score_.mean == rk.evaluate(agent, env, 1).mean == -13
+
+
+def test_completed_samples_try_every_action_and_keep_a_rare_goal(monkeypatch):
+    monkeypatch.setattr(exploring, "COMPLETED_ROWS", 200)
+    data = corridor(episodes=150, end=1.8)
+    assert data.terminated.mean() < 0.01
+    turns = exploring.completed(rk.LogSimulator(data), np.random.default_rng(0))
+    with pytest.raises(StopIteration) as stop:  # noqa: PT012
+        while True:
+            next(turns)
+    made = stop.value.value
+    assert made.terminated.sum() >= 0.8 * data.terminated.sum() > 0
+    assert np.array_equal(made.states[::2], made.states[1::2])
+    steps = (made.next_states - made.states).ravel()
+    assert steps == pytest.approx(np.where(made.actions == "on", 0.1, -0.1))
 
 
 def test_a_task_starts_from_its_own_settings():

@@ -132,6 +132,7 @@ def test_a_table_gives_the_empirical_return():
     data = rk.collect(env, 40_000)
     simulator = rk.LogSimulator(data[::-1], max_steps=100)
     assert simulator.starts.tolist() == [[0]]
+    assert not simulator.doubts
     agent = rk.RobustKBRL(beta=0).fit(data)
     success = np.zeros(16)  # by dynamic programming on the rows of the agent's actions
     rows = data[agent.predict(data.states) == data.actions]

@@ -45,10 +45,11 @@ class TableSteps:
         samples = self.samples
         is_random = len(samples) > len(samples.site_states)
         # Rows of weight 1 are single tries. Other weights may stand for any number of them.
-        tries = np.median(samples.site_weights) if (samples.data.weights == 1).all() else np.inf
-        if is_random and tries < FEW_TRIES:
+        are_tries = (samples.data.weights == 1).all()
+        tries = np.median(samples.site_weights) / samples.weights.sum() * len(samples.data)
+        if is_random and are_tries and tries < FEW_TRIES:
             yield (
-                f"Outcomes are random, and the log tries a typical state and action {tries:g} "
+                f"Outcomes are random, and the log tries a typical state and action {tries:.0f} "
                 "times: it misses rare outcomes, and flatters a policy that was fitted to it."
             )
 

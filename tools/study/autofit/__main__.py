@@ -9,16 +9,16 @@ from joblib import Parallel, delayed
 from tools.study.autofit import problems, rivals, runs, tables
 
 DOCS = Path(__file__).parents[3] / "docs"
-SEEDS, SIMULATOR_SEEDS, RIVAL_SEEDS = range(10), range(3), range(1)
-CASES = problems.LOGS + [("environment", name) for name in (*problems.RANDOM, *problems.TABLES)]
+ENVIRONMENTS = [("environment", name) for name in (*problems.RANDOM, *problems.TABLES)]
 CQL = [("CQL, α = 1", *log) for log in problems.LOGS]
 CQL += [("CQL, α = 0.1", *log) for log in problems.LOGS if log[0] == "random log"]
 PARTS = {  # what to run, on which cases, for which seeds
-    "targets": (runs.autofit, CASES, SEEDS),
-    "simulator": (runs.simulator, problems.LOGS, SIMULATOR_SEEDS),
+    "logs": (runs.autofit, problems.LOGS, range(10)),
+    "environments": (runs.autofit, ENVIRONMENTS, range(10, 20)),
+    "simulator": (runs.simulator, problems.LOGS, range(3)),
     "unseen": (runs.unseen, [(name,) for name in problems.UNSEEN], range(1)),
-    "fqi": (rivals.rival, [("FQI", *log) for log in problems.LOGS], RIVAL_SEEDS),
-    "cql": (rivals.rival, CQL, RIVAL_SEEDS),
+    "fqi": (rivals.rival, [("FQI", *log) for log in problems.LOGS], range(1)),
+    "cql": (rivals.rival, CQL, range(1)),
 }
 
 

@@ -25,8 +25,8 @@ def _cases(table):
         yield {"from": source, "environment": name}, rows
 
 
-def targets(table):
-    for where, rows in _cases(table):
+def targets(logs, environments):
+    for where, rows in _cases(pd.concat([logs, environments])):
         target, mean = TARGETS[where["from"]][where["environment"]], rows.true.mean()
         seconds = rows.cpu_seconds
         result = f"{_number(mean)} ± {margin(rows.true.to_numpy()):.2g}"
@@ -55,7 +55,7 @@ def unseen(table):
 
 def rivals(ours, fqi, cql):
     table = pd.concat([ours.assign(method="autofit"), fqi, cql])
-    table = table[(table.source != "environment") & table.seed.isin(fqi.seed)]
+    table = table[table.seed.isin(fqi.seed)]
     for where, rows in _cases(table):
         means = rows.groupby("method")[["true", "cpu_seconds"]].mean()
         cells = {m: f"{x.true:.0f} in {x.cpu_seconds:.0f} s" for m, x in means.iterrows()}
