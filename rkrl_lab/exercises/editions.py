@@ -35,7 +35,8 @@ def write_editions(folder: Path, seed: int) -> None:
     }
     for target, notebooks in editions.items():
         target.mkdir(parents=True)
-        shutil.copyfile(course / "cart_log.csv", target / "cart_log.csv")
+        for table in ("cart_log.csv", "paper_rows.csv"):
+            shutil.copyfile(course / table, target / table)
         for name, notebook in notebooks.items():
             nbformat.write(notebook, target / name)
     (folder / "nbgrader_config.py").write_text(CONFIG, encoding="utf-8")
