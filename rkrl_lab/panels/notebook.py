@@ -13,7 +13,9 @@ from rkrl_lab.plots.painter import png
 # The panel's style sheet hides these words and the still while the panel is there. Without its
 # kernel the panel is only an error message, which this style hides in turn.
 STILL_WORDS = """<style>
-.jp-OutputArea-child:has(+ * .rkrl-still):not(:has(.rkrl-panel)) { display: none; }
+.jp-OutputArea-child:has(+ .jp-OutputArea-child .rkrl-still):not(:has(.rkrl-panel)) {
+  display: none;
+}
 </style><p class="rkrl-still"><em>A still picture: run this notebook to use the panel.</em></p>"""
 
 

@@ -4,6 +4,7 @@ import { html, write } from "./dom.js";
 import { INPUTS } from "./inputs.js";
 
 /** @import { Input } from "./inputs.js" */
+/** @import { Page } from "./types.js" */
 /** @import { Link } from "./link.js" */
 
 /** Make these the children, without moving one that has the focus. @param {Element} parent @param {Element[]} children */
@@ -18,6 +19,8 @@ export class Desk {
   /** @param {Link} link @param {HTMLElement} panel */
   constructor(link, panel) {
     this.link = link;
+    /** @type {Page | undefined} */
+    this.page = undefined;
     /** @type {Map<string, Input & {made: string}>} */
     this.inputs = new Map();
     /** @type {HTMLButtonElement[]} */
@@ -54,8 +57,11 @@ export class Desk {
         input.element.dataset.control = key;
         this.inputs.set(key, input);
       }
-      input.show(link.value(key));
+      // A move that the kernel refused must be undone, so each of its answers shows all again.
+      if (link.page !== this.page || link.wanted(key) !== undefined) input.show(link.value(key));
     }
+    if (link.page === this.page) return;
+    this.page = link.page;
     const elementOf = (/** @type {string} */ key) =>
       /** @type {Input} */ (this.inputs.get(key)).element;
     const shown = controls.filter(({ place }) => place !== "hidden");

@@ -24,6 +24,7 @@ export class Figure {
     /** @type {Map<Mark, SVGElement>} */
     this.groups = new Map();
     this.frame = 0;
+    this.isPassing = false;
     this.room = { width: 0, height: 0, unit: 1, font: "" };
     this.title = html("b");
     this.subtitle = html("span", { class: "rk-subtitle" });
@@ -34,15 +35,18 @@ export class Figure {
       title: "Enlarge this view",
       "aria-label": "Enlarge",
     });
-    this.plot = html("div", { class: "rk-plot" });
+    this.axes = html("div", { class: "rk-frame" });
+    this.axesKey = "";
+    this.plot = html("div", { class: "rk-plot" }, this.axes);
     this.cross = svg("circle", { class: "rk-cross" });
     const heading = html("figcaption", {}, this.title, this.subtitle, this.legend, this.enlarge);
     this.element = html("figure", { "data-chart": name }, heading, this.plot);
   }
 
-  /** @param {Chart} chart */
-  show(chart) {
+  /** @param {Chart} chart @param {boolean} isPassing */
+  show(chart, isPassing) {
     if (chart === this.chart) return;
+    this.isPassing = isPassing;
     this.chart = chart;
     write(this.title, chart.title);
     write(this.subtitle, chart.subtitle);
@@ -69,39 +73,59 @@ export class Figure {
   }
 
   paint() {
-    const { chart } = this;
+    const { chart, plot, axes } = this;
     const { width, height, unit, font } = this.room;
     if (!chart || !width || !height) return;
     const image = chart.marks.find((mark) => mark.kind === "Image");
-    const drawing = svg("svg", {
-      width,
-      height,
-      role: "img",
-      "aria-label": `${chart.title} ${chart.subtitle}`,
-    });
+    const camera = chart.camera && (this.camera ?? chart.camera);
+    for (const child of [...plot.children]) if (child !== axes) child.remove();
     let space;
-    if (chart.camera && image) {
+    if (camera && image) {
       // One with no colour bar leaves the same room, so that two reliefs are of one size.
       const margin = chart.colour_bar ? rightMargin(chart, unit, font) : 44 * unit;
       const left = chart.colour_bar ? 0 : margin / 2;
       const box = { left, top: 4 * unit, width: width - margin, height: height - 12 * unit };
-      space = reliefSpace(chart, image, this.camera ?? chart.camera, box, unit);
-      const floor = svg("svg", { width, height }, reliefAxes(chart, space, font));
-      this.plot.replaceChildren(floor, raisedHeat(image, space, width, height), drawing);
+      const relief = reliefSpace(chart, image, camera, box, unit);
+      this.paintAxes(chart, relief, () => [reliefAxes(chart, relief, font)]);
+      plot.append(raisedHeat(image, relief, width, height));
+      space = relief;
     } else {
-      space = flatSpace(chart, width, height, unit, font);
-      this.plot.replaceChildren(...(image ? [flatHeat(image, space)] : []), drawing);
-      if (chart.frame) drawing.append(flatAxes(chart, space, font, width));
+      const flat = flatSpace(chart, width, height, unit, font);
+      this.paintAxes(chart, flat, () => (chart.frame ? [flatAxes(chart, flat, font, width)] : []));
+      if (image) plot.prepend(flatHeat(image, flat));
+      space = flat;
     }
-    if (chart.colour_bar) {
-      const { ramp, labels } = colourBar(chart.colour_bar, space);
-      this.plot.append(ramp);
-      drawing.append(labels);
-    }
-    this.space = space;
-    this.paintMarks(chart, space, drawing);
+    const label = `${chart.title} ${chart.subtitle}`;
+    const drawing = svg("svg", { width, height, role: "img", "aria-label": label });
+    this.space = { ...space, isPassing: this.isPassing };
+    plot.append(drawing);
+    this.paintMarks(chart, this.space, drawing);
     drawing.append(this.cross);
     this.showFrame(this.frame);
+  }
+
+  /**
+   * Text is slow to lay out, so the axes stay for as long as they are the same.
+   * @param {Chart} chart @param {Space} space @param {() => SVGElement[]} make
+   */
+  paintAxes({ x, y, colour_bar, frame, grid, camera }, space, make) {
+    const key = JSON.stringify([
+      x,
+      y,
+      colour_bar,
+      frame,
+      grid,
+      camera,
+      this.camera,
+      space.box,
+      this.room,
+    ]);
+    if (key === this.axesKey) return;
+    this.axesKey = key;
+    const { width, height } = this.room;
+    const bar = colour_bar && colourBar(colour_bar, space);
+    const lines = svg("svg", { width, height }, ...make(), ...(bar ? [bar.labels] : []));
+    this.axes.replaceChildren(lines, ...(bar ? [bar.ramp] : []));
   }
 
   /** @param {Chart} chart @param {Space} space @param {SVGElement} drawing */

@@ -30,7 +30,8 @@ export function flatHeat(image, space) {
     const row = rows - 1 - Math.floor(cell / columns);
     pixels.data.set(cellColour(image, cell), 4 * (row * columns + (cell % columns)));
   }
-  canvas.getContext("2d")?.putImageData(pixels, 0, 0);
+  // In memory, since a canvas on the graphics card is slow to make.
+  canvas.getContext("2d", { willReadFrequently: true })?.putImageData(pixels, 0, 0);
   const [left, top] = space.place(image.box[0], image.box[3]);
   const [right, bottom] = space.place(image.box[1], image.box[2]);
   canvas.style.cssText = `left: ${left}px; top: ${top}px; width: ${right - left}px;
@@ -103,26 +104,22 @@ export function raisedHeat(image, space, width, height) {
   const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
   pen.scale(sharpness, sharpness);
   pen.lineJoin = "round";
-  /** A corner is as high as the mean of the cells that meet there. @param {number} row @param {number} column */
-  const corner = (row, column) => {
-    const levels = [row - 1, row]
-      .flatMap((r) =>
-        [column - 1, column].map((c) =>
-          level(
-            image,
-            Math.min(rows - 1, Math.max(0, r)) * columns + Math.min(columns - 1, Math.max(0, c)),
-          ),
-        ),
-      )
-      .filter(Number.isFinite);
-    return space.project(
-      column / columns,
-      row / rows,
-      levels.reduce((a, b) => a + b, 0) / levels.length,
-    );
-  };
-  const corners = Array.from({ length: (rows + 1) * (columns + 1) }, (_, k) =>
-    corner(Math.floor(k / (columns + 1)), k % (columns + 1)),
+  // A corner is as high as the mean of the cells that meet there.
+  const [sums, counts] = [0, 1].map(() => new Float64Array((rows + 1) * (columns + 1)));
+  const steps = [0, 1, columns + 2, columns + 1]; // from a cell's first corner to each of them
+  for (const cell of space.cells) {
+    const [first, height] = [cell + Math.floor(cell / columns), level(image, cell)];
+    for (const step of Number.isNaN(height) ? [] : steps) {
+      sums[first + step] += height;
+      counts[first + step] += 1;
+    }
+  }
+  const corners = Array.from(sums, (sum, k) =>
+    space.project(
+      (k % (columns + 1)) / columns,
+      Math.floor(k / (columns + 1)) / rows,
+      sum / counts[k],
+    ),
   );
   for (const cell of space.cells) {
     const [red, green, blue, opacity] = cellColour(image, cell);
@@ -131,9 +128,7 @@ export function raisedHeat(image, space, width, height) {
     const faded = [red, green, blue].map((part) => 200 + ((part - 200) * opacity) / 255);
     pen.fillStyle = pen.strokeStyle = `rgb(${faded.join(" ")})`;
     pen.beginPath();
-    for (const k of [first, first + 1, first + columns + 2, first + columns + 1]) {
-      pen.lineTo(corners[k][0], corners[k][1]);
-    }
+    for (const step of steps) pen.lineTo(corners[first + step][0], corners[first + step][1]);
     pen.closePath();
     pen.fill();
     pen.stroke(); // or seams show between the cells

@@ -75,12 +75,16 @@ export class Link {
     );
   }
 
-  /** @param {string} name @returns {{chart?: Chart, stale: boolean}} */
+  /** @param {string} name @returns {{chart?: Chart, stale: boolean, isPassing: boolean}} */
   chart(name) {
     const { charts, ahead, error } = this.page;
     const bytes = this.frame?.[name] ?? (charts.includes(name) && this.model.get(`_chart ${name}`));
     const stale = !bytes || Boolean(error) || (this.isAhead && ahead.lagging.includes(name));
-    return { chart: bytes ? unpack(bytes) : undefined, stale };
+    return {
+      chart: bytes ? unpack(bytes) : undefined,
+      stale,
+      isPassing: Boolean(this.frame?.[name]),
+    };
   }
 
   /** @param {Changes} changes @param {number} rest Milliseconds to wait for more. */

@@ -49,9 +49,9 @@ export function filling(mark, unit) {
 }
 
 /** One path for all the things of a mark, or one each if they answer the pointer.
- * @param {Mark} mark @param {string[]} paths @param {string} style */
-function things(mark, paths, style) {
-  if (!(mark.tips.length || mark.keys.length || mark.sets.length)) {
+ * @param {Mark} mark @param {string[]} paths @param {string} style @param {Space} space */
+function things(mark, paths, style, { isPassing }) {
+  if (isPassing || !(mark.tips.length || mark.keys.length || mark.sets.length)) {
     return [svg("path", { d: paths.join(""), style })];
   }
   return paths.map((d, item) => {
@@ -102,13 +102,14 @@ export const STILL_MARKS = {
     const d = through(placesOf(mark, space));
     return [svg("path", { d: d && `${d}Z`, style })];
   },
-  Bars(mark, { place }) {
+  Bars(mark, space) {
+    const { place } = space;
     const paths = Array.from(mark.x, (x, k) => {
       const [left, bottom] = place(x - mark.width / 2, 0);
       const [right, top] = place(x + mark.width / 2, mark.y[k]);
       return `M${left},${bottom}V${top}H${right}V${bottom}Z`;
     });
-    return things(mark, paths, `fill: ${colour(mark.colour)}`);
+    return things(mark, paths, `fill: ${colour(mark.colour)}`, space);
   },
   Arrows(mark, space) {
     const paths = placesOf(mark, space).map((tail, k) =>
@@ -119,6 +120,7 @@ export const STILL_MARKS = {
       mark,
       paths,
       `fill: ${ink}; stroke: ${ink}; stroke-width: ${mark.width * space.unit}px`,
+      space,
     );
   },
   Symbols(mark, space) {
@@ -131,6 +133,7 @@ export const STILL_MARKS = {
         mark,
         points.map((point, k) => outline(shape, point, sizeOf(k))),
         style,
+        space,
       );
     }
     return points.flatMap(([x, y], k) =>

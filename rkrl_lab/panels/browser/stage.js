@@ -39,10 +39,10 @@ export class Stage {
     const camera = turning ? /** @type {Point} */ (String(turning).split(",").map(Number)) : null;
     for (const name of names) {
       const figure = this.figures.get(name) ?? this.add(name);
-      const { chart, stale } = link.chart(name);
+      const { chart, stale, isPassing } = link.chart(name);
       const turned = String(camera) !== String(figure.camera) && chart === figure.chart;
       figure.camera = camera;
-      if (chart) figure.show(chart);
+      if (chart) figure.show(chart, isPassing);
       if (turned && chart?.camera) figure.paint();
       figure.element.classList.toggle("rk-stale", stale);
       if (chart?.camera || chart?.marks.some((mark) => mark.handle)) figure.plot.tabIndex = 0;
@@ -83,6 +83,7 @@ export class Stage {
     style.gridTemplateRows = rows.map((_, k) => `auto ${track(page.heights, k)}`).join(" ");
     this.element.style.setProperty("--aspect", String(page.aspect));
     this.grid.classList.toggle("rk-enlarged", view.length > 0);
+    this.element.classList.toggle("rk-tall", page.rows.length > 1);
     this.grid.classList.toggle("rk-single", page.rows.flat().length === 1);
     for (const [name, { element, enlarge }] of this.figures) {
       const top = rows.findIndex((row) => row.includes(name));

@@ -132,6 +132,7 @@
  * @property {(left: number, top: number) => Point | null} pick The inverse, or null outside.
  * @property {{left: number, top: number, width: number, height: number}} box
  * @property {number} unit Screen pixels in one pixel of a mark's size.
+ * @property {boolean} [isPassing] In a drag, where marks need not answer the pointer.
  */
 
 /**

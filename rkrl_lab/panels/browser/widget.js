@@ -76,7 +76,8 @@ function renderPanel(link, el) {
 
   const showStatus = () => {
     write(status, link.status());
-    panel.dataset.frames = String(link.family === link.page.ahead.family ? link.frames.size : 0);
+    const frames = String(link.family === link.page.ahead.family ? link.frames.size : 0);
+    if (panel.dataset.frames !== frames) panel.dataset.frames = frames;
   };
   const update = () => {
     const { page } = link;
