@@ -137,7 +137,9 @@ def test_the_paths_follow_the_nominal_and_the_worst_transitions(lab):
         actions = [2, *agent.predict(path[1:-1])]
         cases = [agent.worst_case(*step) for step in zip(path, actions, strict=False)]
         means = [getattr(case, side) @ agent.data_.next_states[case.samples] for case in cases]
-        assert path == pytest.approx(np.array([STATE, *means]))
+        centres = [case.nominal @ agent.data_.states[case.samples] for case in cases]
+        assert path[0].tolist() == STATE
+        assert np.diff(path, axis=0) == pytest.approx(np.subtract(means, centres))
         ends.append(agent.value(path[-1])[0])
     assert ends[1] < ends[0]
 

@@ -109,9 +109,7 @@ def make_controls(opening: Opening, field: str | None, distinct: int) -> dict[st
             live=False,
         ),
         **_mismatch(opening, field),
-        "gamma": Slider(
-            "Discount γ", "How much the future counts.", float(agent.gamma), GAMMAS, **more
-        ),
+        "gamma": Slider("Discount γ", "The future's weight.", float(agent.gamma), GAMMAS, **more),
         "value_neighbors": slider(
             "Value neighbours K",
             "Of Φ. 1 is state aggregation.",
@@ -130,9 +128,7 @@ def make_controls(opening: Opening, field: str | None, distinct: int) -> dict[st
             1,
             **more,
         ),
-        "caution": slider(
-            "Caution", "A larger ball where data are thin.", agent.caution, 0, 4, 0.1, **more
-        ),
+        "caution": slider("Caution", "More β on thin data.", agent.caution, 0, 4, 0.1, **more),
         "n_samples": slider(
             "Samples", "Transitions to learn from.", problem.n_samples, 1000, 120_000, 1000, **more
         ),

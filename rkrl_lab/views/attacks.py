@@ -48,9 +48,10 @@ def wrapped(values: Array, angles: Sequence[int]) -> Array:
 def _path(
     agent: RobustKBRL, state: Array, first: WorstCase, side: str, angles: Sequence[int]
 ) -> Array:
-    """Each step goes to the mean next state under one side's weights, and the policy acts again.
+    """Each step runs from the samples' nominal centre to their mean next state on one side.
 
-    A table's states cannot be averaged, so there it goes to the likeliest.
+    Going to that mean itself would drift to wherever the samples are dense. A table's states
+    cannot be averaged, so there it goes to the likeliest.
     """
     data, path = agent.data_, [state]
     case: WorstCase | None = first
@@ -60,7 +61,9 @@ def _path(
             weights = np.arange(len(weights)) == weights.argmax()
             state = outcomes[weights][0]
         else:
-            state = wrapped(state + weights @ wrapped(outcomes - state, angles), angles)
+            off_centre = case.nominal @ wrapped(data.states[case.samples] - state, angles)
+            step = weights @ wrapped(outcomes - state, angles) - off_centre
+            state = wrapped(state + step, angles)
         path.append(state)
         if len(path) > PATH_STEPS or weights @ data.terminated[case.samples] > 0.5:
             break

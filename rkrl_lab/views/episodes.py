@@ -73,6 +73,7 @@ def curve(scores: Scores) -> Curve:
 
 
 def typical_episode(runs: Sequence[Evaluation]) -> int:
-    """The one whose returns lie nearest to both policies' medians."""
-    gaps = [abs(run.returns - np.median(run.returns)) for run in runs]
+    """The one whose two returns, and their difference, lie nearest to the medians."""
+    first, second = (run.returns for run in runs)
+    gaps = [abs(values - np.median(values)) for values in (first, second, second - first)]
     return int(np.argmin(sum(gap / (gap.mean() or 1) for gap in gaps)))

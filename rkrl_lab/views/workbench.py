@@ -161,7 +161,8 @@ def _first_view(problem: Problem, data: Transitions, is_table: bool) -> View:
     if is_table:
         row = np.argmin(np.where(data.weights > 0, abs(data.states - middle).sum(axis=1), np.inf))
         return View(tuple(data.states[row]), int(data.action_numbers[row]), axes)
-    return View(tuple(map(rounded, middle, spreads / 10)), 0, axes)
+    precisions = spreads / 10 * (middle % 1 != 0)  # a whole number may be a state's name
+    return View(tuple(map(rounded, middle, precisions)), 0, axes)
 
 
 def _fit(agent: RobustKBRL, parameters: Mapping[str, Any], data: Transitions) -> RobustKBRL:

@@ -16,7 +16,7 @@ from tools.benchmarks.release import ROOT, released
 from tools.benchmarks.timing import show
 
 TASKS = ("puddle_world", "acrobot", "double_pole")
-STARTS, MOVES, MEMORY_MOVES = 3, 7, 40
+STARTS, MOVES, MEMORY_MOVES = 3, 5, 40
 CELL = """import os, sys
 sys.path.insert(0, {folder!r})
 print("process", os.getpid())
@@ -119,9 +119,10 @@ def new_moves(page, times):
     settle(page)
     for number in range(MOVES):
         sign = (-1) ** number
+        jupyterlab.settled(page.locator(".rkrl-panel"))
         times["representatives"] += move("representatives", sign)
         times["beta"] += move("beta", 3 * sign)  # no frame has been sent ahead yet
-        page.wait_for_timeout(300)
+        page.wait_for_timeout(300)  # the next move cuts into the background work
         moved = move("value_bandwidth", sign, len(BETAS))
         for name, milliseconds in zip(("value_bandwidth", "rollout", "frames"), moved, strict=True):
             times[name].append(milliseconds)
