@@ -3,34 +3,46 @@
 import argparse
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
 
 from tools.study import design, experiments, figures, tables
+from tools.study.paper import paper
 
-DOCS = Path(__file__).parents[2] / "docs"
+ROOT = Path(__file__).parents[2]
+PARTS = {part.__name__: part for part in (paper, *experiments.ALL)}
+
+
+def rows_file(root, part):
+    """The paper's rows lie beside the notebook that reads them, so that the wheel has both."""
+    return root / ("notebooks/paper_rows.csv" if part == "paper" else f"docs/results/{part}.csv")
+
+
+def run(root, parts, scale):
+    for name in parts:
+        start, path = time.perf_counter(), rows_file(root, name)
+        table = PARTS[name](scale).drop(columns="margin", errors="ignore")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        table.to_csv(path, index=False, float_format="%.6g")
+        print(f"{name}: {len(table)} rows in {time.perf_counter() - start:.0f} s", flush=True)
+    figures.draw_all(root / "docs/results")
+    page = (ROOT / "docs/results.md").read_text(encoding="utf-8")
+    (root / "docs/results.md").write_text(tables.fill(page, root / "docs/results"), "utf-8")
 
 
 def main():
-    parts = {part.__name__: part for part in experiments.ALL}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="a tiny run, into a scratch folder")
-    parser.add_argument("--only", nargs="*", choices=parts, help="rerun these; reuse other tables")
+    size = parser.add_mutually_exclusive_group()
+    size.add_argument("--quick", action="store_true", help="a tiny run, into a scratch folder")
+    size.add_argument("--only", nargs="*", choices=PARTS, help="rerun these; reuse other rows")
+    parser.add_argument("--jobs", type=int, default=-1, help="workers; by default one a core")
     options = parser.parse_args()
-    if options.quick and options.only is not None:
-        parser.error("--quick has no earlier tables to reuse, so it cannot go with --only")
-
-    with tempfile.TemporaryDirectory() as scratch:
-        docs = Path(scratch) if options.quick else DOCS
-        folder, scale = docs / "results", design.QUICK if options.quick else design.Scale()
-        folder.mkdir(exist_ok=True)
-        for name in parts if options.only is None else options.only:
-            start = time.perf_counter()
-            table = parts[name](scale).drop(columns="margin", errors="ignore")
-            table.to_csv(folder / f"{name}.csv", index=False, float_format="%.6g")
-            print(f"{name}: {len(table)} rows in {time.perf_counter() - start:.0f} s", flush=True)
-        figures.draw_all(folder)
-        page = tables.fill((DOCS / "results.md").read_text(encoding="utf-8"), folder)
-        (docs / "results.md").write_text(page, encoding="utf-8")
+    if options.quick:
+        with tempfile.TemporaryDirectory() as scratch:
+            run(Path(scratch), PARTS, design.QUICK)
+    else:
+        parts = PARTS if options.only is None else options.only
+        run(ROOT, parts, replace(design.Scale(), jobs=options.jobs))
 
 
 if __name__ == "__main__":

@@ -2,7 +2,9 @@
 
 import re
 
+import numpy as np
 import pandas as pd
+from scipy.stats import t
 
 import rkrl_lab as rk
 from rkrl_lab.experiments.presets import PRESETS
@@ -13,37 +15,60 @@ def versus(rows):
     return rk.compare(rows[rows.beta > 0], rows[rows.beta == 0])
 
 
-def _cells(result):
+def confirmed(table):
+    """Each comparison on the confirming seeds, with Bonferroni's allowance for their number."""
+    rows = table[table.seed.isin(design.Scale().confirming)]
+    returns = rows.pivot_table("mean_return", ["tuned_on", "system", "seed"], rows.beta > 0)
+    gains = (returns[True] - returns[False]).groupby(["tuned_on", "system"])
+    margin = t.ppf(1 - 0.025 / gains.ngroups, gains.size() - 1) * gains.sem()
+    low, high = gains.mean() - margin, gains.mean() + margin
+    verdict = np.select([low > 0, high < 0], ["better", "worse"], "tie")
+    return pd.DataFrame({"difference": gains.mean(), "low": low, "high": high, "verdict": verdict})
+
+
+def _interval(result, digits=1):
+    return "{:+.{n}f} [{:.{n}f}, {:.{n}f}]".format(*result[["difference", "low", "high"]], n=digits)
+
+
+def _cells(result, digits=1):
     return {
-        "β = 0": f"{result.baseline:.1f}",
-        "β > 0": f"{result.candidate:.1f}",
-        "difference [95%]": f"{result.difference:+.1f} [{result.low:.1f}, {result.high:.1f}]",
+        "β = 0": f"{result.baseline:.{digits}f}",
+        "β > 0": f"{result.candidate:.{digits}f}",
+        "difference [95%]": _interval(result, digits),
         "β > 0 is": result.verdict,
     }
 
 
+def _sides(rows):
+    return rows.drop_duplicates("beta").sort_values("beta").itertuples()
+
+
 def _chosen(rows):
-    sides = rows.drop_duplicates("beta").sort_values("beta")
-    columns = ["beta", "value_bandwidth_scale", "model_bandwidth_scale"]
-    return " and ".join("({:g}, {:g}, {:g})".format(*side) for side in sides[columns].to_numpy())
+    return " and ".join(
+        f"({side.beta:g}, {side.value_bandwidth_scale:g}, {side.model_bandwidth_scale:g})"
+        for side in _sides(rows)
+    )
 
 
 def defaults(table):
-    for task, rows in table.groupby("task", sort=False):
+    for (task, system), rows in table.groupby(["task", "system"], sort=False):
+        where = {"task": task, "tested on": system, "β": f"{rows.beta.max():g}"}
         worst = rows[rows.beta > 0].mean_return.min()
-        cells = _cells(versus(rows).iloc[0])
-        yield {"task": task, "β": f"{rows.beta.max():g}", **cells, "worst seed": f"{worst:.1f}"}
+        yield where | _cells(versus(rows).iloc[0]) | {"worst seed at β > 0": f"{worst:.1f}"}
 
 
 def targets(table):
-    scores, longest = table.acrobot_v1, design.Scale().long_run
+    scores, steps = (
+        table.mean_return[table.test == name] for name in ("acrobot_v1", "long_balance")
+    )
+    longest = design.Scale().long_run
     yield {
-        "test": "Acrobot agent on Gymnasium's `Acrobot-v1`, 50 episodes a seed",
-        "result": f"mean {scores.mean():.1f}, worst seed {scores.min():.1f}",
+        "test": "The Acrobot agent on Gymnasium's `Acrobot-v1`",
+        "result": f"mean return {scores.mean():.1f}, worst seed {scores.min():.1f}",
     }
     yield {
         "test": f"Upright poles from θ₁ = 4.5° at rest, without noise, for {longest:,} steps",
-        "result": f"{(table.steps_balanced == longest).sum()} of {len(table)} seeds",
+        "result": f"they stay up on {(steps == longest).sum()} of {len(steps)} seeds",
     }
 
 
@@ -67,35 +92,78 @@ def verdicts(table):
         yield {"task": task, **names, "ties": (found == "tie").sum()}
 
 
+def links(table):
+    again, first = confirmed(table), table[table.seed.isin(design.Scale().report)]
+    for (system, tuned_on), rows in first.groupby(["system", "tuned_on"]):
+        where = {
+            "tested on": system,
+            "both tuned on": "training" if tuned_on == "training" else "that robot",
+        }
+        result = again.loc[tuned_on, system]
+        repeat = {"on seeds 300 to 359": f"{_interval(result)} {result.verdict}"}
+        yield where | {"chosen": _chosen(rows)} | _cells(versus(rows).iloc[0]) | repeat
+
+
 def acrobot_regimes(table):
     for (regime, system), rows in table.groupby(["regime", "system"], sort=False):
-        first, again = (_cells(versus(part).iloc[0]) for _, part in rows.groupby("confirming"))
-        repeat = f"{again['difference [95%]']} {again['β > 0 is']}"
         where = {"regime": regime, "tested on": system, "β": f"{rows.beta.max():g}"}
-        yield where | first | {"on seeds 20 to 59": repeat}
+        yield where | _cells(versus(rows).iloc[0])
 
 
-def baselines(table):
-    policies = ["random", "LQR", "β = 0", "default β", "extra trees"]
+def paper(table, stop_early=False):
+    chosen = table[(table.stage != "grid") & (table.stop_early == stop_early)]
+    for (task, m), rows in chosen.groupby(["task", "representatives"]):
+        same, fresh = (versus(rows[rows.stage == f"{s} seeds"]) for s in ("same", "fresh"))
+        for noise in fresh.index[[0, -1]]:
+            where = {"task": task, "m": m, "β": f"{rows.beta.max():g}", "noise": f"{noise:g}"}
+            best = f"{same.baseline[noise]:.0f} → {same.candidate[noise]:.0f}"
+            yield where | {"best of the grid": best} | _cells(fresh.loc[noise], digits=0)
+
+
+def paper_stopped_early(table):
+    return paper(table, stop_early=True)
+
+
+def paper_wins(table):
+    for (task, m), rows in table[table.stage == "again"].groupby(["task", "representatives"]):
+        twin = table[(table.stage == "twin") & (table.task == task) & (table.representatives == m)]
+        rivals = {"the plain side's choice": rows[rows.beta == 0], "its twin": twin}
+        for name, rival in rivals.items():
+            result = rk.compare(rows[rows.beta > 0], rival).iloc[-1]
+            yield {"task": task, "m": m, "against": name} | _cells(result, digits=0)
+
+
+def baselines(table, trees, agents):
+    forests = design.Scale().forests
     for (task, system), rows in table.groupby(["task", "system"], sort=False):
-        means = rows.groupby("policy").mean_return.mean()
-        cells = {p: f"{means[p]:.1f}" if p in means else "" for p in policies}
-        alike = rows[(rows.policy == "β = 0") & rows.seed.isin(design.Scale().forests)]
-        cells["β = 0 on the trees' seeds"] = f"{alike.mean_return.mean():.1f}"
+        forest, agent = (x[(x.task == task) & (x.system == system)] for x in (trees, agents))
+        plain = agent[agent.beta == 0]
+        columns = {
+            "random": rows[rows.policy == "random"],
+            "LQR": rows[rows.policy == "LQR"],
+            "β = 0": plain,
+            "extra trees, 3 seeds": forest,
+            "β = 0 on those 3": plain[plain.seed.isin(forests)],
+        }
+        cells = {k: f"{x.mean_return.mean():.1f}" if len(x) else "" for k, x in columns.items()}
         yield {"task": task, "tested on": system, **cells}
 
 
 def markdown(rows):
+    if not rows:
+        return ""
     lines = [rows[0].keys(), ["---"] * len(rows[0]), *(row.values() for row in rows)]
     return "".join(f"| {' | '.join(map(str, line))} |\n" for line in lines)
 
 
-def fill(page, folder):
-    """The page, with the table after each `<!-- maker from file.csv -->` made anew."""
+def fill(page, folder, makers=None):
+    """The page, with the table after each `<!-- maker from a.csv b.csv -->` made anew."""
 
     def table(match):
-        rows = globals()[match["maker"]](pd.read_csv(folder / match["file"]))
+        rows = (makers or globals())[match["maker"]](
+            *(pd.read_csv(folder / f) for f in match["files"].split())
+        )
         return f"{match['marker']}\n\n{markdown(list(rows))}"
 
-    pattern = r"(?P<marker><!-- (?P<maker>\w+) from (?P<file>\S+) -->)\n\n(\|.*\n)*"
+    pattern = r"(?P<marker><!-- (?P<maker>\w+) from (?P<files>.+) -->)\n\n(\|.*\n)*"
     return re.sub(pattern, table, page)
