@@ -15,11 +15,6 @@ from rkrl_lab.panels.panel import WIDGET_VIEW
 FOLDER = Path(__file__).parents[1] / "notebooks"
 
 
-def is_kept(output):
-    """Without its kernel a widget shows as an error. Its still picture is another output."""
-    return "data" not in output or (output.data and WIDGET_VIEW not in output.data)
-
-
 def refresh(path):
     notebook = nbformat.read(path, as_version=4)
     resources = {"metadata": {"path": str(FOLDER)}}
@@ -32,7 +27,10 @@ def refresh(path):
     }
     for cell in notebook.cells:
         if cell.cell_type == "code":
-            cell.outputs = [output for output in cell.outputs if is_kept(output)]
+            # Without its kernel a widget shows as an error. Its text stays, for nbval to compare.
+            for output in cell.outputs:
+                output.get("data", {}).pop(WIDGET_VIEW, None)
+            cell.outputs = [output for output in cell.outputs if output.get("data", True)]
             if cell.source.startswith("rk.exercises.source("):
                 # A saved copy of the source would go stale. The line that says where it is stays.
                 del cell.outputs[0].data["text/markdown"]
