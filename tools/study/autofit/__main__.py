@@ -15,7 +15,7 @@ CQL += [("CQL, α = 0.1", *log) for log in problems.LOGS if log[0] == "random lo
 PARTS = {  # what to run, on which cases, for which seeds
     "logs": (runs.autofit, problems.LOGS, range(10)),
     "environments": (runs.autofit, ENVIRONMENTS, range(10, 20)),
-    "simulator": (runs.simulator, problems.LOGS, range(3)),
+    "simulator": (runs.simulator, problems.LOGS, range(2)),
     "unseen": (runs.unseen, [(name,) for name in problems.UNSEEN], range(1)),
     "fqi": (rivals.rival, [("FQI", *log) for log in problems.LOGS], range(1)),
     "cql": (rivals.rival, CQL, range(1)),

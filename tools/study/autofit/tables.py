@@ -29,7 +29,8 @@ def targets(logs, environments):
     for where, rows in _cases(pd.concat([logs, environments])):
         target, mean = TARGETS[where["from"]][where["environment"]], rows.true.mean()
         seconds = rows.cpu_seconds
-        result = f"{_number(mean)} ± {margin(rows.true.to_numpy()):.2g}"
+        digits = 2 if abs(mean) < 10 else 1
+        result = f"{mean:.{digits}f} ± {margin(rows.true.to_numpy()):.{digits}f}"
         yield where | {
             "target": f"{target:g}",
             "true return": result if mean >= target else f"**{result}**",
@@ -67,7 +68,7 @@ def ranking(table):
         ranks = [run.estimate.corr(run.true, "spearman") for _, run in rows.groupby("seed")]
         error = (rows.estimate - rows.true).abs() / rows.true.abs()
         yield where | {
-            "rank correlation, by seed": ", ".join(f"{rank:.2f}" for rank in ranks),
+            "rank correlation, by seed": ", ".join(f"{rank:.3f}" for rank in ranks),
             "median error": f"{error.median():.0%}",
             "runs that left the data": f"{rows.left_data.mean():.0%}",
         }
