@@ -76,9 +76,9 @@ def backup(model: SparseModel, z: Array, beta: float) -> tuple[Array, Array, Arr
     starts, psi_index, psi, extra_budget = model[4:]
     m, n_actions = extra_budget.shape
     values, chosen = np.full(m, -np.inf), np.zeros(m, np.int64)
-    longest = 0
+    longest = starts[0]
     for row in range(m * n_actions):
-        longest = max(longest, np.int64(starts[row + 1] - starts[row]))
+        longest = max(longest, starts[row + 1] - starts[row])
     p, outcomes, worst = np.empty(longest), np.empty(longest), np.empty(len(psi))
     for j in range(m):
         for a in range(n_actions):
