@@ -148,7 +148,6 @@ def test_a_copy_keeps_changes_to_a_physics_engine():
 
 @pytest.mark.parametrize("name", ["CartPole-v1", "FrozenLake-v1"])
 def test_an_environment_that_has_rendered_can_be_copied(name):
-    pytest.importorskip("pygame")
     env = gymnasium.make(name, render_mode="rgb_array")
     env.reset(seed=0)
     frame = env.render()

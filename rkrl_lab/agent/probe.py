@@ -11,10 +11,9 @@ from rkrl_lab._types import Array
 from rkrl_lab.agent.fitted import Fit
 from rkrl_lab.agent.space import NearSites
 from rkrl_lab.data.columns import as_named
-from rkrl_lab.solver.adversary import worst_case_l1
 from rkrl_lab.solver.averager import Neighbours, find_neighbours
-from rkrl_lab.solver.bellman import action_values
-from rkrl_lab.solver.caution import prefer_logged
+from rkrl_lab.solver.bellman import action_values, shift_mass
+from rkrl_lab.solver.caution import extra_budget, prefer_logged
 
 
 class Fitted(Protocol):
@@ -43,16 +42,21 @@ class WorstCase:
 class Probe:
     """Fixed states, whose neighbours are found once.
 
-    It serves every refit of `agent` that changes only β, γ, caution or a bandwidth.
+    It serves every refit of `agent` that changes only β, γ, caution or a bandwidth. After other
+    changes, an `earlier` probe of the same states may still know their nearest samples.
     """
 
-    def __init__(self, agent: Fitted, states: ArrayLike) -> None:
+    def __init__(self, agent: Fitted, states: ArrayLike, earlier: "Probe | None" = None) -> None:
         self._first = fit = agent._fit
         self._points = fit.space.metric.embed(
             as_named("states", states, fit.samples.data.state_names)
         )
         self._phi: Neighbours | None = None
-        self._psi: NearSites | None = None
+        self._psi: dict[int, NearSites] = {}  # by K
+        same_space = earlier and earlier._first.space is fit.space
+        if earlier and same_space and np.array_equal(earlier._points, self._points):
+            wanted = (1, fit.settings.model_neighbors)
+            self._psi = {k: near for k, near in earlier._psi.items() if k in wanted}
 
     def serves(self, agent: Fitted) -> bool:
         return agent._fit.neighbourhoods is self._first.neighbourhoods
@@ -62,9 +66,9 @@ class Probe:
 
     def q_values(self, agent: Fitted) -> Array:
         fit, near = self._served(agent), self._sites
-        extra_budget, offered = near.ball(fit.settings.caution)
+        extra, offered = near.ball(fit.settings.caution)
         psi = fit.space.weigh(near, fit.kernels.sigma_psi)
-        q = action_values(psi, fit.site_targets(near.sites), extra_budget)
+        q = action_values(psi, fit.site_targets(near.sites), extra)
         q[~offered] = -np.inf
         return self._unless_unknown(q)
 
@@ -76,17 +80,18 @@ class Probe:
         best = q.max(axis=1, keepdims=True)
         return (q >= best - 1e-14 * abs(best)).argmax(axis=1)  # rounding alone breaks no tie
 
-    def worst_case(self, agent: Fitted, action: int) -> WorstCase:
-        """At the first state."""
+    def worst_case(self, agent: Fitted, action: int, at: int = 0) -> WorstCase:
+        """At one of the states."""
         fit, near = self._served(agent), self._sites
-        found = np.isfinite(near.distance[0, action])
-        if not found.any() or np.isnan(self._unless_unknown(np.zeros(len(self._points))))[0]:
+        found = np.isfinite(near.distance[at, action])
+        if not found[0] or np.isnan(self._unless_unknown(np.zeros(len(self._points)))[at]):
             raise ValueError("The log never took this action in this state: it has no outcomes.")
-        numbers, sizes = fit.samples.outcomes(near.sites[0, action, found])
-        psi = fit.space.weigh(near, fit.kernels.sigma_psi)[0, action, found]
+        numbers, sizes = fit.samples.outcomes(near.sites[at, action][found])
+        psi = fit.space.weigh(near, fit.kernels.sigma_psi)[at, action][found]
         nominal, z = psi.repeat(sizes) * fit.samples.shares[numbers], fit.targets(numbers)
-        budget = min(2, fit.settings.beta + near.ball(fit.settings.caution)[0][0, action])
-        return WorstCase(fit.samples.rows[numbers], z, nominal, worst_case_l1(nominal, z, budget))
+        extra, worst = extra_budget(near.rho[at, action], fit.settings.caution), nominal.copy()
+        shift_mass(worst, z, fit.settings.beta + extra)
+        return WorstCase(fit.samples.rows[numbers], z, nominal, worst)
 
     @property
     def nearest_representative(self) -> Array:
@@ -101,7 +106,7 @@ class Probe:
             spacing = np.median(find_neighbours(tree, tree.data, 2).distance[:, -1]) or 1
             return self._representatives.distance[:, 0] / spacing
         spacing = max(fit.neighbourhoods.model_spacing, fit.neighbourhoods.value_spacing)
-        return fit.space.near(self._points, 1).distance.min(axis=(1, 2)) / spacing
+        return self._near(1).distance.min(axis=(1, 2)) / spacing
 
     # Not cached_property: in Python 3.11 its lock would make all threads' searches take turns.
 
@@ -112,9 +117,12 @@ class Probe:
 
     @property
     def _sites(self) -> NearSites:
-        fit = self._first
-        self._psi = self._psi or fit.space.near(self._points, fit.settings.model_neighbors)
-        return self._psi
+        return self._near(self._first.settings.model_neighbors)
+
+    def _near(self, k: int) -> NearSites:
+        if k not in self._psi:
+            self._psi[k] = self._first.space.near(self._points, k)
+        return self._psi[k]
 
     def _served(self, agent: Fitted) -> Fit:
         if not self.serves(agent):

@@ -84,4 +84,4 @@ class Samples:
         most_fringe = 1 if are_names else 0.5 if is_certain else 0.05 if are_whole else 0.01
         if fringe > most_fringe or not (are_whole or self.has_repeats or goes_on.any()):
             return False
-        return bool(self.weights @ (self.successors < 0) <= 0.1 * (self.weights @ goes_on))
+        return bool(self.weights[self.successors < 0].sum() <= 0.1 * self.weights[goes_on].sum())

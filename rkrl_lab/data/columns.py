@@ -163,7 +163,7 @@ def _as_array(name: str, values: ArrayLike) -> Array:
 
 def _in_range(numbers: Array) -> bool:
     """A quick test in one pass, which NaN fails too. It may fail numbers just within the limit."""
-    return bool(np.vdot(numbers, numbers) <= MAX_MAGNITUDE**2)
+    return bool(np.einsum("i,i", numbers.ravel(), numbers.ravel()) <= MAX_MAGNITUDE**2)
 
 
 def _refuse_masked(name: str, values: object) -> None:

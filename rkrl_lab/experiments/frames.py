@@ -33,7 +33,7 @@ def render_episode(
     env.reset(seed=reset_seed(seed, episode))
     try:
         yield np.array(env.unwrapped.render())
-    except gymnasium.error.DependencyNotInstalled:  # pygame
+    except gymnasium.error.DependencyNotInstalled:
         return
     for action in actions:
         env.step(action)

@@ -17,7 +17,8 @@ class Metric(NamedTuple):
     rounded: bool = False
 
     def embed(self, states: Array) -> Array:
-        points = (states - self.centre) @ self.matrix
+        # Not @, after which BLAS's threads spin on the cores that the next search needs.
+        points = np.einsum("ik,kj->ij", states - self.centre, self.matrix)
         if not np.abs(points).max(initial=0) < 1e150:
             raise ValueError("Some states are too far apart for this metric to measure.")
         # Rounding stops a change of units from breaking ties between distances differently.

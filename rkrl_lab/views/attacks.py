@@ -11,6 +11,7 @@ from rkrl_lab.agent.probe import Probe, WorstCase
 from rkrl_lab.views.slices import coverage, frozen
 
 PATH_STEPS = 15
+SIDES = ("nominal", "worst")
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +34,7 @@ def attack(agent: RobustKBRL, state: Array, action: int, angles: Sequence[int] =
         return Attack(state, action, in_data, None, *frozen(*[state[None]] * 4))
     starts = state + wrapped(data.states[case.samples] - state, angles)
     ends = starts + wrapped(data.next_states[case.samples] - starts, angles)
-    paths = [_path(agent, state, case, side, angles) for side in ("nominal", "worst")]
+    paths = _paths(agent, state, case, angles)
     return Attack(state, action, in_data, case, *frozen(starts, ends, *paths))
 
 
@@ -45,35 +46,42 @@ def wrapped(values: Array, angles: Sequence[int]) -> Array:
     return values
 
 
-def _path(
-    agent: RobustKBRL, state: Array, first: WorstCase, side: str, angles: Sequence[int]
-) -> Array:
-    """Each step runs from the samples' nominal centre to their mean next state on one side.
+def _paths(agent: RobustKBRL, state: Array, first: WorstCase, angles: Sequence[int]) -> list[Array]:
+    """Both sides step together, so that one search serves them."""
+    paths, cases = {side: [state] for side in SIDES}, dict.fromkeys(SIDES, first)
+    for _ in range(PATH_STEPS):
+        going = []
+        for side, case in cases.items():
+            after, ends = _step(agent, paths[side][-1], case, getattr(case, side), angles)
+            paths[side].append(after)
+            going += [] if ends else [side]
+        if not going:
+            break
+        probe = Probe(agent, np.array([paths[side][-1] for side in going]))
+        found = [_case(agent, probe, action, k) for k, action in enumerate(probe.actions(agent))]
+        cases = {side: case for side, case in zip(going, found, strict=True) if case}
+    return [np.array(path) for path in paths.values()]
+
+
+def _step(
+    agent: RobustKBRL, state: Array, case: WorstCase, weights: Array, angles: Sequence[int]
+) -> tuple[Array, bool]:
+    """The move from the samples' nominal centre to their mean next state, and whether it ends.
 
     Going to that mean itself would drift to wherever the samples are dense. A table's states
     cannot be averaged, so there it goes to the likeliest.
     """
-    data, path = agent.data_, [state]
-    case: WorstCase | None = first
-    while case is not None:
-        weights, outcomes = getattr(case, side), data.next_states[case.samples]
-        if agent.is_table_:
-            weights = np.arange(len(weights)) == weights.argmax()
-            state = outcomes[weights][0]
-        else:
-            off_centre = case.nominal @ wrapped(data.states[case.samples] - state, angles)
-            step = weights @ wrapped(outcomes - state, angles) - off_centre
-            state = wrapped(state + step, angles)
-        path.append(state)
-        if len(path) > PATH_STEPS or weights @ data.terminated[case.samples] > 0.5:
-            break
-        probe = Probe(agent, state)
-        case = _case(agent, probe, int(probe.actions(agent)[0]))
-    return np.array(path)
+    data, rows = agent.data_, case.samples
+    if agent.is_table_:
+        likeliest = rows[weights.argmax()]
+        return data.next_states[likeliest], data.terminated[likeliest]
+    starts, ends = wrapped(np.array([data.states[rows], data.next_states[rows]]) - state, angles)
+    after = wrapped(state + (weights @ ends - case.nominal @ starts), angles)
+    return after, weights @ data.terminated[rows] > 0.5
 
 
-def _case(agent: RobustKBRL, probe: Probe, action: int) -> WorstCase | None:
+def _case(agent: RobustKBRL, probe: Probe, action: int, at: int = 0) -> WorstCase | None:
     try:
-        return probe.worst_case(agent, action)
+        return probe.worst_case(agent, action, at)
     except ValueError:
         return None

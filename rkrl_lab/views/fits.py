@@ -72,11 +72,12 @@ class Fits:
         state, task, beta = np.array(focus.state), self.problem.task, focus.beta
         self.prepare(beta, 0, 2)
         if not (self.plane and self.plane.serves(self.agent, focus.axes, state)):
-            self.plane = Slice(self.agent, focus.axes, state)
-        plane, agent = self.plane, self.at(beta)
+            self.plane = Slice(self.agent, focus.axes, state, self.plane)
+        plane = self.plane
+        baseline, agent = self._surface(plane, self.at(0)), self.at(beta)
         make_attack = partial(attack, agent, state, focus.action, self.problem.angles)
         attacked = self._attacks.get(make_attack, beta, focus.state, focus.action)
-        robust, baseline = self._surface(plane, agent), self._surface(plane, self.at(0))
+        robust = self._surface(plane, agent)
         # Values fall as β rises, so β = 0 and β = 2 bracket every surface that a drag can show.
         lowest = self._lowest.get(lambda: np.fmin.reduce(plane.values(self.at(2)), None), plane)
         here = Probe(self.agent, state)

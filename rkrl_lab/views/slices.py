@@ -38,6 +38,8 @@ class Slice:
         The columns across and upwards. If they are the same, the slice is a line.
     through : array (d,), optional
         A state that gives the held columns. By default, the data's median.
+    earlier : Slice, optional
+        One whose searches may be reused. It changes nothing but the time taken.
 
     Attributes
     ----------
@@ -54,7 +56,11 @@ class Slice:
     """
 
     def __init__(
-        self, agent: RobustKBRL, axes: tuple[int, int] = (0, 1), through: ArrayLike | None = None
+        self,
+        agent: RobustKBRL,
+        axes: tuple[int, int] = (0, 1),
+        through: ArrayLike | None = None,
+        earlier: "Slice | None" = None,
     ) -> None:
         data = agent.data_
         width = data.states.shape[1]
@@ -68,8 +74,9 @@ class Slice:
 
         self.limits, centres, self.centres = _grids(agent, self.axes[: 2 - self.is_line])
         self.x, self.y = np.meshgrid(*centres)
-        self._cells = Probe(agent, self.states_at(self.x, self.y))
-        self._policy_cells = Probe(agent, self.states_at(*np.meshgrid(*self.centres)))
+        fine, coarse = self.states_at(self.x, self.y), self.states_at(*np.meshgrid(*self.centres))
+        self._cells: Probe = Probe(agent, fine, earlier._cells if earlier else None)
+        self._policy_cells: Probe = Probe(agent, coarse, earlier._policy_cells if earlier else None)
         self.coverage = coverage(self._cells.gap, self.is_table).reshape(self.x.shape)
         near = np.unique(self._cells.nearest_representative[self.coverage.ravel() > 0])
         self.representatives = agent.representatives_[near if width > 2 else slice(None)]

@@ -107,11 +107,12 @@ class Workbench:
     def fits(
         self, problem: Problem, n_samples: int, seed: int, parameters: Mapping[str, Any]
     ) -> Fits:
-        """The fit at these parameters, which shares what it can with the last one."""
+        """The fit at these parameters and any β, which shares what it can with the last one."""
         data = self.data(problem, n_samples, seed)
+        parameters = {**parameters, "beta": 0}  # the quickest solve; the others then run together
 
         def make() -> Fits:
-            given = problem.agent.get_params() | {"beta": parameters["beta"]}
+            given = problem.agent.get_params() | {"beta": 0}
             last = self._last
             last = last if last and last.problem is problem and last.agent.data_ is data else None
             earlier = last.agent if last else self._plain_fits.find(problem, data)
@@ -125,9 +126,8 @@ class Workbench:
                 agent = _fit(problem.agent, parameters, data)
             return Fits(agent, problem, last.plane if last else None)
 
-        but_beta = [value for name, value in parameters.items() if name != "beta"]
-        but_beta = [np.asarray(value).tobytes() if np.ndim(value) else value for value in but_beta]
-        self._last = self._fits.get(make, problem, data, *but_beta)
+        key = [np.asarray(x).tobytes() if np.ndim(x) else x for x in parameters.values()]
+        self._last = self._fits.get(make, problem, data, *key)
         return self._last
 
     def mismatched(self, problem: Problem, field: str | None, value: float) -> System | None:
