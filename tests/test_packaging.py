@@ -54,7 +54,9 @@ def test_binder_pins_every_dependency_at_a_version_that_we_allow():
     lines = (ROOT / "binder/requirements.txt").read_text(encoding="utf-8").splitlines()
     pins = dict(line.split("#")[0].strip().split("==") for line in lines if "==" in line)
     needs = applying(sys_platform="linux")
-    assert pins.keys() - {"ipykernel", "llvmlite", "notebook", "pygame-ce"} == {need.name for need in needs}
+    assert pins.keys() - {"ipykernel", "llvmlite", "notebook", "pygame-ce"} == {
+        need.name for need in needs
+    }
     assert all(pins[need.name] in need.specifier for need in needs)
 
 

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from typing import Any
 
 from rkrl_lab.agent.estimator import RobustKBRL
@@ -22,6 +22,8 @@ from rkrl_lab.plots.marks import Chart, Picture
 from rkrl_lab.plots.overview import overview, robust_charts
 from rkrl_lab.plots.surfaces import Camera
 from rkrl_lab.views.problems import Problem, Source
+
+SCORING_FIRST = 0.25  # seconds
 
 
 class Lab(Panel):
@@ -146,10 +148,10 @@ class Lab(Panel):
         yield from self._fits.trace_curves(self._focus)
 
     def idle_work(self, settings: Settings) -> Iterator[bool]:
-        yield from self._fits.score(self._focus)
-        for news in zip_longest(
-            self._fits.film(self._focus), self._conversation.send_ahead(settings)
-        ):
+        scoring, film = self._fits.score(self._focus), self._fits.film(self._focus)
+        # Long episodes need not end before the frames go, but a film needs its episode whole.
+        yield from scoring if self._fits.problem.renders else _for_a_while(scoring, SCORING_FIRST)
+        for news in zip_longest(chain(scoring, film), self._conversation.send_ahead(settings)):
             yield any(news)
         yield from self._fits.trace_curves(self._focus)
 
@@ -189,6 +191,17 @@ class Lab(Panel):
         elif (own := self._rules.own) and not (own.task or own.is_fitted) and self._can_tune:
             return f"Autofit searches for better settings{' and data' * (own.log is None)}."
         return ""
+
+
+def _for_a_while(steps: Iterator[bool], seconds: float) -> Iterator[bool]:
+    """The steps that fit in so much work, pauses not counted. The last shows what they found."""
+    start = time.perf_counter()
+    for news in steps:
+        seconds -= time.perf_counter() - start
+        yield news or seconds < 0
+        if seconds < 0:
+            return
+        start = time.perf_counter()
 
 
 def _camera(settings: Settings) -> Camera:

@@ -22,11 +22,13 @@ def _apply(starts: Array, columns: Array, entries: Array, gamma: float, x: Array
 
 
 @jit
-def _dot(x: Array, y: Array) -> float:
-    total = 0.0
+def _dots(x: Array, y: Array) -> tuple[float, float]:
+    """x·x and x·y, which together take no longer than one."""
+    square, product = 0.0, 0.0
     for j in range(len(x)):
-        total += x[j] * y[j]
-    return total
+        square += x[j] * x[j]
+        product += x[j] * y[j]
+    return square, product
 
 
 @jit
@@ -36,20 +38,21 @@ def solve_discounted(
     """x with (I - γP) x ≈ b, by BiCGSTAB. After a breakdown, the best iterate so far."""
     x, r, direction = np.zeros(len(b)), b, b
     shadow = np.cos(np.arange(len(b)) ** 2.0)  # unlike b, not orthogonal to later residuals
-    best, least, rho = b, np.inf, _dot(shadow, b)
-    enough = REDUCTION**2 * _dot(b, b)
+    size, rho = _dots(b, shadow)
+    best, least, enough = b, np.inf, REDUCTION**2 * size
     for _ in range(MAX_ITERATIONS):
         v = _apply(starts, columns, entries, gamma, direction)
-        alpha = rho / _dot(shadow, v)
+        alpha = rho / _dots(v, shadow)[1]
         s = r - alpha * v
         t = _apply(starts, columns, entries, gamma, s)
-        omega = _dot(t, s) / (_dot(t, t) + 1e-300)
+        tt, ts = _dots(t, s)
+        omega = ts / (tt + 1e-300)
         x, r = x + alpha * direction + omega * s, s - omega * t
-        size = _dot(r, r)
+        previous = rho
+        size, rho = _dots(r, shadow)
         if size < least:
             best, least = x, size
         if not enough < size < np.inf:
             break
-        previous, rho = rho, _dot(shadow, r)
         direction = r + rho / previous * alpha / omega * (direction - omega * v)
     return best

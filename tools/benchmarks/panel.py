@@ -5,6 +5,7 @@ import re
 import tempfile
 import time
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 from uuid import uuid4
 
@@ -17,6 +18,7 @@ from tools.benchmarks.timing import show
 
 TASKS = ("puddle_world", "acrobot", "double_pole")
 STARTS, MOVES, MEMORY_MOVES = 3, 5, 40
+PAUSE_MS = 100
 CELL = """import os, sys
 sys.path.insert(0, {folder!r})
 print("process", os.getpid())
@@ -53,7 +55,7 @@ window.oldMove = async (handle, sign) => {
 window.newMove = async (key, stops, andThen) => {
   const before = heat(), panel = find(".rkrl-panel"), start = performance.now();
   slide(key, stops);
-  const times = [await until(() => heat() !== before)];
+  const times = [await until(() => heat() !== before && panel.dataset.state != "waiting")];
   if (andThen) {
     times.push(await until(() => find(".rk-player:not(.rk-stale)")));
     times.push(await until(() => panel.dataset.frames == andThen));
@@ -101,15 +103,27 @@ def settle(page):
     page.wait_for_timeout(3500)
 
 
+def same_moves(page, rest, move):
+    """What both panels meet: a move at rest, and the next while the panel still works on that."""
+    for sign in ([1, -1] * MOVES)[:MOVES]:
+        rest()
+        yield "representatives", move("representatives", sign)
+        page.wait_for_timeout(PAUSE_MS)
+        yield "beta", move("beta", 3 * sign)  # further than the first frames sent ahead
+        rest()
+        yield "value_bandwidth", move("value_bandwidth", sign)
+        page.wait_for_timeout(PAUSE_MS)
+        yield "cutting in", move("value_bandwidth", sign)
+
+
 def old_moves(page, times):
-    for number in range(MOVES):
-        for key, label in LABELS.items():
-            page.locator(".rkrl-player:not(.stale)").wait_for()
-            handle = page.locator(f".rkrl-control:has-text('{label}') .noUi-handle").first
-            move = "([handle, sign]) => oldMove(handle, sign)"
-            times[f"old {key}"].append(
-                page.evaluate(move, [handle.element_handle(), (-1) ** number])
-            )
+    def move(key, stops):
+        handle = page.locator(f".rkrl-control:has-text('{LABELS[key]}') .noUi-handle").first
+        return page.evaluate("(a) => oldMove(...a)", [handle.element_handle(), stops])
+
+    rest = page.locator(".rkrl-player:not(.stale)").wait_for
+    for name, milliseconds in same_moves(page, rest, move):
+        times[f"old {name}"].append(milliseconds)
 
 
 def new_moves(page, times):
@@ -117,21 +131,21 @@ def new_moves(page, times):
         return page.evaluate("(a) => newMove(...a)", [key, stops, frames])
 
     settle(page)
+    rest = partial(jupyterlab.settled, page.locator(".rkrl-panel"))
+    for name, milliseconds in same_moves(page, rest, move):
+        times[name] += milliseconds
     for number in range(MOVES):
-        sign = (-1) ** number
-        jupyterlab.settled(page.locator(".rkrl-panel"))
-        times["representatives"] += move("representatives", sign)
-        times["beta"] += move("beta", 3 * sign)  # no frame has been sent ahead yet
-        page.wait_for_timeout(300)  # the next move cuts into the background work
-        moved = move("value_bandwidth", sign, len(BETAS))
-        for name, milliseconds in zip(("value_bandwidth", "rollout", "frames"), moved, strict=True):
-            times[name].append(milliseconds)
+        rest()
+        _, rollout, frames = move("value_bandwidth", -((-1) ** number), len(BETAS))
+        times["rollout"].append(rollout)
+        times["frames"].append(frames)
     for lag in (0, 100):
-        jupyterlab.settled(page.locator(".rkrl-panel"))
         page.evaluate(f"window.lag = {lag}")
-        times[f"frames {lag}"].append(move("value_bandwidth", 1 - lag // 50, len(BETAS))[2])
+        for sign in (1, -1):  # in the first, the panel learns the delay
+            rest()
+            times[f"frames {lag}"] = move("value_bandwidth", sign, len(BETAS))[2:]
         times[f"drag {lag}"].append(page.evaluate("drag()"))
-    jupyterlab.settled(page.locator(".rkrl-panel"))
+    rest()
     page.evaluate("window.lag = 0")
 
     sizes = []
@@ -175,9 +189,10 @@ def run(tasks=TASKS):
         results = [measure(browser, details, old, task) for task in tasks]
     for what, name in (
         ("A new kernel to the first panel", "start"),
-        ("β moved before its frames are sent ahead", "beta"),
         ("A bandwidth moved", "value_bandwidth"),
+        ("The same, while the panel works on the last move", "cutting in"),
         ("m moved", "representatives"),
+        ("β moved after that, before its frame is sent ahead", "beta"),
     ):
         pairs = [(result[name], result[f"old {name}"]) for result in results]
         show(what, "; ".join(f"{a:,.0f} ms against {b:,.0f} ms: {b / a:.1f}×" for a, b in pairs))
