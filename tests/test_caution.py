@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 import rkrl_lab as rk
 from tests import oracles
 from tests.conftest import changed
-from tools.study.good_logs import good_log
+from tools.study.autofit.problems import good_log
 
 
 def bandit(states, actions, rewards, **settings):

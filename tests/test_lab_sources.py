@@ -63,7 +63,7 @@ def test_only_angles_take_the_short_way_round():
 @pytest.mark.parametrize(
     "settings",
     [
-        {"metric": [[1, 0.5], [0, 3]], "caution": 7.5, "beta": 0.0123, "gamma": 0.9992},
+        {"metric": [[1, 0.5], [0, 3]], "caution": 7.5, "beta": 0.0123, "gamma": 0.9999},
         {"representatives": np.random.default_rng(0).random((7, 2)), "model_neighbors": 100},
         {"value_bandwidth": 0.3, "model_bandwidth_scale": 0.01, "random_state": 4, "tol": 1e-9},
     ],

@@ -61,6 +61,18 @@ def test_the_safeguard_converges_when_newton_steps_do_not(agent, monkeypatch, st
     assert clone(agent).fit(agent.data_).weights_ == pytest.approx(agent.weights_, abs=2e-6)
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_a_strong_adversary_and_a_long_horizon_need_no_plain_sweeps(seed, monkeypatch):
+    backups, backup = [], newton.backup
+    monkeypatch.setattr(newton, "backup", lambda *given: backups.append(1) or backup(*given))
+    data = changed(random_data(seed, 600), terminated=False)
+    agent = rk.RobustKBRL(2, 0.9999, value_neighbors=1, model_neighbors=3, caution=0).fit(data)
+    assert len(backups) < 500  # sweeps need 7,000 to halve the residual
+    model, w = agent.model_, agent.weights_
+    z = model.rewards + 0.9999 * w[model.phi_index[:, 0]]
+    assert z[model.psi_index].min(axis=2).max(axis=1) == pytest.approx(w, abs=1e-8)
+
+
 @pytest.mark.parametrize("gamma", [0.5, 0.9, 0.9999])
 def test_a_long_corridor_has_its_closed_form(gamma):
     cells = np.repeat(np.arange(300.0), 2)

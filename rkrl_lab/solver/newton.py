@@ -35,33 +35,57 @@ def solve(model: SparseModel, beta: float, gamma: float, tol: float) -> tuple[Ar
     """Weights w, and a bound on ‖w - w*‖∞ that meets `tol`.
 
     A Newton step fixes the policy and the adversary, and solves the linear system that is
-    left. It is fast but can cycle. If it stalls, plain sweeps w ← Tw from the best point
-    so far halve the residual, as they must, and Newton steps resume.
+    left. It is fast but can cycle. From then on, the adversary answers each policy in full.
+    If that stalls too, plain sweeps w ← Tw from the best point so far halve the residual, as
+    they must, and Newton steps resume.
     """
     sweeps_to_halve = min(math.ceil(1 / (1 - gamma)), MOST_SWEEPS)  # γ^(1/(1-γ)) < 1/e
     w = np.zeros(len(model.extra_budget))
-    best, best_residual, stalled = w, math.inf, 0
-    while stalled <= PATIENCE + sweeps_to_halve:
+    best, best_residual, stalled, has_cycled = w, math.inf, 0, False
+    while stalled <= 2 * PATIENCE + sweeps_to_halve:
         backed_up, chosen, worst = backup(model, targets(model, w, gamma), beta)
         residual, size = float(np.abs(backed_up - w).max()), float(np.abs(w).max())
         error = (residual + EPS * size) / (1 - gamma)
         # Double precision holds only so many digits, so for huge values tol is relative.
         allowed = tol * max(1, size * min(1, 1e-7 / (1 - gamma)))
-        if error <= allowed:
+        if error <= allowed < math.inf:
             return w, error
         if EPS * (size - error) / (1 - gamma) > allowed:
             break  # rounding alone exceeds it
         stalled += 1
         if residual < best_residual / 2:
             best, best_residual, stalled = backed_up, residual, 0
-        if stalled < PATIENCE:
+        has_cycled |= stalled == PATIENCE
+        if stalled < 2 * PATIENCE:
             w = w + solve_discounted(*collapse(model, chosen, worst), gamma, backed_up - w)
+            if has_cycled:
+                w = worst_value(following(model, chosen), w, beta, gamma, residual / 1000)
         else:
-            w = best if stalled == PATIENCE else backed_up
+            w = best if stalled == 2 * PATIENCE else backed_up
     raise ConvergenceError(
         f"Could not certify tol={tol:g}: it is too fine for values as large as "
         f"{np.abs(w).max():.3g} at gamma={gamma}. Raise tol, or lower gamma."
     )
+
+
+def following(model: SparseModel, chosen: Array) -> SparseModel:
+    """The model in which each representative offers only its chosen row of Ψ."""
+    sizes = np.diff(model.psi_starts)
+    is_chosen = np.isin(np.arange(len(sizes)), chosen)
+    starts, kept = np.r_[0, (sizes * is_chosen).cumsum()], is_chosen.repeat(sizes)
+    return model._replace(
+        psi_starts=starts.astype(np.uint32), psi_index=model.psi_index[kept], psi=model.psi[kept]
+    )
+
+
+def worst_value(policy: SparseModel, w: Array, beta: float, gamma: float, enough: float) -> Array:
+    """Newton steps in which only the adversary chooses, until the residual is small enough."""
+    for _ in range(PATIENCE):
+        backed_up, chosen, worst = backup(policy, targets(policy, w, gamma), beta)
+        if np.abs(backed_up - w).max() < enough:
+            break
+        w = w + solve_discounted(*collapse(policy, chosen, worst), gamma, backed_up - w)
+    return w
 
 
 @jit

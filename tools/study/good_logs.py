@@ -5,42 +5,16 @@ It prints the table of docs/agents.md.
 
 import warnings
 
-import gymnasium
-import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
 import rkrl_lab as rk
-
-CONTROLLERS = {
-    "CartPole-v1": lambda s: (s @ [0.1, 0.5, 5, 1] > 0).astype(int),
-    "MountainCar-v0": lambda s: 2 * (s[:, 1] > 0),
-    "Acrobot-v1": lambda s: 2 * (s[:, 5] - 2 * s[:, 4] > 0),
-}
-RANDOM = {  # samples, and the steps for which an action is held
-    "CartPole-v1": (20_000, 1),
-    "MountainCar-v0": (50_000, 20),
-    "Acrobot-v1": (50_000, 4),
-}
-
-
-def good_log(name, slips, seed):
-    """10,000 steps of the controller, which acts at random on a share `slips` of them."""
-    env, rng = gymnasium.make(name), np.random.default_rng(seed)
-
-    def policy(states):
-        slipped = rng.random(len(states)) < slips
-        at_random = rng.integers(env.action_space.n, size=len(states))
-        return np.where(slipped, at_random, CONTROLLERS[name](states))
-
-    return rk.collect(env, 10_000, policy=policy, seed=seed)
+from tools.study.autofit.problems import CONTROLLERS, good_log, log, make
 
 
 def scores(name, slips, seed):
-    env, (samples, hold) = gymnasium.make(name), RANDOM[name]
-    data = (
-        good_log(name, slips, seed) if slips < 1 else rk.collect(env, samples, seed=seed, hold=hold)
-    )
+    env = make(name)
+    data = good_log(name, slips, seed) if slips < 1 else log("random log", name, seed)
     with warnings.catch_warnings(action="ignore"):
         agent = rk.RobustKBRL().fit(data)
     returns = {c: rk.evaluate(agent.refit(caution=c), env, 20, seed + 1).mean for c in (0, 1)}

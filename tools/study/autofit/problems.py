@@ -39,9 +39,13 @@ def behaviour(name, slips, seed):
     )
 
 
+def good_log(name, slips, seed):
+    return rk.collect(make(name), 10_000, policy=behaviour(name, slips, seed), seed=seed)
+
+
 def log(source, name, seed):
     if source == "good log":
-        return rk.collect(make(name), 10_000, policy=behaviour(name, 0.05, seed), seed=seed)
+        return good_log(name, 0.05, seed)
     samples, hold = RANDOM[name]
     return rk.collect(make(name), samples, seed=seed, hold=hold)
 
