@@ -63,6 +63,13 @@ def test_a_plainly_better_action_is_chosen_on_a_twentieth_of_the_samples(width):
     assert agent.predict(rng.random((500, width))).mean() > 0.95
 
 
+@pytest.mark.parametrize("seed", [171, 189])
+def test_the_policy_does_not_rest_in_a_gap_of_a_rare_actions_samples(seed):
+    """These logs never idle near the start, and idling further on has a higher value."""
+    agent = rk.RobustKBRL().fit(good_log("Acrobot-v1", 0.05, seed))
+    assert rk.evaluate(agent, gymnasium.make("Acrobot-v1"), 10, seed + 1).terminated.all()
+
+
 @pytest.mark.filterwarnings("ignore:The data cannot tell")
 @pytest.mark.parametrize(
     ("name", "least"), [("CartPole-v1", 400), ("MountainCar-v0", -145), ("Acrobot-v1", -110)]

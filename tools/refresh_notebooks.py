@@ -15,6 +15,12 @@ from rkrl_lab.panels.panel import WIDGET_VIEW
 FOLDER = Path(__file__).parents[1] / "notebooks"
 
 
+def is_worth_saving(output):
+    """Not an empty display, nor a progress bar, whose text stays at 0%."""
+    data = output.get("data")
+    return data is None or (bool(data) and "0%|" not in data.get("text/plain", ""))
+
+
 def refresh(path):
     notebook = nbformat.read(path, as_version=4)
     resources = {"metadata": {"path": str(FOLDER)}}
@@ -30,7 +36,7 @@ def refresh(path):
             # Without its kernel a widget shows as an error. Its text stays, for nbval to compare.
             for output in cell.outputs:
                 output.get("data", {}).pop(WIDGET_VIEW, None)
-            cell.outputs = [output for output in cell.outputs if output.get("data", True)]
+            cell.outputs = [output for output in cell.outputs if is_worth_saving(output)]
             if cell.source.startswith("rk.exercises.source("):
                 # A saved copy of the source would go stale. The line that says where it is stays.
                 del cell.outputs[0].data["text/markdown"]

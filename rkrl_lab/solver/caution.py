@@ -15,7 +15,7 @@ from rkrl_lab._types import Array
 
 CHANCE = 0.1  # a ρ this small is the luck of sampling
 REACH = 2  # in distances to the best-covered action's K-th sample
-ONE_SIDED = 0.5  # nearest / farthest, below which an action's samples surround the state
+ONE_SIDED = 0.2  # nearest / farthest, below which an action's samples surround the state
 
 
 def extra_budget(rho: Array, caution: float) -> Array:

@@ -4,12 +4,15 @@ It prints the table of docs/agents.md.
 """
 
 import warnings
+from itertools import product
 
 import pandas as pd
 from joblib import Parallel, delayed
 
 import rkrl_lab as rk
 from tools.study.autofit.problems import CONTROLLERS, good_log, log, make
+
+SEEDS = range(300, 330)  # no rule or constant was chosen on these
 
 
 def scores(name, slips, seed):
@@ -22,7 +25,7 @@ def scores(name, slips, seed):
 
 
 if __name__ == "__main__":
-    cases = [(n, slips, s) for n in CONTROLLERS for slips in (0, 0.05, 0.3, 1) for s in range(10)]
+    cases = product(CONTROLLERS, (0, 0.05, 0.3, 1), SEEDS)
     rows = pd.DataFrame(Parallel(-1)(delayed(scores)(*case) for case in cases))
     for name, part in rows.groupby("environment", sort=False):
         means = part.groupby("random actions")[[0, 1]].mean().to_numpy()
