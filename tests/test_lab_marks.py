@@ -232,3 +232,13 @@ def test_the_colour_bar_reads_at_any_size(size):
     ticks = scale.ticks()
     assert len(ticks) > 3
     assert [scale(parse(text)) for text in ticks.values()] == pytest.approx([*ticks])
+
+
+def test_mass_that_caution_moves_is_not_passed_off_as_betas():
+    rng = np.random.default_rng(0)
+    states, rare = rng.random((2000, 2)), rng.random(2000) < 0.1
+    data = rk.Transitions(states, rare * 1, rng.normal(size=2000), states, np.ones(2000, bool))
+    lab = rk.Lab(data, beta=0, action=1)
+    assert "caution" in lab.picture.charts["bars"].subtitle
+    lab.set(action=0)
+    assert lab.picture.charts["bars"].subtitle == ""

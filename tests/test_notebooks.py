@@ -54,7 +54,11 @@ def after_10(W, steps_with, lean1, lean2, **_):
     assert "cart left" in rk.exercises.check_pole_metric(lambda: W[:, :2]).message
 
 
-def after_11(thin_choices, yours, show, driver, env, agents, **_):
+def after_11(thin_choices, yours, show, driver, env, agents, evidence, **_):
+    near = evidence.at([-0.4, 0.04])
+    assert (near.psi * near.z).sum(axis=1).argmax() == 1
+    assert near.distance[1].mean() > 3 * near.distance[2].mean()
+    assert np.ptp(near.z[1]) > 3 * np.ptp(near.z[2])
     teacher = show("the driver", [driver(seed) for seed in range(4)])
     assert thin_choices >= 0.5
     assert yours >= teacher

@@ -16,6 +16,7 @@ STRAYS = [
     "notebooks/my_log.csv",
     "notebooks/agent.npz",
     "notebooks/Untitled.ipynb",
+    "notebooks/lab1_mine.ipynb",
     "notebooks/00_start_here-Copy1.ipynb",
     "notebooks/.ipynb_checkpoints/00_start_here-checkpoint.ipynb",
     "notebooks/mine/01_answers.ipynb",

@@ -189,7 +189,7 @@ def _wild_cells(fit: Fit) -> list[str]:
     return [
         f"Some cells lie far outside their columns: {_some(cells)}. Such states do not shape the "
         "metric or the representatives, but such rewards count. If they stand for missing values, "
-        "drop their rows."
+        "drop their rows. These numbers are those of data.to_frame(), and a file's may differ."
     ]
 
 

@@ -34,7 +34,10 @@ class Layout:
         if self.terminated is None or self.terminated is True:
             raise ValueError("terminated must name a column, or be False if no episode ends.")
         if self.next_state is None and self.episode is None:
-            raise ValueError("Name the next_state columns, or else the episode column.")
+            raise ValueError(
+                "Name the next_state columns, or else the episode column. For one unbroken run, "
+                "add a column that is the same in every row, and name it as the episode."
+            )
         if self.decimal not in (None, ".", ","):
             raise ValueError(f"decimal must be '.' or ',', not {self.decimal!r}.")
 

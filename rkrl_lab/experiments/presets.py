@@ -30,7 +30,7 @@ PRESETS = {
     ),
     "narrow_kernels": Preset(
         "Narrow kernels",
-        "Narrow kernels trust too few samples and drop the poles. Robustness rescues them.",
+        "Narrow kernels trust too few samples, and the episodes fail. Robustness rescues them.",
         "double_pole",
         {"representatives": 1000, "value_bandwidth_scale": 0.5, "model_bandwidth_scale": 0.125},
         {},

@@ -40,6 +40,8 @@ def robust_charts(view: Values, camera: Camera, replay: Replay | None = None) ->
             attack.case, attack.starts, attack.ends, view.plane, attack.state, name
         )
         bars = bars_chart(attack.case)
+        if attack.case.mass_moved > view.beta / 2 + 1e-9:
+            bars = replace(bars, subtitle="caution adds to β here")
     else:
         words = Text(
             0, [0.1, -0.1], ["The log never took this", "action in this state."], colour="muted"

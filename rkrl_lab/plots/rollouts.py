@@ -202,7 +202,7 @@ def verdict_words(pairs: Pairs, beta: float, is_estimate: bool) -> str:
     baseline, robust = pairs.runs
     counts = _counts(robust, baseline)
     if beta == 0:
-        words = "Both sides are β = 0: raise β to compare."
+        words = "Both sides are β = 0. Raise β to compare."
     else:
         compared = {"better": "is better than", "tie": "ties with", "worse": "is worse than"}[
             verdict

@@ -9,7 +9,8 @@ import os
 import sys
 from importlib import import_module
 
-PARTS = ["data", "solver", "fits", "tables", "panel", "environments", "sweeps", "sizes", "stages"]
+PARTS = ["panel", "solver", "fits", "tables", "data", "environments", "sweeps", "searches"]
+PARTS += ["sizes", "stages"]
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

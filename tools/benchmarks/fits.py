@@ -12,6 +12,8 @@ task = rk.PuddleWorld()
 rk.default_agent(task).fit(rk.collect(task)).predict([0.5, 0.5])
 print(time.perf_counter() - start)
 """
+COLD = "import os, tempfile; folder = tempfile.TemporaryDirectory()\n"
+COLD += "os.environ['NUMBA_CACHE_DIR'] = folder.name" + START
 # A log, one action a state, that fills all six dimensions: a hard case for a KD-tree.
 LARGE = """
 import resource, tempfile, time, numpy as np, rkrl_lab as rk
@@ -47,6 +49,7 @@ def run():
     importing, first_policy = now_and_then(START, repeats=7).T
     show_ratio("`import rkrl_lab`", *importing)
     show_ratio("The same, then a fit and an action on puddle world", *first_policy)
+    show_ratio("The same, the first time after an install", *now_and_then(COLD, repeats=1)[:, 1])
     show_ratio("A refit at β = 0.1 on Acrobot", *now_and_then(SOLVE)[:, 0])
     small, fit, load, memory = now_and_then(LARGE).T
     show_ratio("`fit` and a first action: 1,000,000 transitions, 6 columns, m = 5,000", *fit)
