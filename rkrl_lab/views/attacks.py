@@ -77,7 +77,7 @@ def _step(
         return data.next_states[likeliest], data.terminated[likeliest]
     starts, ends = wrapped(np.array([data.states[rows], data.next_states[rows]]) - state, angles)
     after = wrapped(state + (weights @ ends - case.nominal @ starts), angles)
-    return after, weights @ data.terminated[rows] > 0.5
+    return after, bool(weights @ data.terminated[rows] > 0.5)
 
 
 def _case(agent: RobustKBRL, probe: Probe, action: int, at: int = 0) -> WorstCase | None:
