@@ -29,7 +29,8 @@ def slider_moves(task):
     ranges = {"beta": (0, 1), "value_bandwidth": (1, 4), "model_bandwidth": (0.5, 2)}
     for move in range(600):
         name = list(ranges)[move % 3] if move % 10 else "representatives"
-        lab.controls[name].value = rng.uniform(*ranges.get(name, (200, 600)))
+        value = rng.uniform(*ranges[name]) if name in ranges else rng.integers(200, 600)
+        lab.controls[name].value = value
         assert lab.error is None
         if move in (99, 599):
             gc.collect()
