@@ -1,6 +1,7 @@
 """`rkrl-class`, and its assignment in the real nbgrader."""
 
 import csv
+import os
 import re
 import subprocess
 import sys
@@ -23,8 +24,11 @@ def folder(tmp_path):
 
 
 def nbgrader(folder, *arguments):
-    command = [Path(sys.executable).with_name("nbgrader"), *arguments]
-    result = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    """As in an activated environment, since nbgrader looks for `alembic` on the PATH."""
+    scripts = Path(sys.executable).parent
+    activated = os.environ | {"PATH": f"{scripts}{os.pathsep}{os.environ['PATH']}"}
+    command = [scripts / "nbgrader", *arguments]
+    result = subprocess.run(command, cwd=folder, env=activated, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
 
 

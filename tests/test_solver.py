@@ -53,6 +53,7 @@ def test_the_certified_error_bounds_the_true_one(data, tol):
     assert np.abs(agent.weights_ - w).max() - 1e-9 <= agent.report().certified_error <= tol
 
 
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")  # these steps overflow on purpose
 @pytest.mark.parametrize(
     "step", [np.zeros_like, np.negative, lambda b: b * np.nan, lambda b: 1e3 * b]
 )
