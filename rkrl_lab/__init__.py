@@ -13,34 +13,36 @@ if TYPE_CHECKING:
     from rkrl_lab.agent.estimator import RobustKBRL, load
     from rkrl_lab.data.transitions import Transitions
     from rkrl_lab.envs import gymnasium_acrobot
-    from rkrl_lab.experiments.baselines import fitted_q_iteration, lqr_policy, random_policy
-    from rkrl_lab.experiments.collection import collect
-    from rkrl_lab.experiments.comparison import compare, tune
-    from rkrl_lab.experiments.defaults import default_agent
-    from rkrl_lab.experiments.evaluation import evaluate
-    from rkrl_lab.experiments.log_simulator import LogSimulator
-    from rkrl_lab.experiments.paper import paper_sweep
-    from rkrl_lab.experiments.search.autofit import autofit
-    from rkrl_lab.experiments.sweeps import sweep
+    from rkrl_lab.estimates.simulator import LogSimulator
     from rkrl_lab.panels import Lab
+    from rkrl_lab.rollouts.collection import collect
+    from rkrl_lab.rollouts.evaluation import evaluate
+    from rkrl_lab.search.autofit import autofit
     from rkrl_lab.solver.adversary import worst_case_l1
     from rkrl_lab.solver.newton import ConvergenceError
+    from rkrl_lab.studies.baselines import fitted_q_iteration, lqr_policy, random_policy
+    from rkrl_lab.studies.comparison import compare, tune
+    from rkrl_lab.studies.paper import paper_sweep
+    from rkrl_lab.studies.sweeps import sweep
     from rkrl_lab.tasks import Acrobot, DoublePole, PuddleWorld, Task, energy_metric
+    from rkrl_lab.tasks.defaults import default_agent
+
+__version__ = "0.3.0"
 
 _PARTS = ["exercises", "panels", "plots", "tasks", "theory"]
 _NAMES = {
     "agent.estimator": ["RobustKBRL", "load"],
     "data.transitions": ["Transitions"],
     "envs": ["gymnasium_acrobot"],
-    "experiments.baselines": ["fitted_q_iteration", "lqr_policy", "random_policy"],
-    "experiments.collection": ["collect"],
-    "experiments.comparison": ["compare", "tune"],
-    "experiments.defaults": ["default_agent"],
-    "experiments.evaluation": ["evaluate"],
-    "experiments.log_simulator": ["LogSimulator"],
-    "experiments.paper": ["paper_sweep"],
-    "experiments.search.autofit": ["autofit"],
-    "experiments.sweeps": ["sweep"],
+    "studies.baselines": ["fitted_q_iteration", "lqr_policy", "random_policy"],
+    "rollouts.collection": ["collect"],
+    "studies.comparison": ["compare", "tune"],
+    "tasks.defaults": ["default_agent"],
+    "rollouts.evaluation": ["evaluate"],
+    "estimates.simulator": ["LogSimulator"],
+    "studies.paper": ["paper_sweep"],
+    "search.autofit": ["autofit"],
+    "studies.sweeps": ["sweep"],
     "solver.adversary": ["worst_case_l1"],
     "solver.newton": ["ConvergenceError"],
     "tasks": ["Acrobot", "DoublePole", "PuddleWorld", "Task", "energy_metric"],

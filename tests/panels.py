@@ -5,8 +5,8 @@ import json
 import numpy as np
 
 import rkrl_lab as rk
-from rkrl_lab.panels.controls import Choice, Numbers, Slider
-from rkrl_lab.panels.wire import pack
+from rkrl_lab.panels.widget.controls import Choice, Numbers, Slider
+from rkrl_lab.panels.widget.encoding import pack
 
 
 def small_lab(source="puddle_world", **values):

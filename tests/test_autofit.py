@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 
 import rkrl_lab as rk
-from rkrl_lab.experiments.search import exploring, judging
-from rkrl_lab.experiments.search.recipes import LADDERS, learned_metric
-from rkrl_lab.experiments.search.run import Search
+from rkrl_lab.search import exploring, judging
+from rkrl_lab.search.recipes import LADDERS, learned_metric
+from rkrl_lab.search.run import Search
 from tests.test_log_simulator import corridor
 
 

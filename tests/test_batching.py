@@ -7,10 +7,10 @@ from gymnasium import wrappers
 from gymnasium.spaces import Discrete
 
 import rkrl_lab as rk
-from rkrl_lab.experiments.gym_episodes import independent_copies
-from rkrl_lab.experiments.independence import policy_is_stateless
-from rkrl_lab.experiments.policies import batched
-from rkrl_lab.experiments.snapshots import Snapshot
+from rkrl_lab.rollouts.gym_episodes import independent_copies
+from rkrl_lab.rollouts.independence import policy_is_stateless
+from rkrl_lab.rollouts.policies import batched
+from rkrl_lab.rollouts.snapshots import Snapshot
 from tests.environments import Locked, Tiring
 
 SEEN = []

@@ -4,7 +4,7 @@ import pytest
 from scipy.stats import sem
 
 import rkrl_lab as rk
-from rkrl_lab.experiments.comparison import mean_interval
+from rkrl_lab.studies.comparison import mean_interval
 
 
 def rows(returns, **more):

@@ -8,9 +8,9 @@ from gymnasium.wrappers import TimeLimit, TransformObservation
 from scipy import stats
 
 import rkrl_lab as rk
-from rkrl_lab.experiments import evaluation, intervals
-from rkrl_lab.experiments.frames import can_render, render_episode
-from rkrl_lab.experiments.policies import batched
+from rkrl_lab.rollouts import evaluation, intervals
+from rkrl_lab.rollouts.frames import can_render, render_episode
+from rkrl_lab.rollouts.policies import batched
 from tests.environments import Counter
 from tests.unseen_task import Car
 

@@ -8,12 +8,12 @@ import pytest
 import traitlets
 
 import rkrl_lab as rk
-from rkrl_lab.experiments.mismatch import mismatch_curve
-from rkrl_lab.experiments.presets import NAMED_TASKS, PRESETS
-from rkrl_lab.panels import conversation
-from rkrl_lab.panels.controls import BETAS
-from rkrl_lab.panels.wire import pack
+from rkrl_lab.panels.widget import conversation
+from rkrl_lab.panels.widget.controls import BETAS
+from rkrl_lab.panels.widget.encoding import pack
+from rkrl_lab.rollouts.mismatch import mismatch_curve
 from rkrl_lab.views import fits as fits_module
+from rkrl_lab.views.presets import NAMED_TASKS, PRESETS
 from tests.panels import look, other_values, page, small_lab, take_turns, tell
 
 

@@ -7,7 +7,7 @@ import pytest
 from scipy.stats import ttest_rel
 
 import rkrl_lab as rk
-from rkrl_lab.plots.marks import Strokes
+from rkrl_lab.drawing.marks import Strokes
 from rkrl_lab.plots.values import ValueScale
 from rkrl_lab.views.actions import glyphs_for
 from tests.panels import points, small_lab, tell

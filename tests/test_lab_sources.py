@@ -200,7 +200,7 @@ def test_sources_that_do_not_suit_are_explained(data, agent):
 
 @pytest.mark.filterwarnings("ignore:Outcomes are random")
 def test_the_button_runs_autofit_in_turns_and_can_be_stopped(monkeypatch):
-    monkeypatch.setattr("rkrl_lab.panels.lab.TURN_SECONDS", 0)
+    monkeypatch.setattr("rkrl_lab.panels.lab.panel.TURN_SECONDS", 0)
     data = rk.collect(gymnasium.make("FrozenLake-v1", max_episode_steps=20), 3000)
     lab, expected = rk.Lab(data), rk.autofit(data, progress=False)
     first = lab.agent
@@ -210,7 +210,7 @@ def test_the_button_runs_autofit_in_turns_and_can_be_stopped(monkeypatch):
     assert page(lab)["job"]["progress"].startswith("Autofit: ")
     tell(lab, press="Autofit")
     assert page(lab)["job"] is None
-    monkeypatch.setattr("rkrl_lab.panels.lab.TURN_SECONDS", 0.03)
+    monkeypatch.setattr("rkrl_lab.panels.lab.panel.TURN_SECONDS", 0.03)
     tell(lab, press="Autofit")
     while page(lab)["job"]:
         tell(lab, turn="work")

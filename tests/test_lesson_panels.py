@@ -6,7 +6,7 @@ from matplotlib import pyplot
 from matplotlib.artist import Artist
 
 import rkrl_lab as rk
-from rkrl_lab.panels.controls import Choice, Slider
+from rkrl_lab.panels.widget.controls import Choice, Slider
 from rkrl_lab.plots.simplex import CORNERS
 from rkrl_lab.theory.cliff import COLUMNS, MOVES
 

@@ -33,8 +33,8 @@ def test_builds_ship_every_file_of_ours_and_no_stray_one(tmp_path):
     for name in [*ours, *STRAYS]:
         (clone / name).parent.mkdir(parents=True, exist_ok=True)
         (clone / name).touch()
-    for name in ("pyproject.toml", "README.md"):
-        shutil.copy(ROOT / name, clone)
+    for name in ("pyproject.toml", "README.md", "rkrl_lab/__init__.py"):
+        shutil.copy(ROOT / name, clone / name)
 
     (wheel,) = WheelBuilder(str(clone)).build(directory=str(tmp_path), versions=["standard"])
     with zipfile.ZipFile(wheel) as archive:

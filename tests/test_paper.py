@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import rkrl_lab as rk
-from rkrl_lab.experiments.paper import PROTOCOLS, StoppedEarly, paper_data
+from rkrl_lab.studies.paper import PROTOCOLS, StoppedEarly, paper_data
 
 POLES = "hanging_double_pole"
 POLE_METRIC = np.diag(1 / np.array([4.8, 0.96, *np.radians([72, 72, 300, 300])]))

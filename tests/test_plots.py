@@ -7,9 +7,9 @@ import pytest
 from matplotlib import pyplot
 
 import rkrl_lab as rk
-from rkrl_lab.panels.wire import LOOK
-from rkrl_lab.plots.colours import COLOUR_MAP
-from rkrl_lab.plots.ticks import number, round_ticks, shorten_all
+from rkrl_lab.drawing.colours import COLOUR_MAP
+from rkrl_lab.drawing.ticks import number, round_ticks, shorten_all
+from rkrl_lab.panels.widget.encoding import LOOK
 from tests.conftest import random_data
 
 TABLE = pd.DataFrame(

@@ -9,7 +9,7 @@ import pytest
 from scipy.stats import ttest_rel
 
 import rkrl_lab as rk
-from rkrl_lab.experiments.presets import NAMED_TASKS, PRESETS
+from rkrl_lab.views.presets import NAMED_TASKS, PRESETS
 from tools.study import design, tables
 from tools.study.fairness import tuned_and_tested
 

@@ -7,7 +7,7 @@ from gymnasium.wrappers import NormalizeReward, TransformReward
 from joblib import parallel_config
 
 import rkrl_lab as rk
-from rkrl_lab.experiments import trials
+from rkrl_lab.studies import jobs as trials
 from tests.environments import Counter, Drift, Locked, Tiring
 from tests.unseen_task import Car
 

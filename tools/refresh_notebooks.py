@@ -10,7 +10,7 @@ from pathlib import Path
 import nbformat
 from nbclient import NotebookClient
 
-from rkrl_lab.panels.panel import WIDGET_VIEW
+from rkrl_lab.panels.widget.panel import WIDGET_VIEW
 
 FOLDER = Path(__file__).parents[1] / "notebooks"
 

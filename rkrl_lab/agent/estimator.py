@@ -14,11 +14,11 @@ from rkrl_lab.agent import stages, storage
 from rkrl_lab.agent.fitted import Fit, Kept
 from rkrl_lab.agent.model import Model, make_model
 from rkrl_lab.agent.parameters import Parameters
-from rkrl_lab.agent.probe import Probe, WorstCase
+from rkrl_lab.agent.queries import FixedStates, WorstCase
 from rkrl_lab.agent.report import Report, grave_doubts, make_report
-from rkrl_lab.agent.samples import Samples
 from rkrl_lab.agent.settings import SETTINGS, Settings, check_settings
 from rkrl_lab.data.columns import as_named, as_numbers
+from rkrl_lab.data.samples import Samples
 from rkrl_lab.data.transitions import Transitions
 from rkrl_lab.solver.metric import Metric
 
@@ -255,7 +255,7 @@ class RobustKBRL(Parameters):
         >>> rk.RobustKBRL(gamma=0.9).fit(data).value([0]).round(3).tolist()
         [10.0]
         """
-        return self._in_batches(Probe.value, states)
+        return self._in_batches(FixedStates.value, states)
 
     def q_values(self, states: ArrayLike) -> Array:
         """Q(s, a) = Ψ_a(s)·z(w*), less what `caution` takes, from states (n, d) to (n, actions).
@@ -268,7 +268,7 @@ class RobustKBRL(Parameters):
         >>> rk.RobustKBRL(gamma=0.9).fit(data).q_values([0]).round(3).tolist()
         [[5.0, 10.0]]
         """
-        return self._in_batches(Probe.q_values, states)
+        return self._in_batches(FixedStates.q_values, states)
 
     def predict(self, states: ArrayLike) -> Array:
         """The best actions (n,) in states (n, d), as the data label them.
@@ -281,15 +281,15 @@ class RobustKBRL(Parameters):
         >>> rk.RobustKBRL(gamma=0.9).fit(data).predict([0]).tolist()
         ['stay']
         """
-        return self.data_.action_labels[self._in_batches(Probe.actions, states)]
+        return self.data_.action_labels[self._in_batches(FixedStates.actions, states)]
 
-    def _in_batches(self, ask: Callable[[Probe, Self], Array], states: ArrayLike) -> Array:
+    def _in_batches(self, ask: Callable[[FixedStates, Self], Array], states: ArrayLike) -> Array:
         states = as_named("states", states, self.data_.state_names)
         size = 1 + QUERY_BATCH // self._fit.neighbourhoods.psi.sites[0].size
         if len(states) <= size:
-            return ask(Probe(self, states), self)
+            return ask(FixedStates(self, states), self)
         starts = range(0, len(states), size)
-        return np.concatenate([ask(Probe(self, states[i : i + size]), self) for i in starts])
+        return np.concatenate([ask(FixedStates(self, states[i : i + size]), self) for i in starts])
 
     def worst_case(self, state: ArrayLike, action: object) -> WorstCase:
         """What the adversary does to the samples that stand for one state (d,) and action.
@@ -316,7 +316,9 @@ class RobustKBRL(Parameters):
         if action not in labels + names:
             also = f" or of {names}" if names != labels else ""
             raise ValueError(f"action must be one of {labels}{also}, not {action!r}.")
-        return Probe(self, state).worst_case(self, (labels + names).index(action) % len(labels))
+        return FixedStates(self, state).worst_case(
+            self, (labels + names).index(action) % len(labels)
+        )
 
     def report(self) -> Report:
         """What the fit rests on. Its `doubts` are reasons, in words, not to trust it.

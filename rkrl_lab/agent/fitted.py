@@ -8,10 +8,10 @@ import numpy as np
 
 from rkrl_lab._types import Array
 from rkrl_lab.agent.model import Model, make_model
-from rkrl_lab.agent.samples import Samples
 from rkrl_lab.agent.settings import STAGE_SETTINGS, Settings
 from rkrl_lab.agent.space import Space, Table
 from rkrl_lab.agent.stages import Kernels, Neighbourhoods, Representatives, Solution
+from rkrl_lab.data.samples import Samples
 from rkrl_lab.solver import bellman
 from rkrl_lab.solver.averager import Neighbours, average, find_neighbours, gaussian_weights
 

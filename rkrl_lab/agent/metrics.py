@@ -4,7 +4,7 @@ import numpy as np
 
 from rkrl_lab._types import Array
 from rkrl_lab.agent.outliers import wild_cells
-from rkrl_lab.agent.samples import Samples
+from rkrl_lab.data.samples import Samples
 from rkrl_lab.solver.metric import Metric, standardized
 from rkrl_lab.solver.riccati import LinearModel, fit_linear_model
 

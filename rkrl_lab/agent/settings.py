@@ -7,8 +7,8 @@ import numpy as np
 
 from rkrl_lab import _checks
 from rkrl_lab._types import Array
-from rkrl_lab.agent.samples import Samples
 from rkrl_lab.data.columns import as_named, as_states
+from rkrl_lab.data.samples import Samples
 from rkrl_lab.solver.metric import METRICS
 from rkrl_lab.solver.representatives import default_count
 

@@ -8,7 +8,7 @@ from scipy.spatial import cKDTree
 
 from rkrl_lab._jit import jit
 from rkrl_lab._types import Array
-from rkrl_lab.agent.samples import Samples
+from rkrl_lab.data.samples import Samples
 from rkrl_lab.solver.averager import find_neighbours, gaussian_weights
 from rkrl_lab.solver.caution import extra_budget, thinness
 from rkrl_lab.solver.metric import Metric

@@ -9,8 +9,8 @@ from scipy.spatial import cKDTree
 from rkrl_lab import _checks
 from rkrl_lab._types import Array
 from rkrl_lab.agent.metrics import fit_metric, tame_rows
-from rkrl_lab.agent.samples import Samples
 from rkrl_lab.agent.space import NearSites, Space, Table
+from rkrl_lab.data.samples import Samples
 from rkrl_lab.solver import newton
 from rkrl_lab.solver.averager import (
     Neighbours,

@@ -15,10 +15,10 @@ from rkrl_lab import _checks
 from rkrl_lab._types import Array
 from rkrl_lab.agent import stages
 from rkrl_lab.agent.fitted import Fit, Kept
-from rkrl_lab.agent.samples import Samples
 from rkrl_lab.agent.settings import SETTINGS, Settings, check_settings, check_sizes
 from rkrl_lab.agent.space import Space
 from rkrl_lab.data.columns import as_numbers, as_states
+from rkrl_lab.data.samples import Samples
 from rkrl_lab.data.transitions import ARRAYS, Transitions
 from rkrl_lab.solver.averager import automatic_bandwidth, find_neighbours
 from rkrl_lab.solver.metric import Metric

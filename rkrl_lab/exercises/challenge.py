@@ -10,11 +10,11 @@ from rkrl_lab._types import Array
 from rkrl_lab.agent.estimator import RobustKBRL
 from rkrl_lab.data.transitions import Transitions
 from rkrl_lab.exercises.judge import Answer, Refusal, Verdict, attempt
-from rkrl_lab.experiments.collection import collect
-from rkrl_lab.experiments.defaults import default_agent
-from rkrl_lab.experiments.evaluation import evaluate
-from rkrl_lab.experiments.intervals import margin
+from rkrl_lab.rollouts.collection import collect
+from rkrl_lab.rollouts.evaluation import evaluate
+from rkrl_lab.rollouts.intervals import margin
 from rkrl_lab.tasks import PuddleWorld
+from rkrl_lab.tasks.defaults import default_agent
 
 ROUNDS, SAMPLES, EPISODES = 12, 8000, 2
 RADII = np.linspace(0.1, 0.25, 6)  # one world a round from each of these five spans

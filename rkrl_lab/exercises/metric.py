@@ -5,10 +5,10 @@ from collections import Counter
 import numpy as np
 
 from rkrl_lab.exercises.judge import Answer, Refusal, Verdict, as_numbers, attempt
-from rkrl_lab.experiments.collection import collect
-from rkrl_lab.experiments.defaults import default_agent
-from rkrl_lab.experiments.evaluation import evaluate
+from rkrl_lab.rollouts.collection import collect
+from rkrl_lab.rollouts.evaluation import evaluate
 from rkrl_lab.tasks import DoublePole
+from rkrl_lab.tasks.defaults import default_agent
 
 SEEDS, EPISODES, ENOUGH = range(3), 8, 950
 

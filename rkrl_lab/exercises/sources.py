@@ -8,8 +8,8 @@ from html import escape
 
 from rkrl_lab import theory
 from rkrl_lab.exercises.judge import Answer
-from rkrl_lab.experiments import comparison
 from rkrl_lab.solver import adversary, averager, bellman, caution, riccati
+from rkrl_lab.studies import comparison
 from rkrl_lab.theory.cliff import Cliff
 
 # Functions, not paths and line numbers, so that code can move and a link stay right.

@@ -1,6 +1,6 @@
 """Widgets: they read controls, call downwards and show a picture."""
 
-from rkrl_lab.panels.lab import Lab
+from rkrl_lab.panels.lab.panel import Lab
 from rkrl_lab.panels.lessons import Adversary, Averager, Chain, Cliff, ThreeStates
 from rkrl_lab.panels.mismatch import Mismatch
 

@@ -7,7 +7,8 @@ import numpy as np
 
 from rkrl_lab import theory
 from rkrl_lab._types import Array
-from rkrl_lab.panels.controls import (
+from rkrl_lab.drawing.marks import Picture
+from rkrl_lab.panels.widget.controls import (
     BETAS,
     Button,
     Choice,
@@ -20,10 +21,9 @@ from rkrl_lab.panels.controls import (
     parse_numbers,
     slider,
 )
-from rkrl_lab.panels.panel import Panel
-from rkrl_lab.panels.settings import Changes, Settings
+from rkrl_lab.panels.widget.panel import Panel
+from rkrl_lab.panels.widget.settings import Changes, Settings
 from rkrl_lab.plots import cliff, simplex, theorem, wall
-from rkrl_lab.plots.marks import Picture
 from rkrl_lab.theory.ball import ball_round
 from rkrl_lab.theory.cliff import all_sweeps, plan_from
 from rkrl_lab.theory.examples import CHAIN_LENGTH, three_state_belief

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from rkrl_lab.panels.lab_rules import Rules
-from rkrl_lab.panels.panel import Panel
-from rkrl_lab.panels.settings import Settings
-from rkrl_lab.plots.marks import Picture
+from rkrl_lab.drawing.marks import Picture
+from rkrl_lab.panels.lab.rules import Rules
+from rkrl_lab.panels.widget.panel import Panel
+from rkrl_lab.panels.widget.settings import Settings
 from rkrl_lab.plots.rollouts import mismatch_chart
 from rkrl_lab.tasks import Task
 from rkrl_lab.views.fits import Fits

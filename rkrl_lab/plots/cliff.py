@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from rkrl_lab._types import Array
-from rkrl_lab.plots.colours import SERIES
-from rkrl_lab.plots.marks import Area, Arrows, Axis, Chart, Image, Line, Mark, Reading, Text
-from rkrl_lab.plots.painter import paint
-from rkrl_lab.plots.ticks import number, round_ticks
+from rkrl_lab.drawing.colours import SERIES
+from rkrl_lab.drawing.marks import Area, Arrows, Axis, Chart, Image, Line, Mark, Reading, Text
+from rkrl_lab.drawing.painter import paint
+from rkrl_lab.drawing.ticks import number, round_ticks
 from rkrl_lab.theory.cliff import (
     CLIFF,
     COLUMNS,

@@ -9,18 +9,18 @@ from numpy.typing import ArrayLike
 
 from rkrl_lab.agent.estimator import RobustKBRL
 from rkrl_lab.data.columns import as_named
-from rkrl_lab.experiments.spaces import System
+from rkrl_lab.drawing.marks import Axis, Chart, Picture, Text
+from rkrl_lab.drawing.painter import paint_picture
 from rkrl_lab.plots import rollouts as lower
-from rkrl_lab.plots.marks import Axis, Chart, Picture, Text
-from rkrl_lab.plots.painter import paint_picture
 from rkrl_lab.plots.surfaces import Camera, surface_chart
 from rkrl_lab.plots.worst_case import arrows_chart, bars_chart
+from rkrl_lab.rollouts.spaces import System
 from rkrl_lab.tasks import Task
 from rkrl_lab.views.episodes import EPISODES
 from rkrl_lab.views.fits import Fits
+from rkrl_lab.views.overview import Focus, Rollouts, Values
 from rkrl_lab.views.problems import Problem
 from rkrl_lab.views.replays import Replay
-from rkrl_lab.views.sights import Focus, Rollouts, Values
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -5,8 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from rkrl_lab.experiments.evaluation import Evaluation
-from rkrl_lab.plots.marks import (
+from rkrl_lab.drawing.marks import (
     Area,
     Arrows,
     Axis,
@@ -21,12 +20,13 @@ from rkrl_lab.plots.marks import (
     Trail,
     band,
 )
+from rkrl_lab.drawing.ticks import number, padded, shorten
 from rkrl_lab.plots.scenes import scene_chart
 from rkrl_lab.plots.surfaces import SIDES, beta_text, unbroken
-from rkrl_lab.plots.ticks import number, padded, shorten
+from rkrl_lab.rollouts.evaluation import Evaluation
 from rkrl_lab.views.episodes import Curve, Mismatches, Pairs
+from rkrl_lab.views.overview import Rollouts, Values
 from rkrl_lab.views.replays import Replay
-from rkrl_lab.views.sights import Rollouts, Values
 
 WIDEST_SCENE = 1.7
 BETA_TICKS = {beta: f"{beta:g}" for beta in (0, 0.1, 0.5, 1, 2)}

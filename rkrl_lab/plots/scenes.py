@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from rkrl_lab._types import Array
-from rkrl_lab.plots.marks import Area, Axis, Chart, Mark, Strokes, Trail
-from rkrl_lab.plots.painter import paint
+from rkrl_lab.drawing.marks import Area, Axis, Chart, Mark, Strokes, Trail
+from rkrl_lab.drawing.painter import paint
 from rkrl_lab.tasks import Scene
 
 if TYPE_CHECKING:

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rkrl_lab._types import Array
-from rkrl_lab.plots.marks import Area, Arrows, Axis, Bars, Chart, Line, Mark, Symbols, Text
-from rkrl_lab.plots.painter import paint
-from rkrl_lab.plots.ticks import number, padded
+from rkrl_lab.drawing.marks import Area, Arrows, Axis, Bars, Chart, Line, Mark, Symbols, Text
+from rkrl_lab.drawing.painter import paint
+from rkrl_lab.drawing.ticks import number, padded
 from rkrl_lab.theory.ball import Ball, ball_round, worst_values
 
 if TYPE_CHECKING:

@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from rkrl_lab._types import Array
-from rkrl_lab.plots.marks import Axis, Chart, Line, Mark, Reading, Symbols, Trail
-from rkrl_lab.plots.shapes import stroke_outline
-from rkrl_lab.plots.ticks import number, shorten, shorten_all
+from rkrl_lab.drawing.marks import Axis, Chart, Line, Mark, Reading, Symbols, Trail
+from rkrl_lab.drawing.shapes import stroke_outline
+from rkrl_lab.drawing.ticks import number, shorten, shorten_all
 from rkrl_lab.plots.values import ValueScale, glyph_cells, policy_marks, slice_axes, surface_marks
 from rkrl_lab.plots.worst_case import state_mark
+from rkrl_lab.views.overview import Values
 from rkrl_lab.views.replays import Replay
-from rkrl_lab.views.sights import Values
 from rkrl_lab.views.slices import Slice, Surface
 
 Camera = tuple[float, float] | None

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from rkrl_lab.experiments.comparison import mean_interval, split_baselines
-from rkrl_lab.experiments.grids import setting_columns
-from rkrl_lab.plots.colours import SERIES
-from rkrl_lab.plots.marks import Axis, Chart, Image, Line, Mark, Rule, Text, band
-from rkrl_lab.plots.painter import paint
-from rkrl_lab.plots.ticks import number, shorten, shorten_all
+from rkrl_lab.drawing.colours import SERIES
+from rkrl_lab.drawing.marks import Axis, Chart, Image, Line, Mark, Rule, Text, band
+from rkrl_lab.drawing.painter import paint
+from rkrl_lab.drawing.ticks import number, shorten, shorten_all
+from rkrl_lab.studies.comparison import mean_interval, split_baselines
+from rkrl_lab.studies.grids import setting_columns
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist

@@ -4,9 +4,20 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rkrl_lab.plots.marks import Area, Arrows, Axis, Chart, Line, Mark, Reading, Symbols, Text, band
-from rkrl_lab.plots.painter import paint
-from rkrl_lab.plots.ticks import number
+from rkrl_lab.drawing.marks import (
+    Area,
+    Arrows,
+    Axis,
+    Chart,
+    Line,
+    Mark,
+    Reading,
+    Symbols,
+    Text,
+    band,
+)
+from rkrl_lab.drawing.painter import paint
+from rkrl_lab.drawing.ticks import number
 from rkrl_lab.theory import BoundCheck
 from rkrl_lab.theory.examples import Belief, three_state_losses
 

@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike
 
 from rkrl_lab._types import Array
 from rkrl_lab.agent.estimator import RobustKBRL
-from rkrl_lab.plots.marks import Axis, Chart, Image, Line, Mark, Symbols
-from rkrl_lab.plots.painter import paint
-from rkrl_lab.plots.shapes import SHAPES
-from rkrl_lab.plots.ticks import number, shorten, shorten_all
+from rkrl_lab.drawing.marks import Axis, Chart, Image, Line, Mark, Symbols
+from rkrl_lab.drawing.painter import paint
+from rkrl_lab.drawing.shapes import SHAPES
+from rkrl_lab.drawing.ticks import number, shorten, shorten_all
 from rkrl_lab.views.actions import Actions, describe_actions
 from rkrl_lab.views.slices import Slice, Surface
 

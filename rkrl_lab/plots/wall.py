@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rkrl_lab._types import Array
-from rkrl_lab.plots.marks import Axis, Chart, Image, Line, Mark, Reading, Rule, Symbols
-from rkrl_lab.plots.painter import paint
-from rkrl_lab.plots.ticks import number
+from rkrl_lab.drawing.marks import Axis, Chart, Image, Line, Mark, Reading, Rule, Symbols
+from rkrl_lab.drawing.painter import paint
+from rkrl_lab.drawing.ticks import number
 from rkrl_lab.theory.wall import GOAL, WALL_TIP, Room, cell_centres
 
 if TYPE_CHECKING:

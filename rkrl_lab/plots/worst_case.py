@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rkrl_lab._types import Array
-from rkrl_lab.agent.probe import WorstCase
+from rkrl_lab.agent.queries import WorstCase
 from rkrl_lab.data.transitions import Transitions
-from rkrl_lab.plots.marks import Arrows, Axis, Bars, Chart, Mark, Symbols
-from rkrl_lab.plots.painter import paint
-from rkrl_lab.plots.ticks import number, padded, shorten
+from rkrl_lab.drawing.marks import Arrows, Axis, Bars, Chart, Mark, Symbols
+from rkrl_lab.drawing.painter import paint
+from rkrl_lab.drawing.ticks import number, padded, shorten
 from rkrl_lab.views.slices import Slice
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from rkrl_lab.data.transitions import Transitions
-from rkrl_lab.experiments.log_simulator import LogSimulator
+from rkrl_lab.estimates.simulator import LogSimulator
 from rkrl_lab.tasks import Task
 
 DIRECTIONS = {

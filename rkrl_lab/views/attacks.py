@@ -7,7 +7,7 @@ import numpy as np
 
 from rkrl_lab._types import Array
 from rkrl_lab.agent.estimator import RobustKBRL
-from rkrl_lab.agent.probe import Probe, WorstCase
+from rkrl_lab.agent.queries import FixedStates, WorstCase
 from rkrl_lab.views.slices import coverage, frozen
 
 PATH_STEPS = 15
@@ -27,7 +27,7 @@ class Attack:
 
 
 def attack(agent: RobustKBRL, state: Array, action: int, angles: Sequence[int] = ()) -> Attack:
-    probe, data = Probe(agent, state), agent.data_
+    probe, data = FixedStates(agent, state), agent.data_
     in_data = bool(coverage(probe.gap, agent.is_table_)[0] > 0.5)
     case = _case(agent, probe, action)
     if case is None:
@@ -57,7 +57,7 @@ def _paths(agent: RobustKBRL, state: Array, first: WorstCase, angles: Sequence[i
             going += [] if ends else [side]
         if not going:
             break
-        probe = Probe(agent, np.array([paths[side][-1] for side in going]))
+        probe = FixedStates(agent, np.array([paths[side][-1] for side in going]))
         found = [_case(agent, probe, action, k) for k, action in enumerate(probe.actions(agent))]
         cases = {side: case for side, case in zip(going, found, strict=True) if case}
     return [np.array(path) for path in paths.values()]
@@ -80,7 +80,7 @@ def _step(
     return after, bool(weights @ data.terminated[rows] > 0.5)
 
 
-def _case(agent: RobustKBRL, probe: Probe, action: int, at: int = 0) -> WorstCase | None:
+def _case(agent: RobustKBRL, probe: FixedStates, action: int, at: int = 0) -> WorstCase | None:
     try:
         return probe.worst_case(agent, action, at)
     except ValueError:

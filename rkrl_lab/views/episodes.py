@@ -7,9 +7,9 @@ import numpy as np
 
 from rkrl_lab._types import Array
 from rkrl_lab.agent.estimator import RobustKBRL
-from rkrl_lab.experiments.evaluation import Evaluation, evaluating
-from rkrl_lab.experiments.intervals import Verdict, paired_verdict
-from rkrl_lab.experiments.spaces import System
+from rkrl_lab.rollouts.evaluation import Evaluation, evaluating
+from rkrl_lab.rollouts.intervals import Verdict, paired_verdict
+from rkrl_lab.rollouts.spaces import System
 from rkrl_lab.views.slices import frozen
 
 EPISODES = 20

@@ -7,8 +7,8 @@ import numpy as np
 
 from rkrl_lab.agent.estimator import RobustKBRL
 from rkrl_lab.data.transitions import Transitions
-from rkrl_lab.experiments.collection import collect
-from rkrl_lab.experiments.spaces import time_limit
+from rkrl_lab.rollouts.collection import collect
+from rkrl_lab.rollouts.spaces import time_limit
 from rkrl_lab.tasks import Task
 
 

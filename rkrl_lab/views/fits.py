@@ -11,10 +11,10 @@ import numpy as np
 
 from rkrl_lab._types import Array
 from rkrl_lab.agent.estimator import RobustKBRL
-from rkrl_lab.agent.probe import Probe
-from rkrl_lab.experiments.log_simulator import LogSimulator
-from rkrl_lab.experiments.mismatch import field_values
-from rkrl_lab.experiments.spaces import System
+from rkrl_lab.agent.queries import FixedStates
+from rkrl_lab.estimates.simulator import LogSimulator
+from rkrl_lab.rollouts.mismatch import field_values
+from rkrl_lab.rollouts.spaces import System
 from rkrl_lab.views.actions import describe_actions
 from rkrl_lab.views.attacks import Attack, attack
 from rkrl_lab.views.episodes import (
@@ -28,9 +28,9 @@ from rkrl_lab.views.episodes import (
     typical_episode,
 )
 from rkrl_lab.views.memo import Memo
+from rkrl_lab.views.overview import Focus, Rollouts, Values
 from rkrl_lab.views.problems import Problem
 from rkrl_lab.views.replays import Filming, Replay, replay
-from rkrl_lab.views.sights import Focus, Rollouts, Values
 from rkrl_lab.views.slices import Slice, Surface, rounded
 
 SOLVERS = ThreadPoolExecutor(2)  # the solver releases the GIL
@@ -80,7 +80,7 @@ class Fits:
         robust = self._surface(plane, agent)
         # Values fall as β rises, so β = 0 and β = 2 bracket every surface that a drag can show.
         lowest = self._lowest.get(lambda: np.fmin.reduce(plane.values(self.at(2)), None), plane)
-        here = Probe(self.agent, state)
+        here = FixedStates(self.agent, state)
         scene = task.scene(state[None]) if task and task.scene_is_map else None
         return Values(
             beta,

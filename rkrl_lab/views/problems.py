@@ -8,14 +8,14 @@ import numpy as np
 
 from rkrl_lab.agent.estimator import RobustKBRL
 from rkrl_lab.data.transitions import Transitions
-from rkrl_lab.experiments.collection import ENV_SAMPLES
-from rkrl_lab.experiments.defaults import default_agent
-from rkrl_lab.experiments.frames import can_render
-from rkrl_lab.experiments.log_simulator import LogSimulator
-from rkrl_lab.experiments.presets import NAMED_TASKS
-from rkrl_lab.experiments.snapshots import CopyError, Snapshot
-from rkrl_lab.experiments.spaces import System, action_range, state_width
+from rkrl_lab.estimates.simulator import LogSimulator
+from rkrl_lab.rollouts.collection import ENV_SAMPLES
+from rkrl_lab.rollouts.frames import can_render
+from rkrl_lab.rollouts.snapshots import CopyError, Snapshot
+from rkrl_lab.rollouts.spaces import System, action_range, state_width
 from rkrl_lab.tasks import Task
+from rkrl_lab.tasks.defaults import default_agent
+from rkrl_lab.views.presets import NAMED_TASKS
 
 Source = str | System | Transitions | RobustKBRL
 

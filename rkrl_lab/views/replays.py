@@ -9,9 +9,9 @@ import numpy as np
 
 from rkrl_lab._types import Array
 from rkrl_lab.agent.estimator import RobustKBRL
-from rkrl_lab.experiments.evaluation import Evaluation
-from rkrl_lab.experiments.frames import render_episode
-from rkrl_lab.experiments.spaces import System
+from rkrl_lab.rollouts.evaluation import Evaluation
+from rkrl_lab.rollouts.frames import render_episode
+from rkrl_lab.rollouts.spaces import System
 from rkrl_lab.tasks import Ending, Scene, Task
 from rkrl_lab.views.attacks import wrapped
 from rkrl_lab.views.episodes import SEED

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from rkrl_lab._types import Array
 from rkrl_lab.agent.estimator import RobustKBRL
-from rkrl_lab.agent.probe import Probe
+from rkrl_lab.agent.queries import FixedStates
 from rkrl_lab.data.columns import as_states
 
 CELLS = 55  # along each axis of a heat map
@@ -75,8 +75,10 @@ class Slice:
         self.limits, centres, self.centres = _grids(agent, self.axes[: 2 - self.is_line])
         self.x, self.y = np.meshgrid(*centres)
         fine, coarse = self.states_at(self.x, self.y), self.states_at(*np.meshgrid(*self.centres))
-        self._cells: Probe = Probe(agent, fine, earlier._cells if earlier else None)
-        self._policy_cells: Probe = Probe(agent, coarse, earlier._policy_cells if earlier else None)
+        self._cells: FixedStates = FixedStates(agent, fine, earlier._cells if earlier else None)
+        self._policy_cells: FixedStates = FixedStates(
+            agent, coarse, earlier._policy_cells if earlier else None
+        )
         self.coverage = coverage(self._cells.gap, self.is_table).reshape(self.x.shape)
         near = np.unique(self._cells.nearest_representative[self.coverage.ravel() > 0])
         self.representatives = agent.representatives_[near if width > 2 else slice(None)]

@@ -12,9 +12,9 @@ import pandas as pd
 
 from rkrl_lab.agent.estimator import RobustKBRL
 from rkrl_lab.data.transitions import Transitions
-from rkrl_lab.experiments.collection import collect
-from rkrl_lab.experiments.snapshots import CopyError, Snapshot
-from rkrl_lab.experiments.spaces import System
+from rkrl_lab.rollouts.collection import collect
+from rkrl_lab.rollouts.snapshots import CopyError, Snapshot
+from rkrl_lab.rollouts.spaces import System
 from rkrl_lab.tasks import View
 from rkrl_lab.views.actions import describe_actions
 from rkrl_lab.views.fits import Fits
@@ -23,7 +23,7 @@ from rkrl_lab.views.problems import Problem
 from rkrl_lab.views.slices import rounded
 
 if TYPE_CHECKING:
-    from rkrl_lab.experiments.search.run import Search
+    from rkrl_lab.search.run import Search
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -140,7 +140,7 @@ class Workbench:
 
 
 def _search(problem: Problem) -> "Search":
-    from rkrl_lab.experiments.search.run import Search
+    from rkrl_lab.search.run import Search
 
     system = problem.system
     if isinstance(system, gymnasium.Env):

@@ -11,7 +11,7 @@ from uuid import uuid4
 
 import numpy as np
 
-from rkrl_lab.panels.controls import BETAS
+from rkrl_lab.panels.widget.controls import BETAS
 from tests import jupyterlab
 from tools.benchmarks.release import ROOT, released
 from tools.benchmarks.timing import show

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from itertools import product
 
-from rkrl_lab.experiments.presets import NAMED_TASKS
+from rkrl_lab.views.presets import NAMED_TASKS
 
 
 @dataclass(frozen=True)

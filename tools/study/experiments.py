@@ -7,7 +7,7 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 import rkrl_lab as rk
-from rkrl_lab.experiments.presets import NAMED_TASKS, PRESETS
+from rkrl_lab.views.presets import NAMED_TASKS, PRESETS
 from tools.study import design
 from tools.study.fairness import tuned_and_tested
 

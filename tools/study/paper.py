@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 import rkrl_lab as rk
-from rkrl_lab.experiments.paper import PROTOCOLS
+from rkrl_lab.studies.paper import PROTOCOLS
 from tools.study.tables import versus
 
 COUNTS = {"acrobot": [1500, 600, 3000], "hanging_double_pole": [50, 25, 150]}

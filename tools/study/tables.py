@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.stats import t
 
 import rkrl_lab as rk
-from rkrl_lab.experiments.presets import PRESETS
+from rkrl_lab.views.presets import PRESETS
 from tools.study import design
 
 

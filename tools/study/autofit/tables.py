@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from rkrl_lab.experiments.intervals import margin
+from rkrl_lab.rollouts.intervals import margin
 from tools.study import tables
 from tools.study.autofit import problems
 

@@ -1,0 +1,1 @@
+"""Marks, and their matplotlib painter. Nothing here knows of reinforcement learning."""

@@ -1,0 +1,197 @@
+"""Charts and pictures in matplotlib. Nothing here changes its global settings."""
+
+import io
+import textwrap
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from rkrl_lab.drawing.colours import COLOUR_MAP, ROLES
+from rkrl_lab.drawing.marks import Axis, Banner, Chart, Picture
+from rkrl_lab.drawing.ticks import SCALES, number, settled_axes
+
+if TYPE_CHECKING:  # a live panel needs none of these, and they are slow to import
+    import matplotlib.axis
+    from matplotlib.artist import Artist
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+WIDTH = 10.5  # of a whole picture, in inches
+LETTERS = 15  # of small text, in an inch
+
+
+def paint(
+    chart: Chart, ax: "Axes | None" = None, size: tuple[float, float] = (5.5, 3.5)
+) -> list["Artist"]:
+    """Paint a chart on `ax`, or on a new figure of this size. Gives the marks' artists in order."""
+    from rkrl_lab.drawing.artists import paint_mark
+    from rkrl_lab.drawing.relief import paint_relief
+
+    if ax is None:
+        from matplotlib import pyplot
+
+        figure = pyplot.figure(figsize=size, layout="constrained")
+        ax = figure.add_subplot(projection="3d" if chart.camera else None)
+    artists: list[Artist] = []
+    if chart.camera:
+        artists += paint_relief(chart, ax)
+    else:
+        for layer, mark in enumerate(chart.marks):
+            artists += paint_mark(mark, ax, 2 + layer / len(chart.marks))
+    _set_axes(chart, ax)
+    if chart.colour_bar is not None:
+        artists.append(_colour_bar(chart, ax))
+    return artists + _heading(chart, ax)
+
+
+def paint_picture(picture: Picture, figure: "Figure | None" = None) -> "Figure":
+    """Paint a whole picture in the light theme, on an empty figure or on a new one."""
+    from matplotlib.figure import Figure
+
+    from rkrl_lab.drawing.artists import literal
+
+    figure = figure or Figure()
+    words = [text for text in (picture.caption, picture.note, picture.warning) if text]
+    lines = [line for text in words for line in textwrap.wrap(text, int(WIDTH * (LETTERS - 1)))]
+    figure.set_size_inches(WIDTH, WIDTH / picture.aspect + 0.3 + 0.17 * len(lines))
+    figure.set(layout_engine="constrained", facecolor="white")
+    places = figure.subplot_mosaic(
+        picture.grid,  # type: ignore[arg-type]
+        width_ratios=picture.widths or None,
+        height_ratios=picture.heights or None,
+        per_subplot_kw={
+            name: {"projection": "3d"} for name, c in picture.charts.items() if c.camera
+        },
+    )
+    for name, ax in places.items():
+        ax.set_visible(name in picture.charts)
+        if name in picture.charts:
+            ax.set_facecolor("white")
+            ax.spines[:].set_color(ROLES["faint"])
+            ax.tick_params(color=ROLES["faint"], labelcolor=ROLES["ink"])
+            for text in (ax.xaxis.label, ax.yaxis.label):
+                text.set_color(ROLES["ink"])
+            paint(picture.charts[name], ax)
+    if lines:
+        figure.supxlabel(literal("\n".join(lines)), size=9, color=ROLES["ink"])
+    return figure
+
+
+def png(picture: Picture, dpi: float) -> bytes:
+    file = io.BytesIO()
+    paint_picture(picture).savefig(file, format="png", dpi=dpi)
+    return file.getvalue()
+
+
+def _set_axes(chart: Chart, ax: "Axes") -> None:
+    x, y = settled_axes(chart)
+    _set_axis(ax, "x", chart.x, x)
+    _set_axis(ax, "y", chart.y, y)
+    if chart.pan is not None:
+        ax.set_xlim(*np.add(ax.get_xlim(), chart.pan[-1]))
+    if chart.equal:
+        ax.set_aspect("equal")
+    if chart.grid:
+        ax.grid(alpha=0.25)
+    if not chart.frame:
+        ax.set_axis_off()
+    ax.tick_params(labelsize=8, pad=-2 if chart.camera else 2)
+
+
+def _set_axis(ax: "Axes", along: str, given: Axis, axis: Axis) -> None:
+    from matplotlib.ticker import MaxNLocator
+
+    from rkrl_lab.drawing.artists import literal
+
+    if axis.scale == "log":
+        getattr(ax, f"set_{along}scale")("log")
+    elif axis.scale != "linear":
+        getattr(ax, f"set_{along}scale")("function", functions=SCALES[axis.scale])
+    side = getattr(ax, f"{along}axis")
+    if given.limits or given.ticks is not None or axis.scale != "linear":
+        ticks = axis.ticks or {}
+        side.set_ticks(list(ticks), [literal(text) for text in ticks.values()])
+        side.set_ticks([], minor=True)
+        if along == "x" and sum(len(text) + 1 for text in ticks.values()) > _letters(ax):
+            ax.tick_params("x", labelrotation=30)
+    else:  # it stays free to follow whatever else is drawn on these axes
+        side.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10]))
+        side.set_major_formatter(partial(_tick_text, side))
+    if given.limits or axis.scale not in ("linear", "log"):
+        ax.set(**{f"{along}lim": axis.limits})
+    side.set_label_text(literal(axis.label), size=9)
+    side.labelpad = -4 if ax.name == "3d" else 2
+
+
+def _tick_text(side: "matplotlib.axis.Axis", value: float, _position: int | None) -> str:
+    """In full, with no multiplier at the axis's end for a label to cover."""
+    steps = np.diff(side.get_majorticklocs())
+    return number(value, steps[0] * (1 + 1e-6) if len(steps) else None)
+
+
+def _letters(ax: "Axes") -> int:
+    """About how many letters of small text fit across the axes."""
+    return int(LETTERS * ax.bbox.width / ax.figure.dpi * 1.15)
+
+
+def _colour_bar(chart: Chart, ax: "Axes") -> "Artist":
+    ticks = chart.colour_bar or {}
+    bar = ax.inset_axes((1.03, 0, 0.045, 1))
+    ramp = np.linspace(0, 1, 64)[:, None]
+    image = bar.imshow(ramp, COLOUR_MAP, extent=(0, 1, 0, 1), origin="lower", aspect="auto")
+    bar.set_xticks([])
+    bar.set_yticks(list(ticks), list(ticks.values()), size=8, color=ax.yaxis.label.get_color())
+    bar.yaxis.tick_right()
+    bar.spines[:].set_visible(False)
+    return image
+
+
+def _heading(chart: Chart, ax: "Axes") -> list["Artist"]:
+    """From the top down to the axes: the title, the subtitle and the legend."""
+    from rkrl_lab.drawing.artists import colour_of, legend_key, literal
+
+    artists: list[Artist] = []
+    height, ink = 4.0, ax.xaxis.label.get_color()  # in points
+    if labelled := [mark for mark in chart.marks if mark.label]:
+        labels = [literal(mark.label) for mark in labelled]
+        columns = len(labels)
+        while columns > 1 and _legend_width(labels, columns) > _letters(ax):
+            columns -= 1
+        legend = ax.legend(
+            [legend_key(mark) for mark in labelled],
+            [f"\u200b{label}" if label.startswith("_") else label for label in labels],
+            loc="lower center",
+            bbox_to_anchor=(0.5, 1),
+            ncols=columns,
+            frameon=False,
+            fontsize=8,
+            labelcolor=ink,
+            borderaxespad=0,
+            handlelength=1.3,
+            handletextpad=0.3,
+            columnspacing=0.8,
+            labelspacing=0.2,
+        )
+        artists.append(legend)
+        height += 2 + 10.5 * -(-len(labels) // columns)
+    banners = [mark for mark in chart.marks if isinstance(mark, Banner)]
+    if subtitle := banners[0].text if banners else chart.subtitle:
+        lines = textwrap.wrap(subtitle, max(20, _letters(ax)))
+        colour = colour_of(banners[0].colour) if banners else ink
+        where = {"xycoords": "axes fraction", "textcoords": "offset points", "ha": "center"}
+        text = literal("\n".join(lines))
+        artists.append(ax.annotate(text, (0.5, 1), (0, height), size=8, color=colour, **where))  # type: ignore[arg-type]
+        height += 1 + 10 * len(lines)
+    if chart.title:
+        colour = ink if chart.title_colour == "ink" else colour_of(chart.title_colour)
+        text = literal(textwrap.fill(chart.title, max(20, int(0.85 * _letters(ax)))))
+        style = {"size": 9, "weight": "bold", "color": colour}
+        artists.append(ax.set_title(text, style, pad=height, y=1))
+        ax.title.set_y(1)  # 3-D axes would lower it
+    return artists
+
+
+def _legend_width(labels: list[str], columns: int) -> int:
+    parts = np.array_split([len(label) + 4 for label in labels], columns)
+    return sum(int(part.max()) for part in parts)

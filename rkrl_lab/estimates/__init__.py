@@ -1,0 +1,1 @@
+"""What a log alone says of a policy's return."""

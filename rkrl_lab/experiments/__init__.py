@@ -1,1 +1,0 @@
-"""Collecting data, scoring policies and comparing them."""

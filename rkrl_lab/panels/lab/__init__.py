@@ -1,0 +1,1 @@
+"""`rk.Lab`, the main panel."""

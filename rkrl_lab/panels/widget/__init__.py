@@ -1,0 +1,1 @@
+"""Controls and charts in the browser. Nothing here knows of the lab."""

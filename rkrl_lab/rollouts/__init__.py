@@ -1,0 +1,1 @@
+"""Collecting and evaluating, in tasks and in Gymnasium environments."""

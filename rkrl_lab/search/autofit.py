@@ -1,0 +1,71 @@
+"""The search as one call, with a progress bar."""
+
+import warnings
+
+from rkrl_lab.agent.estimator import RobustKBRL
+from rkrl_lab.search.run import STEPS, Search, Source, Systems
+
+
+def autofit(
+    source: Source,
+    seed: int = 0,
+    systems: Systems | None = None,
+    progress: bool = True,
+    *,
+    max_steps: int | None = None,
+    steps: int = STEPS,
+) -> RobustKBRL:
+    """Search for a good agent, and estimate its return. docs/autofit.md gives the method.
+
+    It tries metrics, numbers of representatives and neighbours, bandwidths, β, γ and caution.
+    An interrupt returns the best agent so far.
+
+    Parameters
+    ----------
+    source : Transitions, LogSimulator, gymnasium.Env or Task
+        With a log, candidates are judged on its `LogSimulator`: pass one of your own to give it
+        starts. An environment or task is explored, and then sampled under the best policy so far.
+    seed : int
+        It decides all that is tried. The clock decides nothing.
+    systems : dict or list of tasks, environments or simulators, optional
+        Choose the agent whose worst mean return on these is highest.
+    progress : bool
+        Whether to show a bar.
+    max_steps : int, optional
+        The time limit of an episode, as for `evaluate`.
+    steps : int
+        The most steps to take in Gymnasium environments, for all purposes together.
+
+    Returns
+    -------
+    RobustKBRL
+        A fitted agent, with two more attributes that `save` and `refit` do not keep.
+        `search_` is a DataFrame with one row a candidate, and ``search_.attrs["steps"]`` counts
+        the environment steps. `score_` is an `Evaluation` on episodes that chose nothing (on the
+        worst of `systems`), or None after an interrupt.
+
+    Examples
+    --------
+    >>> data = rk.Transitions([0, 0, 1], ["quit", "go", "go"], [1, 0, 5], [0, 1, 1], [1, 0, 1])
+    >>> agent = rk.autofit(rk.LogSimulator(data, starts=[0]), progress=False)
+    >>> agent.predict([0]).tolist(), agent.score_.mean
+    (['go'], 5.0)
+    """
+    from tqdm.auto import tqdm
+
+    search = Search(source, seed, systems, max_steps=max_steps, steps=steps)
+    layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}"
+    try:
+        with tqdm(total=100, bar_format=layout, leave=False, disable=not progress) as bar:
+            for _ in search:
+                if (percent := int(100 * search.done)) > bar.n:
+                    bar.set_description_str(search.stage, refresh=False)
+                    bar.update(percent - bar.n)
+    except KeyboardInterrupt:
+        if search.best is None:
+            raise
+        warnings.warn("Interrupted: this is the best agent so far, with no score_.", stacklevel=2)
+    agent = search.result()
+    for doubt in search.doubts():
+        warnings.warn(doubt, stacklevel=2)
+    return agent

@@ -1,0 +1,1 @@
+"""Sweeps, fair comparisons, the paper's protocol and baselines."""

@@ -1,0 +1,234 @@
+"""Agent settings × data seeds × test systems, as one table."""
+
+import copy
+import itertools
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import pandas as pd
+
+from rkrl_lab import _checks
+from rkrl_lab._types import Policy
+from rkrl_lab.agent.estimator import RobustKBRL
+from rkrl_lab.agent.settings import SETTINGS, check_parameters
+from rkrl_lab.data.transitions import Transitions
+from rkrl_lab.estimates.simulator import LogSimulator
+from rkrl_lab.rollouts.policies import Agent
+from rkrl_lab.rollouts.spaces import System, action_range
+from rkrl_lab.studies.grids import DATA_SETTINGS, Grid, Setting, expand
+from rkrl_lab.studies.jobs import (
+    AGENT,
+    Baseline,
+    Experiment,
+    Original,
+    Rows,
+    Trial,
+    parameters_of,
+)
+from rkrl_lab.tasks import Task
+from rkrl_lab.tasks.defaults import default_agent
+
+ROWS_PER_JOB = 24  # more share more work; fewer lose less when a worker is stopped
+
+
+def sweep(
+    task: System | Transitions,
+    grid: Grid | Iterable[Grid],
+    seeds: Iterable[int] = range(10),
+    systems: Mapping[Any, System] | None = None,
+    *,
+    agent: RobustKBRL | None = None,
+    policy: Agent | Policy | None = None,
+    hold: int = 1,
+    baselines: Mapping[str, Baseline] | None = None,
+    episodes: int = 50,
+    n_jobs: int = -1,
+    progress: bool = True,
+) -> pd.DataFrame:
+    """Train on `task` and test on `systems`, for each setting and seed.
+
+    Each use of an environment, agent or policy starts from a copy of it as it was passed, so the
+    numbers do not depend on `n_jobs`. If one cannot be copied, all runs in this process.
+    After an interrupt the finished rows are returned, with a warning. After an error they are in
+    its `rows`.
+
+    Parameters
+    ----------
+    task : Task, gymnasium.Env or Transitions
+        Where the data come from.
+    grid : dict of lists, or a list of them for their union
+        The values to try of the agent's parameters, "n_samples" and "hold". For a log,
+        "n_samples" draws that many of its rows.
+    seeds : iterable of int
+        Seed s gives `collect(..., seed=s)` and `evaluate(..., seed=s + 1)`, so all policies meet
+        the same starts and noise. A whole log is the same on every seed: only the tests vary.
+    systems : dict of tasks or environments, optional
+        By default `task`, named "training", or a log's `LogSimulator`, named "simulated".
+    agent : RobustKBRL or a subclass, optional
+        It supplies all that the grid leaves out. By default, the task's own.
+    policy, hold
+        How to gather data, as for `collect`.
+    baselines : dict of functions from data to a policy, optional
+        Such as ``{"trees": rk.fitted_q_iteration}``. Each gets the same data and tests.
+    episodes : int
+        For each row.
+    n_jobs : int
+        Workers, as in joblib. -1 is one a core.
+    progress : bool
+
+    Returns
+    -------
+    pandas.DataFrame
+        One row a setting, seed and system: the grid's columns, `seed`, `system`, `mean_return`
+        and `margin`. Baselines add `method`, which is "agent" or a baseline's name.
+        A `LogSimulator` adds `unknown`, the number of episodes that left the data.
+
+    Examples
+    --------
+    >>> grid = {"n_samples": [2000], "beta": [0, 1]}
+    >>> table = rk.sweep(rk.PuddleWorld(), grid, [0], episodes=2, n_jobs=1, progress=False)
+    >>> list(table.columns)
+    ['n_samples', 'beta', 'seed', 'system', 'mean_return', 'margin']
+    """
+    if not (isinstance(seeds, Iterable) and isinstance(systems, Mapping | None)):
+        raise TypeError("seeds must be a list or a range, and systems a dictionary of named ones.")
+    if agent is None:
+        agent = default_agent(task) if isinstance(task, Task) else RobustKBRL()
+    stock = {name: getattr(agent, name) for name in SETTINGS if hasattr(agent, name)}
+    defaults = {"n_samples": None, "hold": hold} | stock | parameters_of(agent)
+    settings, seeds, baselines = expand(grid, defaults), list(dict.fromkeys(seeds)), baselines or {}
+    if not (settings and seeds and (systems is None or systems)):
+        raise ValueError("grid, seeds and systems must each offer at least one value.")
+    for seed in seeds:
+        _checks.check_count("Each of seeds", seed, least=0)
+    for setting in settings:
+        _check_setting(defaults | setting, task, policy)
+    _check_parts(task, baselines)
+    systems = systems or _own_system(task)
+
+    experiment = Experiment(
+        Original(task),
+        Original(policy),
+        Original(_without_fit(agent)),
+        {name: Original(baseline) for name, baseline in baselines.items()},
+        {name: Original(system) for name, system in systems.items()},
+        hold,
+        episodes,
+    )
+    trials = _trials(settings, baselines)
+    shares_data = isinstance(task, Transitions) and "n_samples" not in settings[0]
+    groups = [dict(enumerate(seeds))] if shares_data else [{i: s} for i, s in enumerate(seeds)]
+    columns = [
+        *settings[0],
+        *["method"] * bool(baselines),
+        "seed",
+        "system",
+        "mean_return",
+        "margin",
+    ]
+    if any(isinstance(system, LogSimulator) for system in systems.values()):
+        columns.append("unknown")
+
+    total = len(trials) * len(seeds) * len(systems)
+    rows, error = _run(experiment, groups, trials, n_jobs, total, progress)
+    table = pd.DataFrame([rows[place] for place in sorted(rows)], columns=columns)
+    if isinstance(error, KeyboardInterrupt):
+        warnings.warn(f"Interrupted: keeping {len(table)} of {total} rows.", stacklevel=2)
+    elif error is not None:
+        vars(error)["rows"] = table
+        error.add_note("This error's .rows holds what finished. In a notebook: sys.last_value.rows")
+        raise error
+    return table
+
+
+def _own_system(source: System | Transitions) -> dict[str, System]:
+    if not isinstance(source, Transitions):
+        return {"training": source}
+    return {"simulated": LogSimulator(source)}
+
+
+def _check_setting(setting: Setting, source: object, policy: object) -> None:
+    if setting.keys() >= set(SETTINGS):
+        check_parameters(setting)
+    _checks.check_count("hold", setting["hold"])
+    if (n_samples := setting["n_samples"]) is not None:
+        _checks.check_count("n_samples", n_samples)
+    if isinstance(source, Transitions):
+        if policy is not None or setting["hold"] != 1:
+            raise ValueError(
+                "policy and hold say how to gather data, but a log is gathered already."
+            )
+        if (n_samples or 0) > len(source):
+            raise ValueError(f"n_samples is {n_samples:,}, but the log has {len(source):,} rows.")
+
+
+def _check_parts(source: object, baselines: object) -> None:
+    if hasattr(source, "columns"):
+        raise TypeError("Turn the table into Transitions first, with Transitions.from_frame.")
+    if not isinstance(source, Task | Transitions):
+        action_range(source)
+    if not (isinstance(baselines, Mapping) and all(map(callable, baselines.values()))):
+        raise TypeError(
+            "baselines must name functions from data to a policy, as in "
+            "{'random': rk.random_policy, 'mine': lambda data: my_policy}."
+        )
+    if AGENT in baselines:
+        raise ValueError(f"The name {AGENT!r} is taken: give that baseline another.")
+
+
+def _without_fit(agent: RobustKBRL) -> RobustKBRL:
+    """An earlier fit would only slow every copy down."""
+    agent = copy.copy(agent)
+    vars(agent).pop("_fitted", None)
+    return agent
+
+
+def _trials(settings: list[Setting], baselines: Iterable[str]) -> list[Trial]:
+    """Each setting of the agent, and then each baseline on each way of gathering data."""
+    ways = {tuple((k, s[k]) for k in DATA_SETTINGS if k in s): None for s in settings}
+    pairs = [(AGENT, s) for s in settings] + [(b, dict(way)) for way in ways for b in baselines]
+    return [Trial(position, *pair) for position, pair in enumerate(pairs)]
+
+
+def _run(
+    experiment: Experiment,
+    groups: list[dict[int, int]],
+    trials: list[Trial],
+    n_jobs: int,
+    total: int,
+    progress: bool,
+) -> tuple[Rows, BaseException | None]:
+    """The finished rows, and the first error. After one, running jobs finish and none starts."""
+    from joblib import Parallel, delayed, effective_n_jobs
+    from joblib.parallel import get_active_backend
+    from tqdm.auto import tqdm
+
+    n_jobs = n_jobs if experiment.can_travel() else 1
+    per_worker = -(-len(trials) * len(groups) // effective_n_jobs(n_jobs))
+    size = max(1, min(ROWS_PER_JOB // len(experiment.systems), per_worker))
+    rows: Rows = {}
+    errors: list[BaseException] = []
+
+    def jobs() -> Iterator[tuple[dict[int, int], list[Trial]]]:
+        for seeds, first in itertools.product(groups, range(0, len(trials), size)):
+            if not errors:
+                yield seeds, trials[first : first + size]
+
+    # "multiprocessing" cannot send rows as they finish, and its forks hang once pygame has drawn.
+    backend = None if get_active_backend()[0].supports_return_generator else "loky"
+    try:
+        with tqdm(total=total, unit="row", leave=False, disable=not progress) as bar:
+            if n_jobs == 1:
+                results = itertools.starmap(experiment.run, jobs())
+            else:
+                parallel = Parallel(n_jobs, backend, "generator_unordered", batch_size=1)
+                results = parallel(delayed(experiment.run)(*job) for job in jobs())
+            for finished, error in results:
+                rows |= finished
+                bar.update(len(finished))
+                if error is not None:
+                    errors.append(error)
+    except (Exception, KeyboardInterrupt) as error:
+        errors.append(error)
+    return rows, errors[0] if errors else None
