@@ -23,7 +23,7 @@ GERMAN = FILE.replace(",", ";").replace(".", ",")
 
 def read(text, **options):
     data = rk.Transitions.from_csv(io.BytesIO(text.encode()), **NAMES | options)
-    return data.to_frame().to_numpy().tolist()
+    return data.to_frame().drop(columns="episode").to_numpy().tolist()
 
 
 @pytest.mark.parametrize(

@@ -72,7 +72,9 @@ def step_by_step(episodes):
 
 
 def rows_of(source):
-    return rk.Transitions.from_episodes(source).to_frame().to_numpy().tolist()
+    return (
+        rk.Transitions.from_episodes(source).to_frame().drop(columns="episode").to_numpy().tolist()
+    )
 
 
 @pytest.mark.parametrize("shape", [(), (3,), (2, 4)])

@@ -27,7 +27,7 @@ def read(text, dtype=None, **names):
     before = frame.copy()
     data = rk.Transitions.from_frame(frame, **NAMES | names)
     pd.testing.assert_frame_equal(frame, before)
-    return data.to_frame().to_numpy().tolist()
+    return data.to_frame().drop(columns="episode").to_numpy().tolist()
 
 
 @pytest.mark.parametrize("dtype", [None, str, "category", pd.ArrowDtype(pa.string())])
@@ -199,9 +199,9 @@ def test_a_table_with_next_states_round_trips(data):
 
 def test_only_a_terminated_row_may_lack_its_next_state():
     text = "x,push,r,y,done\n0.5,left,1,1.5,False\n2.5,left,3,,True"
-    assert read(text, next_state="y") == [ROWS[0], ROWS[2]]
+    assert read(text, next_state="y", episode="x") == [ROWS[0], ROWS[2]]
     with pytest.raises(ValueError, match="'y', row 1"):
-        read(text.replace("True", "False"), next_state="y")
+        read(text.replace("True", "False"), next_state="y", episode="x")
 
 
 def test_named_columns_are_never_read_by_position(agent):

@@ -35,7 +35,6 @@ def test_weights_default_to_ones_and_survive_a_table():
         ({"weights": [0] * 4}, "0 in every row"),
         ({"actions": ["0", "1", "?", "0"]}, "actions, row 2.*missing"),
         ({"rewards": [0, -np.inf, 0, 0]}, "rewards, row 1.*leave the row out"),
-        ({"states": list("ABCD")}, "states column 0, row 0.*give each name a number"),
         ({"weights": [1]}, "equal lengths"),
         ({"action_labels": ["a", "b"]}, r"lacks the actions \['c'\]"),
         ({"action_labels": list("abca")}, "once"),

@@ -117,7 +117,7 @@ def as_states(name: str, values: ArrayLike, width: int | None = None) -> Array:
 
     A vector is one state if `width` is its length, and otherwise a column of scalar states.
     """
-    table = values if type(values) is np.ndarray else _as_array(name, values)
+    table = values if type(values) is np.ndarray else as_array(name, values)
     if table.dtype.kind in "OU" and table.shape[1:] in ((), (1,)) and holds_vectors(table.ravel()):
         table = split_vectors(name, pd.Series(table.ravel())).to_numpy()
     if table.ndim == 1:
@@ -151,10 +151,19 @@ def as_named(name: str, values: ArrayLike, names: Sequence[str]) -> Array:
     return as_states(name, frame if positions is None else frame.iloc[:, positions], len(names))
 
 
-def _as_array(name: str, values: ArrayLike) -> Array:
+def as_episodes(name: str, values: ArrayLike) -> Array:
+    """A new vector of whole numbers. Other names are numbered in the order that they appear."""
+    column = as_column(name, values)
+    refuse_first(name, column, column.isna(), "every row needs an episode")
+    return np.array(column if column.dtype.kind in "iu" else pd.factorize(column)[0], np.int64)
+
+
+def as_array(name: str, values: ArrayLike) -> Array:
+    """An array in which text leaves the numbers and the empty cells beside it as they are."""
     _refuse_masked(name, values)
     try:
-        return np.asarray(values)
+        array = np.asarray(values)
+        return np.array(values, dtype=object) if array.dtype.kind == "U" else array
     except ValueError:
         shapes = [np.array(row, dtype=object).shape for row in np.array(values, dtype=object)]
         row = next((k for k, shape in enumerate(shapes) if shape != shapes[0]), 0)

@@ -58,7 +58,10 @@ def read_episodes(source: object) -> Arrays:
         stops[last] = True  # the observation after a stop belongs to another episode
         states, next_states = observations, observations[np.arange(len(stops)) + ~stops]
         kept = ended | ~stops
+    ends = ended | ("timeouts" in fields and _joined(as_flags, episodes, "timeouts"))
+    ends[last] = True
     return Arrays(
+        episodes=(ends.cumsum() - ends)[kept],
         states=states[kept],
         actions=actions[kept],
         rewards=rewards[kept],

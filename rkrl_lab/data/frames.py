@@ -8,7 +8,14 @@ from numpy.typing import ArrayLike
 
 from rkrl_lab._types import Array
 from rkrl_lab.data.actions import categories, read_actions
-from rkrl_lab.data.columns import as_flags, as_rewards, as_state_column, as_weights, refuse_first
+from rkrl_lab.data.columns import (
+    as_episodes,
+    as_flags,
+    as_rewards,
+    as_state_column,
+    as_weights,
+    refuse_first,
+)
 from rkrl_lab.data.numerals import read_numerals
 from rkrl_lab.data.steps import is_clock, successors
 from rkrl_lab.data.tables import Layout, Table
@@ -29,6 +36,7 @@ class Arrays(TypedDict):
     next_states: Array
     terminated: Array
     state_names: NotRequired[list[str] | None]
+    episodes: NotRequired[Array | None]
     weights: NotRequired[Array | None]
     action_labels: NotRequired[ArrayLike | None]
 
@@ -42,9 +50,8 @@ class Log:
         names = {"action": layout.action, "reward": layout.reward, "weight": layout.weight}
         names["terminated"] = None if layout.terminated is False else layout.terminated
         next_state = []
-        if layout.next_state is None:
-            names |= {"episode": layout.episode, "step": layout.step}
-        else:
+        names |= {"episode": layout.episode, "step": layout.step}
+        if layout.next_state is not None:
             next_state = table.next_state_columns(layout.next_state, self.state_names)
         named = {role: table.column(name) for role, name in names.items() if name is not None}
         self.categories = categories(table.raw_column(layout.action))
@@ -87,8 +94,9 @@ def read_frame(frame: object, layout: Layout) -> Arrays:
         rows = np.arange(len(states))
         ended = _flags(log, rows)
         next_states = _logged_next_states(log, states, ended)
+        ids = as_episodes("episode", log.named["episode"]) if "episode" in log.named else None
     else:
-        rows, successor, ended = _follow_episodes(log, layout)
+        rows, successor, ended, ids = _follow_episodes(log, layout)
         next_states = states[np.where(successor >= 0, successor, rows)]
 
     steps = {role: column.iloc[rows] for role, column in log.named.items()}
@@ -106,6 +114,7 @@ def read_frame(frame: object, layout: Layout) -> Arrays:
         rewards=as_rewards(str(steps["reward"].name), steps["reward"]),
         next_states=next_states,
         terminated=ended,
+        episodes=ids,
         state_names=log.state_names,
         weights=None if weights is None else as_weights(str(weights.name), weights),
         action_labels=order,
@@ -129,7 +138,7 @@ def _logged_next_states(log: Log, states: Array, ended: Array) -> Array:
     return next_states
 
 
-def _follow_episodes(log: Log, layout: Layout) -> tuple[Array, Array, Array]:
+def _follow_episodes(log: Log, layout: Layout) -> tuple[Array, Array, Array, Array]:
     """The rows that make a transition, the row that follows each or -1, and whether it ends."""
     unpaid = log.named["reward"].isna().to_numpy()
     no_action = _blank(log.named["action"], unpaid)
@@ -138,7 +147,7 @@ def _follow_episodes(log: Log, layout: Layout) -> tuple[Array, Array, Array]:
     ended = np.zeros(len(idle), dtype=bool)
     ended[flagged] = _flags(log, flagged)
 
-    successor = successors(log.named["episode"], log.named.get("step"), idle, ended)
+    successor, ids, times = successors(log.named["episode"], log.named.get("step"), idle, ended)
     goes_on = successor >= 0
     _refuse_arrival_rewards(log, layout, successor, no_action, unpaid)
     closing = ~goes_on & (idle | (unpaid & ~ended))
@@ -148,7 +157,8 @@ def _follow_episodes(log: Log, layout: Layout) -> tuple[Array, Array, Array]:
         refuse_first(str(flags.name), flags, ended & goes_on & ~closing[successor], advice)
     ended |= goes_on & closing[successor] & ended[successor]
     rows = np.flatnonzero(~closing & (goes_on | ended))  # a terminated step needs no next state
-    return rows, successor[rows], ended[rows]
+    rows[np.argsort(ids[rows], kind="stable")] = rows[np.lexsort((times[rows], ids[rows]))]
+    return rows, successor[rows], ended[rows], ids[rows]
 
 
 def _blank(column: pd.Series | None, unpaid: Array) -> Array:

@@ -22,7 +22,9 @@ def is_clock(steps: pd.Series) -> bool:
     return any(CLOCK_TEXT.search(str(cell)) for cell in steps.dropna().iloc[:3])
 
 
-def successors(episodes: pd.Series, steps: pd.Series | None, idle: Array, ends: Array) -> Array:
+def successors(
+    episodes: pd.Series, steps: pd.Series | None, idle: Array, ends: Array
+) -> tuple[Array, Array, Array]:
     """For each row, the position of the row that follows it in its episode, or -1.
 
     `idle` rows have no action and no reward. After a row that `ends`, only an idle one may come.
@@ -67,7 +69,7 @@ def successors(episodes: pd.Series, steps: pd.Series | None, idle: Array, ends: 
         before, after = before[joined], after[joined]
     successor = np.full(len(ids), -1)
     successor[before] = after
-    return successor
+    return successor, ids, times
 
 
 def _hands_over(spelled: Array, before: Array, after: Array) -> Array:

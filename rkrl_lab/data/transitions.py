@@ -7,12 +7,23 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from rkrl_lab import _checks
+from rkrl_lab._types import Array
 from rkrl_lab.data.actions import as_labels, categories, number_actions, refuse_doubtful
 from rkrl_lab.data.arrays import align_tables, as_next_states, common_length
-from rkrl_lab.data.columns import as_flags, as_rewards, as_states, as_weights
+from rkrl_lab.data.columns import (
+    as_array,
+    as_episodes,
+    as_flags,
+    as_named,
+    as_rewards,
+    as_states,
+    as_weights,
+)
+from rkrl_lab.data.containers import as_frame
 from rkrl_lab.data.csv_files import File, read_csv
 from rkrl_lab.data.episodes import read_episodes
 from rkrl_lab.data.frames import read_frame
+from rkrl_lab.data.state_labels import are_names, as_state_labels, find_labels, positions
 from rkrl_lab.data.tables import Columns, Layout
 from rkrl_lab.data.words import folded, match_columns
 
@@ -25,8 +36,8 @@ class Transitions:
     Parameters
     ----------
     states, next_states : array of shape (n, d) or (n,), or a table
-        A state of several axes is flattened. A terminated row's next state is unused, and may
-        be NaN.
+        Numbers, or one column of names. A state of several axes is flattened. A terminated
+        row's next state is unused, and may be NaN.
     actions : array of shape (n,)
         Labels: all numbers or all text. Continuous actions are refused: put them in bins.
     rewards : array of shape (n,)
@@ -42,6 +53,11 @@ class Transitions:
         categories of a categorical column.
     action_names : mapping from label to text, optional
         What pictures call the actions. `collect` gives a task's.
+    episodes : array of shape (n,), optional
+        The episode of each row, by number or name. An episode's rows must be in time order.
+    state_labels : sequence of str, optional
+        For states that are names, all the names in the order that you want. `states` and
+        `next_states` may then hold positions in it.
 
     Attributes
     ----------
@@ -51,6 +67,10 @@ class Transitions:
         The actions that occur, in the order of the columns of `q_values`.
     action_numbers : array of shape (n,)
         The position of each row's action in `action_labels`.
+    episodes : integer array of shape (n,), or None
+        None where it is not known which rows belong together.
+    state_labels : array of text, or None
+        The states' names, if they are names. `states` and `next_states` hold positions in it.
 
     Examples
     --------
@@ -73,11 +93,23 @@ class Transitions:
         *,
         action_labels: ArrayLike | None = None,
         action_names: Mapping[Hashable, str] | None = None,
+        episodes: ArrayLike | None = None,
+        state_labels: ArrayLike | None = None,
     ) -> None:
         states, next_states, names = align_tables(states, next_states)
         given = {"states": states, "actions": actions, "rewards": rewards}
-        given |= {"next_states": next_states} | ({} if weights is None else {"weights": weights})
+        optional = {"weights": weights, "episodes": episodes}
+        given |= {"next_states": next_states} | {k: v for k, v in optional.items() if v is not None}
         n = common_length(given if terminated is False else given | {"terminated": terminated})
+        states = as_array("states", states)
+        if state_labels is None and are_names(states):
+            state_labels = find_labels(states, as_array("next_states", next_states))
+        self.state_labels = None if state_labels is None else as_state_labels(state_labels)
+        if self.state_labels is not None:
+            states = positions("states", states, self.state_labels)
+            after = as_array("next_states", next_states)
+            next_states = positions("next_states", after, self.state_labels)
+        self.episodes = None if episodes is None else as_episodes("episodes", episodes)
         self.states = as_states("states", states)
         self.actions = as_labels("actions", actions)
         self.rewards = as_rewards("rewards", rewards)
@@ -88,11 +120,14 @@ class Transitions:
         self.weights = np.ones(n) if weights is None else as_weights("weights", weights)
         order = categories(actions) if action_labels is None else action_labels
         self.action_labels, self.action_numbers = number_actions(self.actions, order)
-        self.action_names = {label: str(name) for label, name in (action_names or {}).items()}
+        self.action_names = {
+            np.asarray(label).item(): str(name) for label, name in (action_names or {}).items()
+        }
         if order is None:
             refuse_doubtful(self.action_labels, self.action_numbers, self.states)
-        for name in (*ARRAYS, "weights", "action_labels", "action_numbers"):
-            getattr(self, name).flags.writeable = False
+        for value in vars(self).values():
+            if isinstance(value, np.ndarray):
+                value.flags.writeable = False
 
         width = self.states.shape[1]
         if state_names is None:
@@ -264,17 +299,53 @@ class Transitions:
             order = np.sort(order)
         names = logs[0].state_names
         aligned = [(log, _positions(log.state_names, names)) for log in logs]
+        if len({log.state_labels is None for log in logs}) > 1:
+            raise ValueError("States must be all numbers or all names, in every part.")
+        named = [log.state_labels for log in logs if log.state_labels is not None]
         return cls(
-            np.concatenate([log.states[:, columns] for log, columns in aligned]),
+            np.concatenate([log._shown(log.states)[:, columns] for log, columns in aligned]),
             np.concatenate([log.actions for log in logs]),
             np.concatenate([log.rewards for log in logs]),
-            np.concatenate([log.next_states[:, columns] for log, columns in aligned]),
+            np.concatenate([log._shown(log.next_states)[:, columns] for log, columns in aligned]),
             np.concatenate([log.terminated for log in logs]),
             names,
             np.concatenate([log.weights for log in logs]),
             action_labels=order,
             action_names=logs[0].action_names,
+            episodes=_distinct_episodes(logs),
+            state_labels=pd.unique(np.concatenate(named)) if named else None,
         )
+
+    def read_states(self, states: ArrayLike) -> Array:
+        """States in any form that `predict` takes, as rows like those of `self.states`.
+
+        Parameters
+        ----------
+        states : array, table or names
+            A table is read by its columns' names. A name that is not in `state_labels` gives -1.
+
+        Returns
+        -------
+        array of shape (n, d)
+
+        Examples
+        --------
+        >>> data = rk.Transitions(["wet", "dry"], [0, 1], [0, 5], ["dry", "dry"], False)
+        >>> data.read_states(["wet", "dry", "icy"]).ravel()
+        array([ 1.,  0., -1.])
+        """
+        if self.state_labels is not None:
+            if isinstance(states, pd.Series) and self.state_names[0] in states.index:
+                states = states.to_frame().T
+            if (frame := as_frame(states)) is not None:
+                found = match_columns("states", list(frame.columns), self.state_names)
+                states = frame if found is None else frame.iloc[:, found]
+            cells = np.atleast_1d(as_array("states", states))
+            states = positions("states", cells, self.state_labels, refuse_unknown=False)
+        return as_named("states", states, self.state_names)
+
+    def _shown(self, states: Array) -> Array:
+        return states if self.state_labels is None else self.state_labels[states.astype(int)]
 
     def to_frame(self) -> pd.DataFrame:
         """The transitions as a table.
@@ -294,11 +365,15 @@ class Transitions:
         outcome = pd.DataFrame({"action": self.actions, "reward": self.rewards})
         if (self.action_labels[:-1] > self.action_labels[1:]).any():
             outcome["action"] = pd.Categorical.from_codes(self.action_numbers, self.action_labels)
-        states = pd.DataFrame(self.states, columns=list(self.state_names))
-        after = pd.DataFrame(self.next_states, columns=states.columns).add_prefix("next_")
+        states = pd.DataFrame(self._shown(self.states), columns=list(self.state_names))
+        after = pd.DataFrame(self._shown(self.next_states), columns=states.columns).add_prefix(
+            "next_"
+        )
         ended = pd.DataFrame({"terminated": self.terminated})
         if (self.weights != 1).any():
             ended["weight"] = self.weights
+        if self.episodes is not None:
+            ended["episode"] = self.episodes
         return pd.concat([states, outcome, after, ended], axis=1)
 
     def __getitem__(self, rows: slice | ArrayLike) -> "Transitions":
@@ -319,6 +394,8 @@ class Transitions:
             self.weights[index],
             action_labels=self.action_labels,
             action_names=self.action_names,
+            episodes=None if self.episodes is None else self.episodes[index],
+            state_labels=self.state_labels,
         )
 
     __iter__ = None  # or NumPy would unpack rows of rows without end
@@ -330,6 +407,17 @@ class Transitions:
         labels = self.action_labels.tolist()
         actions = f"actions {labels}" if len(labels) <= 20 else f"{len(labels):,} actions"
         return f"Transitions({len(self):,} samples, state {list(self.state_names)}, {actions})"
+
+
+def _distinct_episodes(logs: list[Transitions]) -> Array | None:
+    """The parts' episodes, numbered on from 0. If one part does not know its own, none is known."""
+    parts, first = [], 0
+    for log in logs:
+        if log.episodes is None:
+            return None
+        parts.append(first + pd.factorize(log.episodes)[0])
+        first = parts[-1].max() + 1
+    return np.concatenate(parts)
 
 
 def _positions(names: tuple[str, ...], wanted: tuple[str, ...]) -> slice | list[int]:

@@ -110,6 +110,7 @@ def _from_task(
         task.state_names,
         action_labels=task.action_labels,
         action_names=dict(zip(task.action_labels.tolist(), task.action_names, strict=True)),
+        state_labels=task.state_labels,
     )
 
 
@@ -130,9 +131,16 @@ def _from_env(
             [snapshot.copy() if snapshot else env], choose, seed, count(FIRST_EPISODE), limit
         )
     row = np.dtype(
-        [("s", float, (width,)), ("a", int), ("r", float), ("t", float, (width,)), ("end", bool)]
+        [
+            ("episode", int),
+            ("s", float, (width,)),
+            ("a", int),
+            ("r", float),
+            ("t", float, (width,)),
+            ("end", bool),
+        ]
     )
-    log = np.fromiter((step[1:6] for step in islice(steps, n)), row, n)
+    log = np.fromiter((step[:6] for step in islice(steps, n)), row, n)
     names = getattr(env.unwrapped, "state_names", ())
     return Transitions(
         log["s"],
@@ -142,6 +150,7 @@ def _from_env(
         log["end"],
         names if len(names) == width else None,
         action_labels=np.array(actions),
+        episodes=log["episode"] - FIRST_EPISODE,
     )
 
 

@@ -86,7 +86,8 @@ class Acrobot(Task):
         return states[np.argsort(self.at_goal(states), kind="stable")[:n]]  # none passes the goal
 
     def agent_settings(self) -> dict[str, object]:
-        return {"beta": 0.05, "metric": energy_metric(self), "representatives": 1000}
+        ball = {"beta": 0.05, "model_neighbors": 20, "caution": 1.0}
+        return {**ball, "metric": energy_metric(self), "representatives": 1000}
 
     def metrics(self) -> dict[str, Array]:
         return {"energy": energy_metric(self)}

@@ -112,6 +112,7 @@ class Task(ABC):
     # left when an episode reaches what `simulate` cannot know.
     doubts: ClassVar[tuple[str, ...]] = ()
     unknown_reward: ClassVar[float] = 0.0
+    state_labels: ClassVar[Array | None] = None  # if its one column is a position among names
 
     def __post_init__(self) -> None:
         checks.check_declaration(self)
@@ -147,7 +148,7 @@ class Task(ABC):
         return walks.explored_states(self, n, rng)
 
     def agent_settings(self) -> dict[str, object]:
-        """The keywords of `RobustKBRL` with which `default_agent` suits this task."""
+        """The keywords of `RobustKBRL` for `default_agent`. What they omit follows the data."""
         return {}
 
     def metrics(self) -> dict[str, Array]:
@@ -194,6 +195,11 @@ class Task(ABC):
     def action_labels(self) -> Array:
         """What each action is called in data: by default, its number."""
         return np.arange(self.n_actions)
+
+    def observe(self, states: Array) -> Array:
+        """A copy of these states as a policy is shown them: by name, if they are names."""
+        labels = self.state_labels
+        return states.copy() if labels is None else labels[states.astype(int)]
 
     def step(self, states: ArrayLike, actions: ArrayLike, rng: np.random.Generator) -> Outcome:
         """One step from each state, with fresh noise.

@@ -94,11 +94,12 @@ class DoublePole(Task):
         return visited_states(self, n, rng)
 
     def agent_settings(self) -> dict[str, object]:
+        ball = {"beta": 0.1, "model_neighbors": 20, "caution": 1.0}
         if self.hanging:
-            return {}
+            return {**ball}
         # Wide kernels keep the cart from drifting off the track.
         wide = {"value_bandwidth_scale": 4.0, "value_neighbors": 20, "model_neighbors": 40}
-        return {"beta": 0.1, "metric": "riccati", "representatives": 300, **wide}
+        return {**ball, "metric": "riccati", "representatives": 300, **wide}
 
     def ranges(self) -> dict[str, Range]:
         return super().ranges() | {"actuator_noise": (0.0, max(FORCE, self.actuator_noise), 0.1)}

@@ -67,6 +67,8 @@ class PuddleWorld(Task):
         # This β suits a grown puddle, at a small cost in training.
         return {
             "beta": 1.0,
+            "model_neighbors": 20,
+            "caution": 1.0,
             "metric": "euclidean",
             "representatives": 500,
             "value_bandwidth_scale": 2.0,

@@ -33,7 +33,7 @@ def visited_states(
             return actions
         if policy is None:
             return rng.integers(task.n_actions, size=WALKERS)
-        return task.check_actions(policy(states), WALKERS)
+        return task.check_actions(policy(task.observe(states)), WALKERS)
 
     return _walk(task, -(-n // WALKERS), rng, choose, limit or task.max_steps)[:n]
 
@@ -61,7 +61,7 @@ def _walk(
     visited = []
     for step in range(steps):
         visited.append(states)
-        actions = choose(step, states.copy(), actions)
+        actions = choose(step, states, actions)
         states, _, ended, unknown = task.simulate(states, actions, checks.noise(task, WALKERS, rng))
         age += 1
         ended = ended | unknown | (age == limit)
