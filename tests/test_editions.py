@@ -3,6 +3,7 @@
 import csv
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -30,6 +31,7 @@ def nbgrader(folder, *arguments):
     command = [scripts / "nbgrader", *arguments]
     result = subprocess.run(command, cwd=folder, env=activated, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
+    return result.stdout
 
 
 def assert_nothing_leaks(handout):
@@ -51,6 +53,14 @@ def test_the_student_edition_is_the_whole_course_without_its_solutions(folder):
     names = {path.name for path in (folder / "student").iterdir()}
     assert names == {f"{name}.ipynb" for name in NOTEBOOKS} | {p.name for p in FOLDER.glob("*.csv")}
     assert "image/png" in (folder / "student/01_the_adversary.ipynb").read_text(encoding="utf-8")
+
+
+def test_the_instructors_own_notebooks_are_not_handed_out(tmp_path, monkeypatch):
+    course = shutil.copytree(FOLDER, tmp_path / "notebooks")
+    shutil.copy(course / "01_the_adversary.ipynb", course / "14_exam_answers.ipynb")
+    monkeypatch.setattr("rkrl_lab.exercises.editions.PACKAGE", tmp_path / "rkrl_lab")
+    main([str(tmp_path / "class")])
+    assert not list((tmp_path / "class").rglob("*exam*"))
 
 
 def test_each_source_notebook_holds_its_solutions_and_the_points_sum_to_100(folder):
@@ -81,6 +91,21 @@ def test_an_exercise_that_the_instructor_filled_in_is_not_handed_out():
         cell.source = cell.source.replace("raise NotImplementedError", "return 1")
     with pytest.raises(ValueError, match="Restore its stub: def epsilon"):
         edition(lesson, None)
+
+
+def test_validate_fails_only_the_unfinished_exercise_and_run_all_gets_past_it(folder):
+    book = nbformat.read(path := folder / "student/04_the_theorem.ipynb", 4)
+    (answer,) = [cell for cell in book.cells if cell.id == "epsilon"]
+    answer.source = SOLUTIONS["epsilon"]
+    nbformat.write(book, path)
+    report = nbgrader(path.parent, "validate", path.name)
+    assert "VALIDATION FAILED ON 1 CELL(S)" in report
+    assert "check_l0(l0)" in report
+    assert "AssertionError: Not done yet" in report
+
+    stub, check = (cell.source for cell in book.cells if cell.id in ("l0", "check_l0"))
+    exec(f"{stub}\n{check}", names := {"rk": rk})
+    assert not names["verdict"]
 
 
 def test_nbgrader_marks_a_right_a_wrong_and_an_empty_submission(folder):

@@ -1,5 +1,6 @@
 import shutil
 import subprocess
+import tarfile
 import tomllib
 import zipfile
 from pathlib import Path
@@ -12,11 +13,18 @@ from packaging.requirements import Requirement
 ROOT = Path(__file__).parents[1]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
 DEPENDENCIES = [Requirement(line) for line in PROJECT["dependencies"]]
+BUILD_INPUTS = [
+    "pyproject.toml",
+    "hatch_build.py",
+    "README.md",
+    "rkrl_lab/__init__.py",
+    "rkrl_lab/_course.py",
+]
 STRAYS = [
     "notebooks/my_log.csv",
     "notebooks/agent.npz",
     "notebooks/Untitled.ipynb",
-    "notebooks/lab1_mine.ipynb",
+    "notebooks/14_exam_answers.ipynb",
     "notebooks/00_start_here-Copy1.ipynb",
     "notebooks/.ipynb_checkpoints/00_start_here-checkpoint.ipynb",
     "notebooks/mine/01_answers.ipynb",
@@ -33,7 +41,7 @@ def test_builds_ship_every_file_of_ours_and_no_stray_one(tmp_path):
     for name in [*ours, *STRAYS]:
         (clone / name).parent.mkdir(parents=True, exist_ok=True)
         (clone / name).touch()
-    for name in ("pyproject.toml", "README.md", "rkrl_lab/__init__.py"):
+    for name in BUILD_INPUTS:
         shutil.copy(ROOT / name, clone / name)
 
     (wheel,) = WheelBuilder(str(clone)).build(directory=str(tmp_path), versions=["standard"])
@@ -42,9 +50,10 @@ def test_builds_ship_every_file_of_ours_and_no_stray_one(tmp_path):
     assert shipped == {
         name if name.startswith("rkrl_lab/") else f"rkrl_lab/{name}" for name in ours
     }
-    sources = {Path(file.path) for file in SdistBuilder(str(clone)).recurse_included_files()}
-    assert sources >= {clone / name for name in ours}
-    assert not sources & {clone / name for name in STRAYS}
+    (sdist,) = SdistBuilder(str(clone)).build(directory=str(tmp_path))
+    with tarfile.open(sdist) as archive:
+        sources = {name.partition("/")[2] for name in archive.getnames()}
+    assert sources == {*ours, *BUILD_INPUTS, "PKG-INFO"}
 
 
 def applying(**platform):

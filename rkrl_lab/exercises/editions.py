@@ -11,10 +11,18 @@ import nbformat
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell
 
-PACKAGE = Path(__file__).resolve().parents[1]
+from rkrl_lab._course import NOTEBOOKS, PACKAGE, TABLES, course_folder
+
 ASSIGNMENT = "rkrl"
 CHALLENGE = "make_agent"
 STUB = "    raise NotImplementedError\n"
+# nbgrader passes a cell that does not raise, but Run All must get past an unfinished exercise.
+TEST = """import os
+
+verdict = {check}  # {points} points
+if "NBGRADER_VALIDATING" in os.environ:
+    assert verdict, verdict
+verdict"""
 CONFIG = """c = get_config()  # noqa: F821
 c.CourseDirectory.course_id = "rkrl"
 c.Execute.timeout = 300  # seconds a cell: the first one on a machine compiles the solver
@@ -25,17 +33,15 @@ def write_editions(folder: Path, seed: int) -> None:
     """Write `student/`, `source/rkrl/` and nbgrader's settings into a new or empty folder."""
     if folder.exists() and any(folder.iterdir()):
         raise FileExistsError(f"{folder} is not empty. Name a new folder.")
-    installed = PACKAGE / "notebooks"
-    course = installed if installed.is_dir() else PACKAGE.parent / "notebooks"
-    paths = [path for path in course.glob("[0-9][0-9]_*.ipynb") if "copy" not in path.stem.lower()]
-    lessons = {path.name: nbformat.read(path, 4) for path in paths}
+    course = course_folder(PACKAGE)
+    lessons = {name: nbformat.read(course / name, 4) for name in NOTEBOOKS}
     editions = {  # all made first, so that a failure writes nothing
         target: {name: edition(lesson, secret) for name, lesson in lessons.items()}
         for target, secret in ((folder / "student", None), (folder / "source" / ASSIGNMENT, seed))
     }
     for target, notebooks in editions.items():
         target.mkdir(parents=True)
-        for table in ("cart_log.csv", "paper_rows.csv"):
+        for table in TABLES:
             shutil.copyfile(course / table, target / table)
         for name, notebook in notebooks.items():
             nbformat.write(notebook, target / name)
@@ -64,7 +70,7 @@ def _answer_and_test(
     if not blank:
         raise ValueError(f"An exercise is filled in. Restore its stub: {heading.splitlines()[0]}")
     name, points = re.findall(r"def (\w+)", heading)[0], stub.metadata["points"]
-    answer, test = heading + STUB.rstrip(), f"verdict = {check.strip()}  # {points} points\nverdict"
+    answer, test = heading + STUB.rstrip(), TEST.format(check=check.strip(), points=points)
     if seed is not None:
         body = re.findall(r"```python\n.*?\n(.*?)```", fold.source, re.DOTALL)[0]
         answer = f"{heading}    ### BEGIN SOLUTION\n{body}    ### END SOLUTION"
