@@ -1,5 +1,9 @@
 """Episodes that run side by side must give what they give one after another."""
 
+import os
+import subprocess
+import sys
+
 import gymnasium
 import numpy as np
 import pytest
@@ -84,7 +88,6 @@ def counting():
 
 FORGETFUL = {
     "changed": longer_pole,
-    "lambda": pendulum,
     "flattened": lambda: wrappers.FlattenObservation(gymnasium.make("Blackjack-v1")),
     "stacked": lambda: wrappers.FrameStackObservation(cart(), 2),
     "sticky": lambda: wrappers.StickyAction(cart(), 0.5),
@@ -92,6 +95,7 @@ FORGETFUL = {
     "our acrobot": lambda: rk.gymnasium_acrobot(max_episode_steps=10),
 }
 OTHERS = {
+    "lambda": pendulum,
     "locked": Locked,
     "counting": counting,
     "tiring": lambda: Tiring(cart()),
@@ -146,9 +150,20 @@ def test_a_copy_keeps_changes_to_a_physics_engine():
     assert by_hand(lean, Snapshot(env).copy(), 2) == by_hand(lean, env, 2) != usual
 
 
-@pytest.mark.parametrize("name", ["CartPole-v1", "FrozenLake-v1"])
+@pytest.mark.parametrize("name", ["CartPole-v1", "FrozenLake-v1", "Blackjack-v1"])
 def test_an_environment_that_has_rendered_can_be_copied(name):
     env = gymnasium.make(name, render_mode="rgb_array")
     env.reset(seed=0)
     frame = env.render()
     assert (Snapshot(env).copy().render() == frame).all()
+
+
+def test_rendering_with_no_display_prints_nothing():
+    script = (
+        "import gymnasium; from rkrl_lab.rollouts.frames import can_render;"
+        "assert all(can_render(gymnasium.make(n)) for n in ('CartPole-v1', 'FrozenLake-v1'))"
+    )
+    hidden = ("DISPLAY", "WAYLAND_DISPLAY", "XDG_", "SDL_")
+    bare = {name: value for name, value in os.environ.items() if not name.startswith(hidden)}
+    run = subprocess.run([sys.executable, "-c", script], env=bare, capture_output=True, text=True)
+    assert (run.returncode, run.stdout, run.stderr) == (0, "", "")

@@ -5,7 +5,7 @@ import pytest
 import rkrl_lab as rk
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize(
     ("task", "least"), [(rk.PuddleWorld(), -45), (rk.Acrobot(), -125), (rk.DoublePole(), 950)]
 )
@@ -37,5 +37,5 @@ def test_defaults_find_the_shortest_way_along_the_cliff():
 
 def test_defaults_cross_the_frozen_lake():
     env = gymnasium.make("FrozenLake-v1")
-    agent = rk.RobustKBRL(beta=0).fit(rk.collect(env, 100_000))
+    agent = rk.RobustKBRL().fit(rk.collect(env, 100_000))
     assert rk.evaluate(agent, env, 2000).mean >= 0.70

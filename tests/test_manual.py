@@ -5,6 +5,7 @@ import inspect
 import pkgutil
 import re
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,9 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"))
 MODULES = [module.name for module in pkgutil.walk_packages(rk.__path__, "rkrl_lab.")]
+WITH_EXAMPLES = [
+    name for name in MODULES if ">>> " in Path(find_spec(name).origin).read_text(encoding="utf-8")
+]
 PUBLIC = {
     f"{part.__name__}.{name}": getattr(part, name)
     for part in (rk, rk.theory, rk.plots, rk.panels, rk.exercises)
@@ -51,9 +55,10 @@ def test_links_lead_to_a_file_and_its_heading(page):
             assert anchor in anchors(target), f"{file}#{anchor}"
 
 
-@pytest.mark.parametrize("name", MODULES)
+@pytest.mark.parametrize("name", WITH_EXAMPLES)
 def test_docstring_examples_run(name):
-    failed, _ = doctest.testmod(import_module(name), extraglobs={"rk": rk, "np": np})
+    failed, attempted = doctest.testmod(import_module(name), extraglobs={"rk": rk, "np": np})
+    assert attempted
     assert not failed
 
 

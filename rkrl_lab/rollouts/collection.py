@@ -66,7 +66,8 @@ def collect(
     Returns
     -------
     Transitions
-        `n_samples` rows, less any steps that a `LogSimulator` cannot know.
+        `n_samples` rows, less any steps that a `LogSimulator` cannot know. Those of an
+        environment have `episodes`. A task's rows do not follow each other, and have none.
 
     Examples
     --------
@@ -130,16 +131,9 @@ def _from_env(
         steps = play(
             [snapshot.copy() if snapshot else env], choose, seed, count(FIRST_EPISODE), limit
         )
-    row = np.dtype(
-        [
-            ("episode", int),
-            ("s", float, (width,)),
-            ("a", int),
-            ("r", float),
-            ("t", float, (width,)),
-            ("end", bool),
-        ]
-    )
+    is_named = isinstance(env.observation_space, gymnasium.spaces.Text)
+    state = (object if is_named else float, (width,))
+    row = [("episode", int), ("s", state), ("a", int), ("r", float), ("t", state), ("end", bool)]
     log = np.fromiter((step[:6] for step in islice(steps, n)), row, n)
     names = getattr(env.unwrapped, "state_names", ())
     return Transitions(
@@ -151,6 +145,7 @@ def _from_env(
         names if len(names) == width else None,
         action_labels=np.array(actions),
         episodes=log["episode"] - FIRST_EPISODE,
+        state_labels=np.union1d(log["s"], log["t"]) if is_named else None,
     )
 
 

@@ -1,5 +1,7 @@
 """An environment's own pictures of an episode that `evaluate` has run."""
 
+import os
+import sys
 from collections.abc import Iterable, Iterator
 
 import gymnasium
@@ -30,6 +32,10 @@ def render_episode(
     except CopyError:
         if env.unwrapped.render_mode != "rgb_array":
             return
+    if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ):
+        # pygame would search for a screen and a loudspeaker, and complain on stderr.
+        os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
+        os.environ.setdefault("SDL_AUDIODRIVER", "dummy")
     env.reset(seed=reset_seed(seed, episode))
     try:
         yield np.array(env.unwrapped.render())

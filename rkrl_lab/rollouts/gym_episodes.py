@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 import gymnasium
 import numpy as np
-from gymnasium.spaces import Box, Discrete
-from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker
+from gymnasium.spaces import Box, Text
 
 from rkrl_lab._types import Array, Policy
 from rkrl_lab.rollouts.independence import episodes_are_independent
@@ -38,25 +37,9 @@ def independent_copies(env: gymnasium.Env) -> Snapshot[gymnasium.Env] | None:
     if not episodes_are_independent(env):
         return None
     try:
-        return Snapshot(_without_checks(Snapshot(env).copy()))
+        return Snapshot(env)
     except CopyError:
         return None
-
-
-class _QuickDiscrete(Discrete):
-    def contains(self, x: object) -> bool:
-        return (type(x) is int and 0 <= x - int(self.start) < int(self.n)) or super().contains(x)
-
-
-def _without_checks(env: gymnasium.Env) -> gymnasium.Env:
-    """Strip a copy of checks that `play` makes needless. They are half of CartPole's step."""
-    if type(env) in (OrderEnforcing, PassiveEnvChecker) and isinstance(env, gymnasium.Wrapper):
-        return _without_checks(env.env)
-    if isinstance(env, gymnasium.Wrapper):
-        env.env = _without_checks(env.env)
-    elif type(space := env.action_space) is Discrete:
-        env.action_space = _QuickDiscrete(space.n, start=space.start)
-    return env
 
 
 def most_copies(snapshot: Snapshot[gymnasium.Env]) -> int:
@@ -76,11 +59,12 @@ def play(
 ) -> Iterator[Step]:
     """The steps of these episodes, which run one in each of `envs` at a time.
 
-    A start depends on the seed and the episode's number alone. States are floats for a Box, and
-    otherwise integers, which can index a table.
+    A start depends on the seed and the episode's number alone. States are floats for a Box, names
+    for Text, and otherwise integers, which can index a table.
     """
     actions, waiting, idle = action_range(envs[0]), iter(episodes), list(envs)
-    dtype = float if isinstance(envs[0].observation_space, Box) else int
+    space = envs[0].observation_space
+    dtype = float if isinstance(space, Box) else str if isinstance(space, Text) else int
     running: list[tuple[gymnasium.Env, int, Array, int]] = []
     while True:
         for episode in islice(waiting, len(idle)):

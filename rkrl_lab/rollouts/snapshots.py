@@ -1,5 +1,6 @@
 """Faithful copies of environments, and of whatever else a sweep sends to its workers."""
 
+import inspect
 import io
 import pickle
 from typing import Generic, TypeVar
@@ -52,7 +53,7 @@ class _Pickler(cloudpickle.Pickler):
         """An environment goes by its attributes: EzPickle would forget every change to them."""
         if not isinstance(value, gymnasium.Env):
             return super().reducer_override(value)
-        state = {name: None if _is_drawing(part) else part for name, part in vars(value).items()}
+        state = _undrawn(value)
         arguments = None
         if isinstance(value, EzPickle) and type(value).__module__.startswith("gymnasium."):
             # What will not pickle is a physics engine, which `reset` builds from the rest.
@@ -78,8 +79,20 @@ def _set_attributes(env: object, state: dict[str, object]) -> None:
     vars(env).update(state)
 
 
+def _undrawn(env: gymnasium.Env) -> dict[str, object]:
+    """The attributes without pygame's window, clock and images, which `render` makes again.
+
+    It looks for None, or else asks `hasattr(self, "screen")`, and then spells out the name.
+    """
+    spelled_out = inspect.unwrap(type(env).render).__code__.co_consts
+    return {
+        name: None if _is_drawing(part) else part
+        for name, part in vars(env).items()
+        if not (_is_drawing(part) and name in spelled_out)
+    }
+
+
 def _is_drawing(value: object) -> bool:
-    """Whether this is pygame's window, clock or images, which `render` makes again from None."""
     if isinstance(value, list | tuple) and value:
         value = value[0]
     return type(value).__module__.partition(".")[0] == "pygame"

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import gymnasium
 import numpy as np
-from gymnasium.spaces import Box, Discrete, MultiBinary, MultiDiscrete, Tuple
+from gymnasium.spaces import Box, Discrete, MultiBinary, MultiDiscrete, Text, Tuple
 
 from rkrl_lab.tasks import Task
 
@@ -32,12 +32,12 @@ def action_range(env: object) -> range:
 def state_width(env: gymnasium.Env) -> int:
     """The number of columns in a state."""
     space = env.observation_space
-    if isinstance(space, Box | Discrete | MultiDiscrete | MultiBinary):
+    if isinstance(space, Box | Discrete | MultiDiscrete | MultiBinary | Text):
         return int(np.prod(space.shape or ()))
     if isinstance(space, Tuple) and all(isinstance(part, Discrete) for part in space):
         return len(space)
     raise ValueError(
-        f"Observations must be a Box, Discrete or a Tuple of Discrete, not {space}. "
+        f"Observations must be a Box, Discrete, Text or a Tuple of Discrete, not {space}. "
         "Wrap the environment in gymnasium.wrappers.FlattenObservation."
     )
 

@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 from rkrl_lab._types import Array
 from rkrl_lab.data.columns import as_states
 from rkrl_lab.tasks import checks, walks
+from rkrl_lab.tasks.dynamics import Outcome
 from rkrl_lab.tasks.scenes import Scene
 
-Outcome = tuple[Array, Array, Array]  # next states, rewards and terminated
 Range = tuple[float, float, float]  # low, high and step
 
 

@@ -1,26 +1,21 @@
 """Checks on what a task declares and returns, with messages for its author."""
 
-from __future__ import annotations
-
 import dataclasses
 import inspect
 import math
 from numbers import Real
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from rkrl_lab import _checks
 from rkrl_lab._types import Array
-
-if TYPE_CHECKING:
-    from rkrl_lab.tasks.base import Outcome, Task
+from rkrl_lab.tasks.dynamics import Dynamics, Outcome
 
 REQUIRED = ("state_names", "action_names", "n_actions", "max_steps", "steps_per_second", "bounds")
 KINDS = {"bool": bool, "int": int, "float": float}
 
 
-def check_declaration(task: Task) -> None:
+def check_declaration(task: Dynamics) -> None:
     cls, name = type(task), type(task).__name__
     if set(inspect.get_annotations(cls)) - set(cls.__dataclass_fields__):
         raise TypeError(f"{name} has fields, so put @dataclass(frozen=True) above its class.")
@@ -50,7 +45,7 @@ def check_declaration(task: Task) -> None:
             raise ValueError(f"{field} must be a number, not {value!r}.")
 
 
-def numeric_fields(task: Task) -> dict[str, type]:
+def numeric_fields(task: Dynamics) -> dict[str, type]:
     """bool, int or float for each physical field that is declared as one, or holds a number."""
     kinds = {}
     for field in dataclasses.fields(task):
@@ -69,22 +64,22 @@ def check_not_negative(name: str, value: float) -> None:
         raise ValueError(f"{name} must be a finite number of at least 0, not {value!r}.")
 
 
-def starts(task: Task, n: int, rng: np.random.Generator) -> Array:
+def starts(task: Dynamics, n: int, rng: np.random.Generator) -> Array:
     return states(task, "sample_starts", task.sample_starts(n, rng), n)
 
 
-def states(task: Task, method: str, given: Array, n: int) -> Array:
+def states(task: Dynamics, method: str, given: Array, n: int) -> Array:
     _check_shape(task, method, "states", given, (n, len(task.state_names)))
     return np.array(given, dtype=float)
 
 
-def noise(task: Task, n: int, rng: np.random.Generator) -> Array:
+def noise(task: Dynamics, n: int, rng: np.random.Generator) -> Array:
     drawn = np.asarray(task.noise(n, rng))
     _check_shape(task, "noise", "an array", drawn, (n, *drawn.shape[1:]))
     return drawn
 
 
-def advance(task: Task, states: Array, actions: Array, noise: Array) -> Outcome:
+def advance(task: Dynamics, states: Array, actions: Array, noise: Array) -> Outcome:
     """`task.advance`, which may then overwrite its arguments and return lists or integers."""
     outcome, name = task.advance(states.copy(), actions.copy(), noise), type(task).__name__
     if not (isinstance(outcome, tuple | list) and len(outcome) == 3):
@@ -111,7 +106,9 @@ def advance(task: Task, states: Array, actions: Array, noise: Array) -> Outcome:
     return after, rewards, ended
 
 
-def _check_shape(task: Task, method: str, what: str, array: Array, shape: tuple[int, ...]) -> None:
+def _check_shape(
+    task: Dynamics, method: str, what: str, array: Array, shape: tuple[int, ...]
+) -> None:
     if np.shape(array) != shape:
         raise ValueError(
             f"{type(task).__name__}.{method} must return {what} of shape {shape}, with one row "

@@ -1,17 +1,12 @@
 """The states that a task's episodes pass through."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from rkrl_lab._types import Array, Policy
 from rkrl_lab.tasks import checks
-
-if TYPE_CHECKING:
-    from rkrl_lab.tasks.base import Task
+from rkrl_lab.tasks.dynamics import Dynamics
 
 WALKERS = 100
 HOLDS = 2 ** (np.arange(WALKERS) % 6)  # the mean number of steps for which each keeps an action
@@ -19,7 +14,7 @@ LONGEST_WALK = 1000
 
 
 def visited_states(
-    task: Task,
+    task: Dynamics,
     n: int,
     rng: np.random.Generator,
     policy: Policy | None = None,
@@ -38,7 +33,7 @@ def visited_states(
     return _walk(task, -(-n // WALKERS), rng, choose, limit or task.max_steps)[:n]
 
 
-def explored_states(task: Task, n: int, rng: np.random.Generator) -> Array:
+def explored_states(task: Dynamics, n: int, rng: np.random.Generator) -> Array:
     """n states from whole random episodes. Some hold their actions for long, and so get far."""
 
     def choose(step: int, states: Array, actions: Array) -> Array:
@@ -50,7 +45,7 @@ def explored_states(task: Task, n: int, rng: np.random.Generator) -> Array:
 
 
 def _walk(
-    task: Task,
+    task: Dynamics,
     steps: int,
     rng: np.random.Generator,
     choose: Callable[[int, Array, Array], Array],
