@@ -1,6 +1,8 @@
 """The committed notebooks, their exercises and their folded solutions."""
 
+import io
 import re
+from contextlib import redirect_stdout
 from itertools import pairwise
 from pathlib import Path
 
@@ -23,3 +25,35 @@ def exercises(notebook):
 
 
 SOLUTIONS = {name: code for book in NOTEBOOKS.values() for name, _, code in exercises(book)}
+
+
+def printed(code, scope):
+    with redirect_stdout(io.StringIO()) as text:
+        exec(code, scope)
+    return text.getvalue()
+
+
+def finish(name):
+    """Run All, solve each exercise and go on to the cells that waited. Gives the variables.
+
+    Of the slow cells, only those run that wait for an exercise: nbval runs the others.
+    """
+    lesson, scope = NOTEBOOKS[name], {}
+    code = [cell for cell in lesson.cells if cell.cell_type == "code"]
+    waiting = {cell.id for cell in code if re.search(r"^if rk.exercises", cell.source, re.M)}
+    for cell in code:
+        if "passed(" in cell.source:
+            assert printed(cell.source, scope).startswith("This cell waits for your")
+        elif not tagged(cell, "demo") or name.startswith("12"):  # its demo feeds a waiting cell
+            exec(cell.source, scope)
+    solutions = {stub.id: solution for _, stub, solution in exercises(lesson)}
+    for cell in code:
+        if cell.id in solutions:
+            exec(solutions[cell.id], scope)
+            verdict = eval(cell.source.splitlines()[-1], scope)
+            assert verdict, verdict.message
+        elif cell.id in waiting:
+            text = printed(cell.source, scope)
+            assert text
+            assert "waits" not in text
+    return scope

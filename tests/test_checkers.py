@@ -53,7 +53,7 @@ MISTAKES = {  # exercise: (part of the solution, what a student writes instead, 
         ("gamma * ", "", "discount"),
         ("(q * z)", "(p * z)", "ordinary backup"),
         ("(q * z).sum(axis=2)", "(q @ z)", "along the last axis"),
-        (".max(axis=1)", ".max(axis=0)", "axis 1"),
+        (".max(axis=1)", ".max(axis=0)", "axis of the actions"),
         (".max(axis=1)", ".max()", "needs shape"),
         (".max(axis=1)", ".max(axis=1, initial=0)", "cannot start at 0"),
         (".max(", ".min(", "best action"),
@@ -83,6 +83,10 @@ MISTAKES = {  # exercise: (part of the solution, what a student writes instead, 
     ],
     "operator": [
         ("~data.terminated * ", "", "no future"),
+        ("~data.terminated", "data.terminated", "the others that go on"),
+        ("np.max(", "np.min(", "best action"),
+        ("targets, beta)", "targets, beta / 2)", "halves it for you"),
+        ("data.states[taken]", "data.next_states[taken]", "start near"),
         ("z[taken][index]", "z[index]", "one action"),
         ("targets, beta)", "targets, 0)", "β = 0"),
         ("gamma * ", "", "discount"),
@@ -130,6 +134,7 @@ MISTAKES = {  # exercise: (part of the solution, what a student writes instead, 
         ("argsort(z,", "argsort(-z,", "best case"),
         ("np.argsort(order, axis=-1)", "np.sort(order)", "back in the order"),
         ("np.cumsum(rising, axis=-1)", "rising.cumsum().reshape(p.shape)", "no distribution"),
+        ("np.cumsum(rising, axis=-1)", "rising.cumsum()", "right on vectors"),
         ("return ", "return rk.worst_case_l1(p, z, beta) + 0 * ", "L1 adversary"),
     ],
     "model_backup": [
@@ -217,3 +222,16 @@ def test_an_unfinished_exercise_says_so(name):
     verdict = check(name, f"def {name}(*_):\n    raise NotImplementedError")
     assert (bool(verdict), verdict.score) == (False, 0)
     assert "Not done yet" in verdict.message
+
+
+def test_with_a_tiny_bandwidth_one_of_two_nearest_points_may_take_all_the_weight():
+    careful = define(SOLUTIONS["averager"])["averager"]
+
+    def averager(points, query, k, sigma):
+        return careful(points, query, 1 if sigma < 0.01 else k, sigma)
+
+    assert rk.exercises.check_averager(averager)
+
+
+def test_a_failure_on_vectors_is_not_called_progress():
+    assert "vectors" not in rk.exercises.check_worst_case_cvar(rk.worst_case_l1).message

@@ -3,6 +3,7 @@
 import ast
 import inspect
 import re
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -10,37 +11,24 @@ import pytest
 
 import rkrl_lab as rk
 from rkrl_lab.exercises.sources import COUNTERPARTS
-from tests.course import FOLDER, NOTEBOOKS, SOLUTIONS, exercises, tagged
+from tests.course import FOLDER, NOTEBOOKS, SOLUTIONS, exercises, finish
 
+PANEL = r"rk\.(Lab|panels\.\w+)\("
 WITH_EXERCISES = [name for name, book in NOTEBOOKS.items() if any(exercises(book))]
-
-
-def finish(name):
-    """Run a lesson with its solutions in place, and give its variables.
-
-    Of the slow cells, only those run that wait for an exercise: nbval runs the others.
-    """
-    lesson, scope = NOTEBOOKS[name], {}
-    solutions = {stub.id: solution for _, stub, solution in exercises(lesson)}
-    for cell in lesson.cells:
-        if cell.id in solutions:
-            exec(solutions[cell.id], scope)
-            verdict = eval(cell.source.splitlines()[-1], scope)
-            assert verdict, verdict.message
-        elif cell.cell_type == "code":
-            waits = re.search(r"^if ", cell.source, re.MULTILINE)
-            if waits or not tagged(cell, "demo") or name.startswith("12"):
-                exec(cell.source, scope)
-    return scope
 
 
 def after_05(residual, **_):
     assert np.abs(residual).max() / 0.01 <= 1e-6
 
 
-def after_06(beta, gain, margin, **_):
-    assert beta > 0
-    assert np.isfinite([gain, margin]).all()
+def after_06(beta, gain, margin, task, quick, **_):
+    arm = {"long arm": rk.Acrobot(link2_length=1.25)}
+    table = rk.sweep(task, {"beta": [0, beta]}, range(10, 18), arm, **quick)
+    result = rk.compare(table[table.beta > 0], table[table.beta == 0]).iloc[0]
+    assert gain == pytest.approx(result.difference)
+    assert abs(gain) < margin < 0.15 * -result.baseline
+    assert result.verdict == "tie"
+    assert result.baseline == pytest.approx(-100, abs=20)
 
 
 def after_07(useful, **_):
@@ -50,7 +38,7 @@ def after_07(useful, **_):
 def after_10(W, steps_with, lean1, lean2, **_):
     assert steps_with("standardized") < steps_with(np.c_[lean1, lean2]) < 120
     assert all(steps_with(np.delete(W, column, axis=1)) < 600 for column in range(3))
-    assert steps_with(W * [2, 1, 1]) > 950
+    assert steps_with(W * [2, 1, 1]) > 950 > 100 > steps_with(W * [10, 1, 1])
     assert "cart left" in rk.exercises.check_pole_metric(lambda: W[:, :2]).message
 
 
@@ -91,7 +79,7 @@ CLAIMS |= {"10": after_10, "11": after_11, "12": after_12, "13": after_13}
 
 
 @pytest.mark.parametrize("name", WITH_EXERCISES)
-def test_the_solutions_pass_and_lead_where_the_text_says(name):
+def test_run_all_solve_and_go_on_to_where_the_text_says(name):
     scope = finish(name)
     if name[:2] in CLAIMS:
         CLAIMS[name[:2]](**scope)
@@ -109,13 +97,24 @@ def test_committed_executed_small_and_with_pictures(name):
     assert [cell.execution_count for cell in code] == list(range(1, len(code) + 1))
     assert any("image/png" in out.get("data", {}) for cell in code for out in cell.outputs)
     for cell in code:
-        if re.search(r"rk\.(Lab|panels\.\w+)\(", cell.source):
+        if re.search(PANEL, cell.source):
             assert "image/png" in cell.outputs[-1].data
     text = (FOLDER / f"{name}.ipynb").read_text(encoding="utf-8")
     assert len(text) < 1_000_000
     assert "jupyter.widget" not in text
     for link in re.findall(r"\]\((\S+?)\)", text):
         assert link.startswith("https://") or link.removesuffix(".ipynb") in NOTEBOOKS
+
+
+@pytest.mark.parametrize("name", NOTEBOOKS)
+def test_the_answer_to_a_prediction_is_folded_and_nothing_before_it_tells(name):
+    cells = NOTEBOOKS[name].cells
+    for asked in (i for i, cell in enumerate(cells) if "**Predict:**" in cell.source):
+        between = list(takewhile(lambda cell: cell.cell_type == "code", cells[asked + 1 :]))
+        assert cells[asked + 1 + len(between)].source.startswith("<details>")
+        for cell in between:
+            assert "assert " not in cell.source
+            assert not cell.outputs or re.search(rf"{PANEL}|folded\(|passed\(", cell.source)
 
 
 def test_the_first_notebook_and_the_guide_list_every_lesson():

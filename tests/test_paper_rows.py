@@ -35,6 +35,7 @@ def test_on_fresh_seeds_beta_wins_two_cases_and_loses_one():
     assert len(found) == 6
     assert [case for case in found if "better" in found[case]] == [("acrobot", 3000), (POLES, 25)]
     assert [case for case in found if "worse" in found[case]] == [(POLES, 150)]
+    assert versus(cases("fresh seeds")["acrobot", 3000]).verdict.tolist()[:2] == ["better"] * 2
 
 
 def test_the_best_of_the_grid_misleads_on_the_poles():
@@ -63,6 +64,16 @@ def test_the_wins_repeat_but_come_mostly_from_the_kernels(case, share):
     assert set(won.seeds) == {60}
     assert set(due_to_beta.verdict) == {"tie"}
     assert due_to_beta.difference.iloc[-1] < share * won.difference.iloc[-1]
+
+
+def test_a_few_long_runs_explain_the_jump_of_the_poles_winner():
+    fresh, again = (
+        cases(stage)[POLES, 25].query("beta > 0 and system == 5").mean_return
+        for stage in ("fresh seeds", "again")
+    )
+    assert (round(fresh.mean()), round(fresh.median()), round(again.median())) == (89, 56, 83)
+    assert 340 < again.mean() < 345
+    assert ((fresh > 1000).sum(), (again > 1000).sum()) == (0, 7)
 
 
 def test_the_early_stop_changes_no_verdict():

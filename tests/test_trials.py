@@ -27,6 +27,8 @@ def test_other_metrics_that_balance_the_poles_pass(columns):
     [
         (np.eye(6), "only scales"),
         (np.c_[LEAN1, LEAN2, X + V], "Stretch"),
+        (np.c_[20 * (LEAN1 - LEAN2 / 3), LEAN1, X + V], "the one along it is lost"),
+        (np.c_[10 * LEAN1 - 3 * LEAN2, LEAN2, 10 * (X + V)], "the poles are lost"),
         (np.c_[10 * LEAN1 - 3 * LEAN2, LEAN2], "where the cart is heading"),
         (np.array([LEAN1, LEAN2]), "6 rows"),
         (np.full((6, 1), np.nan), "NaN"),
@@ -43,6 +45,7 @@ def test_the_challenge_scores_against_the_ordinary_agent():
     ordinary, timid, fair = (check_make_agent(agent_with(beta=b), seed=5) for b in (0, 1.2, 0.1))
     assert "a gain of 0.0 ± 0.0" in ordinary.message
     assert ordinary.score == timid.score == 0 < fair.score < 1
+    assert fair.message.startswith(f"{int(100 * fair.score)}% of the points.")
     assert not any([ordinary, timid, fair])
     assert type(fair.score) is float  # nbgrader gives full marks for a result that it cannot read
 

@@ -26,12 +26,6 @@ FULL_MARKS = 0.2  # the share of the ordinary agent's cost to save
 class WindyPuddles(PuddleWorld):
     """Puddle world, where a steady wind adds to every step of 0.05.
 
-    Parameters
-    ----------
-    puddle_radius, wind_x, wind_y : float
-
-    Examples
-    --------
     >>> gale = rk.exercises.WindyPuddles(wind_x=0.5)
     >>> gale.step([0, 0], 0, np.random.default_rng(0))[0][:, 0].round(1)
     array([0.5])
@@ -45,23 +39,11 @@ class WindyPuddles(PuddleWorld):
 
 
 def check_make_agent(answer: Answer, seed: int = 0) -> Verdict:
-    """Score notebook 13's agent on twelve data sets, each with five worlds of its own.
+    """Score ``make_agent(data)``, which returns a fitted `RobustKBRL` or one of a subclass.
 
-    Parameters
-    ----------
-    answer : function
-        ``make_agent(data)`` returns a fitted `RobustKBRL`, or one of a subclass.
-    seed : int
-        It draws the data, the worlds and the noise. Marking uses one that the instructor chose.
+    The seed draws twelve data sets, each with five worlds of its own. The verdict's `score` is
+    0 for the cost of the default agent at β = 0, and rises evenly to 1 for a fifth less.
 
-    Returns
-    -------
-    Verdict
-        Its `score` is 0 for a cost no lower than that of the default agent at β = 0, on the same
-        draws, and rises evenly to 1 for a cost that is a fifth lower.
-
-    Examples
-    --------
     >>> rk.exercises.check_make_agent(lambda data: rk.RobustKBRL(), seed=7).score
     0.0
     """
@@ -81,11 +63,12 @@ def check_make_agent(answer: Answer, seed: int = 0) -> Verdict:
     own, ordinary = np.transpose(returns)
     saved = float(1 - own.mean() / ordinary.mean())
     score = min(max(saved / FULL_MARKS, 0.0), 1.0)
+    heading = {0.0: "✗ No points yet.", 1.0: "✓ Full marks."}.get(score)
     message = (
-        f"{'✓' if score == 1 else '✗ Not yet.'} Your agent returns {own.mean():.1f} and the "
-        f"ordinary one {ordinary.mean():.1f}: a gain of {(own - ordinary).mean():z.1f} ± "
-        f"{margin(own - ordinary):.1f}.\nIt saves {saved:z.0%} of the cost, which earns "
-        f"{score:.0%} of the points. Saving {FULL_MARKS:.0%} earns them all."
+        f"{heading or f'{int(100 * score)}% of the points.'} Your agent returns {own.mean():.1f} "
+        f"and the ordinary one {ordinary.mean():.1f}: a gain of {(own - ordinary).mean():z.1f} ± "
+        f"{margin(own - ordinary):.1f}.\nIt saves {saved:z.1%} of the cost, and {FULL_MARKS:.0%} "
+        "earns all the points."
     )
     return Verdict(score == 1, message, score=score)
 

@@ -14,20 +14,8 @@ DDOF = "Use the sample standard deviation, with ddof=1."
 
 
 def check_fair_comparison(answer: Answer) -> Verdict:
-    """Check notebook 06's comparison.
+    """Check ``fair_comparison(run, betas, tuning_seeds, fresh_seeds)``: a β, its gain and margin.
 
-    Parameters
-    ----------
-    answer : function
-        ``fair_comparison(run, betas, tuning_seeds, fresh_seeds)`` returns the chosen β, its
-        gain and the margin. ``run(beta, seeds)`` gives one return for each seed.
-
-    Returns
-    -------
-    Verdict
-
-    Examples
-    --------
     >>> bool(rk.exercises.check_fair_comparison(lambda run, betas, *seeds: (betas[0], 0, 0)))
     False
     """
@@ -55,19 +43,8 @@ def check_fair_comparison(answer: Answer) -> Verdict:
 
 
 def check_useful_betas(answer: Answer) -> Verdict:
-    """Check notebook 07's search.
+    """Check ``useful_betas(run, betas, seeds)``, which lists those that beat β = 0.
 
-    Parameters
-    ----------
-    answer : function
-        ``useful_betas(run, betas, seeds)`` returns the list of those that beat β = 0.
-
-    Returns
-    -------
-    Verdict
-
-    Examples
-    --------
     >>> bool(rk.exercises.check_useful_betas(lambda run, betas, seeds: betas))
     False
     """

@@ -17,6 +17,7 @@ from rkrl_lab._types import Array
 Answer = Callable[..., Any]  # a student's function may take and return anything
 Case = tuple[Any, ...]
 Result = TypeVar("Result")
+NOT_YET = "✗ Not yet."
 LONGEST_CALL = 400  # characters of a call that is worth printing in full
 
 
@@ -96,7 +97,7 @@ def judge(
 def attempt(answer: Answer, name: str, case: Case, use: Callable[..., Result]) -> Result | Verdict:
     """`use(answer(*case), *case)`, or the verdict on whatever goes wrong in either."""
     if not callable(answer):
-        return Verdict(False, f"✗ Not yet. Pass the function itself, as in check_{name}({name}).")
+        return Verdict(False, f"{NOT_YET} Pass the function itself, as in check_{name}({name}).")
     arguments = [copy.copy(x) if isinstance(x, np.ndarray | list) else x for x in case]
     # Only the failing case's prints are of use, and nbgrader fails any cell that warns.
     printed = io.StringIO()
@@ -106,14 +107,14 @@ def attempt(answer: Answer, name: str, case: Case, use: Callable[..., Result]) -
             _check_conduct(given, arguments, case)
             return use(given, *case)
     except NotImplementedError:
-        return Verdict(False, "Not done yet: write the function, and run this cell again.")
+        return Verdict(False, "Not done yet: write the function, run it, and check again.")
     except Refusal as refusal:
         reason = str(refusal)
     except Exception as error:
         reason = _explain(error, answer)
     if printed.getvalue():
         reason += f"\nIt printed:\n{printed.getvalue()[-2000:].rstrip()}"
-    return Verdict(False, f"✗ Not yet. {reason}\n{_rerun(answer, name, case)}", case)
+    return Verdict(False, f"{NOT_YET} {reason}\n{_rerun(answer, name, case)}", case)
 
 
 def slipping(right: Answer, hints: Mapping[str, str]) -> dict[str, Answer]:

@@ -53,20 +53,8 @@ class Source:
 
 
 def source(exercise: str) -> Source:
-    """The lines of this package that do what an exercise asks for.
+    """The package's lines for the exercise of this name. In a notebook they unfold.
 
-    Parameters
-    ----------
-    exercise : str
-        The name of the function that the student writes.
-
-    Returns
-    -------
-    Source
-        In a notebook it unfolds to the code, with its file and line numbers.
-
-    Examples
-    --------
     >>> rk.exercises.source("l0")
     Run this cell to read smoothness in rkrl_lab/theory/bound.py.
     """

@@ -9,20 +9,8 @@ from rkrl_lab.theory import best_approximation, smoothness
 
 
 def check_epsilon(answer: Answer) -> Verdict:
-    """Check notebook 04's ε for state aggregation.
+    """Check ``epsilon(v, groups)``, the least error of state aggregation.
 
-    Parameters
-    ----------
-    answer : function
-        ``epsilon(v, groups)`` returns a number. State i is in ``groups[i]``, and the groups
-        are numbered from 0 without gaps.
-
-    Returns
-    -------
-    Verdict
-
-    Examples
-    --------
     >>> bool(rk.exercises.check_epsilon(lambda v, groups: np.ptp(v)))
     False
     """
@@ -48,19 +36,8 @@ def check_epsilon(answer: Answer) -> Verdict:
 
 
 def check_l0(answer: Answer) -> Verdict:
-    """Check notebook 04's L₀.
+    """Check ``l0(w0, phi)``, the largest gap between representatives that share a state.
 
-    Parameters
-    ----------
-    answer : function
-        ``l0(w0, phi)`` returns a number. `w0` has shape (m,), and `phi` (states, m).
-
-    Returns
-    -------
-    Verdict
-
-    Examples
-    --------
     >>> rk.exercises.check_l0(rk.theory.smoothness)
     ✓ Correct.
     """
