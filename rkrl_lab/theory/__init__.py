@@ -10,12 +10,14 @@ from rkrl_lab.theory.bound import (
 )
 from rkrl_lab.theory.cliff import cliff_example
 from rkrl_lab.theory.examples import chain_example, three_state_example
+from rkrl_lab.theory.line import LineMDP
 from rkrl_lab.theory.mdp import MDP
 from rkrl_lab.theory.wall import wall_example
 
 __all__ = [
     "MDP",
     "BoundCheck",
+    "LineMDP",
     "best_approximation",
     "chain_example",
     "check_bound",
