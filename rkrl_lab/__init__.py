@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from rkrl_lab.agent.estimator import RobustKBRL, load
     from rkrl_lab.data.transitions import Transitions
     from rkrl_lab.envs import gymnasium_acrobot
+    from rkrl_lab.estimates.score import estimate
     from rkrl_lab.estimates.simulator import LogSimulator
     from rkrl_lab.panels import Lab
     from rkrl_lab.rollouts.collection import collect
@@ -39,6 +40,7 @@ _NAMES = {
     "studies.comparison": ["compare", "tune"],
     "tasks.defaults": ["default_agent"],
     "rollouts.evaluation": ["evaluate"],
+    "estimates.score": ["estimate"],
     "estimates.simulator": ["LogSimulator"],
     "studies.paper": ["paper_sweep"],
     "search.autofit": ["autofit"],

@@ -217,11 +217,12 @@ def test_ways_of_collecting_and_baselines_share_a_table():
         rk.sweep(Car(), SMALL, baselines=[rk.random_policy])
 
 
-def test_a_log_is_tested_in_its_simulator():
+def test_a_log_is_tested_on_its_other_half():
     data = rk.collect(gymnasium.make("CartPole-v1"), 1500)
     table = rk.sweep(data, {"beta": [0, 0.5]}, [0, 1], n_jobs=2, **QUICK)
     assert table[["seed", "beta"]].to_numpy().tolist() == [[0, 0], [0, 0.5], [1, 0], [1, 0.5]]
-    run = rk.evaluate(rk.RobustKBRL(beta=0.5).fit(data), rk.LogSimulator(data), 3, 2)
+    fitting, testing = rk.LogSimulator(data).split(1)
+    run = rk.evaluate(rk.RobustKBRL(beta=0.5).fit(fitting.data), testing, 3, 2)
     last = table.iloc[-1]
     assert (last.system, last.mean_return, last.unknown) == (
         "simulated",
@@ -229,6 +230,10 @@ def test_a_log_is_tested_in_its_simulator():
         run.unknown.sum(),
     )
     assert "unknown" in rk.compare(table[table.beta > 0], table[table.beta == 0])
+    with pytest.warns(UserWarning, match="fitted to the rows"):
+        rk.sweep(data, {"n_samples": [500]}, [0], {"same": testing}, n_jobs=1, **QUICK)
+    with pytest.raises(ValueError, match="left to test on"):
+        rk.sweep(data, {"n_samples": [1500]})
 
     def measuring(part):
         return lambda states: np.full(len(states), 5 + (len(part) == 20))

@@ -1,54 +1,47 @@
-"""What a log shows of its episodes, read from its states and never from the order of its rows."""
+"""What a log shows of its episodes: where they start, how long they last, and what they earned."""
 
 import numpy as np
 
 from rkrl_lab._types import Array
-from rkrl_lab.data.samples import Samples
+from rkrl_lab.data.transitions import Transitions
 
-LONGEST = 10_000  # steps for which an episode is followed
+DEFAULT_STEPS = 500  # the horizon of a log that shows no time limit
+MOST_STEPS = 2000  # a longer record is taken for a process that never restarts
 
 
 class Episodes:
-    """The log as a graph, in which each sample leads from one distinct state to another."""
+    """The log's episodes. If its rows form none, `known` is False and each row stands alone."""
 
-    def __init__(self, samples: Samples) -> None:
-        self.samples, self.n_states = samples, len(samples.visits)
-        self.origin = samples.site_states.repeat(np.diff(samples.starts))
-        self.goes_on = ~samples.data.terminated[samples.rows]
-        self.target = samples.successors  # -1 where no sample follows
-        self.linked = self.goes_on & (self.target >= 0)
+    def __init__(self, data: Transitions) -> None:
+        rows = np.flatnonzero(data.weights)
+        ids = rows if data.episodes is None else data.episodes[rows]
+        rows, ids = rows[np.argsort(ids, kind="stable")], np.sort(ids)
+        follows = ids[1:] == ids[:-1]
+        joins = follows & (data.next_states[rows[:-1]] == data.states[rows[1:]]).all(axis=1)
+        are_shuffled = joins.sum() < follows.sum() / 2
+        if data.episodes is None or are_shuffled:
+            self.known, follows = bool(data.terminated[rows].all()), np.zeros_like(follows)
+        else:
+            self.known = True
+        self.data, self.rows = data, rows  # episode after episode
+        self.number = np.r_[0, np.cumsum(~follows)]  # of each of those rows' episode
+        self.lengths = np.bincount(self.number)
+        self.first, self.ended = (
+            rows[np.r_[True, ~follows]],
+            data.terminated[rows[np.r_[~follows, True]]],
+        )
+        self.step = np.arange(len(rows)) - (self.lengths.cumsum() - self.lengths)[self.number]
+        self.has_gap = np.bincount(self.number, np.r_[False, follows & ~joins]) > 0
 
-    def start_weights(self) -> Array:
-        """For each state, how much more often it is left than entered.
+    def horizon(self) -> int:
+        """The length of the longest episode, if a time limit cut it off."""
+        longest = int(self.lengths.max())
+        if self.data.terminated.all():
+            return 1
+        is_cut = self.known and not self.ended[self.lengths == longest].all()
+        return min(longest if is_cut else max(longest, DEFAULT_STEPS), MOST_STEPS)
 
-        All are 0 if the rows are not episodes: if few of them lead to another, or if actions
-        have equal weights everywhere, as in a table of probabilities.
-        """
-        samples, n = self.samples, self.n_states
-        weights_are_counts = samples.look_like_a_table or np.ptp(samples.data.weights) == 0
-        flow = samples.weights if weights_are_counts else np.ones(len(samples))
-        left = np.bincount(self.origin, flow, n)
-        excess = left - np.bincount(self.target[self.linked], flow[self.linked], n)
-        is_loose = flow @ self.linked < flow @ self.goes_on / 2
-        totals = samples.site_weights
-        is_designed = len(totals) > 1.5 * n and np.ptp(totals) < 0.01 * totals.max()
-        if is_loose or (is_designed and self.linked.any()):
-            return np.zeros(n)
-        share = np.where(excess > 1e-9 * left, excess / left, 0)
-        return share * np.bincount(self.origin, samples.weights, n)
-
-    def cut_lengths(self, starts: Array) -> Array:
-        """The lengths of the episodes from these states that stop without having ended.
-
-        An episode is given up where several samples leave one state, since any may be its own.
-        """
-        only = np.full(self.n_states, -1)
-        only[self.origin] = np.arange(len(self.origin))
-        only[np.bincount(self.origin) > 1] = -1
-        at, lengths = np.flatnonzero(np.isin(self.origin, starts)), []
-        for length in range(1, LONGEST + 1):
-            lengths += [length] * int((self.goes_on[at] & ~self.linked[at]).sum())
-            at = only[self.target[at[self.linked[at]]]]
-            if not len(at := at[at >= 0]):
-                break
-        return np.array(lengths, dtype=int)
+    def returns(self, horizon: int) -> Array:
+        """What each episode earned within the horizon, of those that were logged whole."""
+        earned = np.bincount(self.number, self.data.rewards[self.rows] * (self.step < horizon))
+        return earned[self.known & ~self.has_gap & (self.ended | (self.lengths >= horizon))]

@@ -1,62 +1,72 @@
 """A task that is learned from a log."""
 
 import copy
+import warnings
+from functools import cached_property
 from typing import Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from rkrl_lab import _checks
-from rkrl_lab._types import Array
-from rkrl_lab.data.columns import as_named
+from rkrl_lab._types import Array, Policy
+from rkrl_lab.agent.estimator import RobustKBRL
 from rkrl_lab.data.samples import Samples
 from rkrl_lab.data.transitions import Transitions
+from rkrl_lab.estimates.endings import StepsToAnEnding, learn_steps
 from rkrl_lab.estimates.episodes import Episodes
-from rkrl_lab.estimates.steps import Outcome, SmoothSteps, TableSteps
+from rkrl_lab.estimates.replay import replay_logger
+from rkrl_lab.estimates.space import Space
+from rkrl_lab.estimates.steps import Outcome, Steps
+from rkrl_lab.rollouts.evaluation import OWN_ROWS, Evaluation, plus_minus
+from rkrl_lab.rollouts.intervals import margin
 from rkrl_lab.tasks import Task
 
-DEFAULT_STEPS = 500
-FEW_STARTS = 25
-NO_STARTS = (
-    "The rows do not form episodes, so the log does not say where one starts. "
-    "Runs start from any logged state: pass starts= for an estimate of a real episode."
+TOLERANCE = 0.05  # of a run's steps may lie beyond the samples: noise has tails
+FEW_EPISODES = 10  # with fewer, the log is split by row
+NO_EPISODES = (
+    "The log does not show its episodes, so runs start from any logged state. Name them with "
+    "episodes= in Transitions, or episode= in from_csv and from_frame, with the rows in time "
+    "order. Or pass starts= and max_steps=."
 )
-BROKEN_EPISODES = (
-    "Logged episodes break off at uneven lengths. If rows are missing, some runs start in "
-    "mid-episode: pass starts= to say where they should."
+SIMULATED = (
+    "Simulated from a log. It flatters a policy that was fitted to that log, and its margin "
+    "leaves out the log's luck: rk.estimate allows for both."
 )
 
 
 class LogSimulator(Task):
-    """A task learned from a log, on which `evaluate` and `sweep` estimate a policy's return.
+    """A task learned from a log, in which `evaluate` runs a policy. See also `estimate`.
 
     In a table, a step is one of the logged outcomes of that state and action. Otherwise it is
-    the outcome of a sample nearby, corrected by a linear fit. A run that goes where the log has
-    no samples has *left the data*: it stops, is counted in `Evaluation.unknown`, and gets the
-    worst return that the log's rewards allow.
+    the outcome of a sample nearby, corrected by a plane. Where the log has no samples a step is
+    a guess. A run that rests on guesses has *left the data*: `Evaluation.unknown` flags it, and
+    it widens the margin.
 
     Parameters
     ----------
     data : Transitions
-        The order of its rows does not matter.
     starts : array (n, d), optional
-        First states. By default, those of the log's own episodes.
+        First states. By default those of `data.episodes`, or else any logged state.
     max_steps : int, optional
-        By default the length at which the log's episodes were cut off, or 500 if it shows none.
+        By default the length of the longest episode if it was cut off, and otherwise 500.
 
     Attributes
     ----------
     doubts : tuple of str
         Why this log may not support an estimate. Each `Evaluation` repeats them.
     starts : array (n, d)
+    logged : array
+        The real return of each whole episode in the log.
 
     Examples
     --------
-    >>> data = rk.Transitions([0, 1], ["go", "go"], [-1, 5], [1, 2], [False, True])
+    >>> data = rk.Transitions([0, 1], ["go", "go"], [-1, 5], [1, 2], [0, 1], episodes=[7, 7])
     >>> simulator = rk.LogSimulator(data)
     >>> rk.evaluate(lambda states: ["go"] * len(states), simulator).mean
     4.0
-    >>> rk.evaluate(lambda states: ["go"] * len(states), simulator, 3, start=[7]).unknown
+    >>> rk.evaluate(lambda states: ["go"] * len(states), simulator, 3, start=[9]).unknown
     array([ True,  True,  True])
     """
 
@@ -73,72 +83,145 @@ class LogSimulator(Task):
             )
         if max_steps is not None:
             _checks.check_count("max_steps", max_steps)
-        self.data, samples = data, Samples(data)
-        self._steps = TableSteps(samples) if samples.look_like_a_table else SmoothSteps(samples)
-        doubts = list(self._steps.doubts())
-
-        episodes = Episodes(samples)
-        weights = episodes.start_weights()
-        first = np.flatnonzero(weights)
-        cuts = episodes.cut_lengths(first)
-        is_timed = len(cuts) > 1 and np.mean(cuts == cuts.max()) > 0.5 and cuts.max() > 1
-        if starts is not None:
-            self.starts = as_named("starts", starts, data.state_names)
-            self._chances: Array = np.ones(len(self.starts))
-        elif len(first):
-            self.starts, self._chances = samples.states()[first], weights[first]
-            if not is_timed and len(cuts) > max(2, len(first) / 4):
-                doubts.append(BROKEN_EPISODES)
+        self.data, self.episodes, samples = data, Episodes(data), Samples(data)
+        self.space = Space(samples, _is_table(samples))
+        self.is_exact = self.space.is_table and _is_a_law(samples)
+        self.tolerance = 0.0 if self.space.is_table else TOLERANCE
+        self._whole, self._has_own_starts = self, starts is not None
+        if starts is None:
+            self._start_at(self.episodes.first)
         else:
-            self.starts = samples.states()
-            self._chances = np.bincount(episodes.origin, samples.weights)
-            doubts.append(NO_STARTS)
-        if not len(self.starts):
-            raise ValueError("starts must hold at least one state.")
-
-        rewards = data.rewards[samples.rows]
-        self._worst_reward = rewards.min(initial=0)
+            self.starts = data.read_states(starts)
+            self._chances: Array = np.arange(1, len(self.starts) + 1)
+            if not len(self.starts) or (data.state_labels is not None and self.starts.min() < 0):
+                raise ValueError("starts must hold at least one state, and no unknown name.")
         vars(self).update(  # what other tasks declare in their class
             state_names=data.state_names,
+            state_labels=data.state_labels,
             action_names=tuple(map(str, data.action_labels.tolist())),
             n_actions=samples.n_actions,
             bounds=tuple(zip(data.states.min(axis=0), data.states.max(axis=0), strict=True)),
-            max_steps=max_steps or (int(cuts.max()) if is_timed else DEFAULT_STEPS),
-            unknown_reward=float(rewards[episodes.goes_on].min(initial=0)),
-            doubts=tuple(doubts),
+            max_steps=max_steps or self.episodes.horizon(),
         )
+        self.logged = self.episodes.returns(self.max_steps)
+        self.typical_length = min(self.max_steps, 1 / max(data.terminated.mean(), 1e-9))
+
+    def _start_at(self, rows: Array) -> None:
+        self.starts, self._chances = self.data.states[rows], self.data.weights[rows].cumsum()
+
+    @cached_property
+    def steps(self) -> Steps | StepsToAnEnding:
+        return learn_steps(Samples(self.data), self.space)
 
     @property
     def action_labels(self) -> Array:
-        return self.data.action_labels
+        return self.space.labels
 
     def sample_starts(self, n: int, rng: np.random.Generator) -> Array:
-        return rng.choice(self.starts, n, p=self._chances / self._chances.sum())
+        return self.starts[self._chances.searchsorted(rng.random(n) * self._chances[-1])]
 
     def simulate(self, states: Array, actions: Array, noise: Array) -> Outcome:
-        after, rewards, ended, unknown = self._steps(states, actions, noise)
-        after[unknown], rewards[unknown] = states[unknown], self._worst_reward
-        return after, rewards, ended & ~unknown, unknown
+        after, rewards, ended, gap = self.steps(states, actions, noise)
+        return after, rewards, ended, gap > self.space.reach
 
     def advance(self, states: Array, actions: Array, noise: Array) -> tuple[Array, Array, Array]:
         return self.simulate(states, actions, noise)[:3]
 
-    def halves(self, rng: np.random.Generator) -> tuple[Self, Self]:
-        """One simulator to choose a policy on and one to score it on, with different starts.
+    def split(self, seed: int, share: float = 0.5) -> tuple[Self, Self]:
+        """Simulators of two random parts of the log, the first with `share` of it.
 
-        A few starts are easy to suit by luck, so the first has many, made by moving each of its
-        own along the line between two others. A table, or a log with under 10, is not divided.
+        Fit to the `data` of one, and run in the other. A table that `is_exact` is both parts.
         """
-        choosing, scoring = copy.copy(self), copy.copy(self)
-        if len(self.starts) >= 10 and isinstance(self._steps, SmoothSteps):
-            choosing.starts, choosing._chances = self.starts[::2], self._chances[::2]
-            scoring.starts, scoring._chances = self.starts[1::2], self._chances[1::2]
-            if len(choosing.starts) < FEW_STARTS:
-                own, one, other = (choosing.sample_starts(500, rng) for _ in range(3))
-                choosing.starts = self._steps.shape.keep(own + (one - other) / 2)
-                choosing._chances = np.ones(500)
-        return choosing, scoring
+        if self.is_exact:
+            return self, self
+        rng, data, episodes = np.random.default_rng(seed), self.data, self.episodes
+        rows, weights = episodes.rows, data.weights[episodes.rows]
+        if len(rows) < 2:
+            raise ValueError("A log of one row cannot be split into rows to fit and rows to score.")
+        by_episode = len(episodes.lengths) >= FEW_EPISODES
+        if data.episodes is None and (weights % 1 == 0).all() and weights.max() > 1:  # counts
+            first = rng.binomial(weights.astype(int), share)
+        else:
+            unit = episodes.number if by_episode else np.arange(len(rows))
+            order = rng.permutation(unit[-1] + 1)[unit]
+            last = min(np.quantile(order, share, method="lower"), unit[-1] - 1)
+            first = weights * (order <= last)
+        one, other = (self._part(rows, part, by_episode) for part in (first, weights - first))
+        return one, other
+
+    def _part(self, rows: Array, weights: Array, with_its_starts: bool) -> Self:
+        part, data = copy.copy(self), self.data[rows[weights > 0]]
+        vars(part).pop("steps", None)
+        part.data, data.weights = data, weights[weights > 0].astype(float)
+        if with_its_starts and not self._has_own_starts:
+            part._start_at(np.flatnonzero(np.isin(rows[weights > 0], self.episodes.first)))
+        return part
+
+    @cached_property
+    def miss(self) -> float:
+        """By how much more than chance the simulated logger misses its real return."""
+        if self._whole is not self:
+            return self._whole.miss
+        if len(self.logged) < FEW_EPISODES:
+            return 0.0
+        replayed = replay_logger(self.episodes, self.space, self.steps, self.max_steps)
+        miss = abs(replayed.mean() - self.logged.mean())
+        allowed = margin(replayed) + margin(self.logged) + TOLERANCE * abs(self.logged).mean()
+        return float(miss) if miss > allowed else 0.0
+
+    @property
+    def doubts(self) -> tuple[str, ...]:  # type: ignore[override]
+        doubts = [] if self.episodes.known or self._has_own_starts else [NO_EPISODES]
+        if self.miss:
+            real = plus_minus(self.logged.mean(), margin(self.logged))
+            doubts.append(
+                f"The simulator misses the log's own return, {real}, by {self.miss:.3g}. Perhaps "
+                "the state lacks a column, or the samples are too far apart."
+            )
+        return tuple(doubts)
+
+    def review(self, policy: Policy, result: Evaluation) -> None:
+        """Add what a result from this log is worth."""
+        result.note, result.doubts = SIMULATED, self.doubts
+        if self.flatters(policy):
+            result.doubts += (OWN_ROWS,)
+        result.guesswork = self.guesswork(result)
+
+    def guesswork(self, result: Evaluation) -> float:
+        """A run that left the data might have earned any return that is seen here, or nothing."""
+        left = float(result.unknown.mean())
+        return np.inf if left > 0.5 else left * np.ptp(np.r_[0, result.returns, self.logged])
+
+    def flatters(self, policy: Policy | Transitions) -> bool:
+        """Whether the policy is known to have been fitted to rows of this log, or these are."""
+        fitted = getattr(getattr(policy, "__self__", policy), "data_", policy)
+        if self.is_exact or not isinstance(fitted, Transitions):
+            return False
+        ours, theirs = _row_counts(self.data), _row_counts(fitted)
+        shared = np.minimum(ours, theirs.reindex(ours.index, fill_value=0)).sum()
+        can_coincide = self.space.is_table or ours.max() > 1 or self.space.whole.all()
+        return bool(shared >= (min(len(self.data), len(fitted)) if can_coincide else 1))
 
     def __repr__(self) -> str:
         size = f"{len(self.data):,} samples, {len(self.starts):,} starts, {self.max_steps:,} steps"
         return "\n".join([f"LogSimulator({size})", *self.doubts])
+
+
+def _is_table(samples: Samples) -> bool:
+    """As the default agent takes it."""
+    if samples.data.state_labels is not None or not samples.look_like_a_table:
+        return samples.data.state_labels is not None
+    with warnings.catch_warnings(action="ignore"):
+        return RobustKBRL(beta=0).fit(samples.data).is_table_
+
+
+def _is_a_law(samples: Samples) -> bool:
+    """Whether a table holds no luck: each try has one outcome, or the outcomes' probabilities."""
+    weights = samples.data.weights
+    are_chances = samples.is_even or np.ptp(samples.site_weights) < 1e-9
+    return len(samples) == len(samples.site_states) or bool(are_chances and (weights % 1).any())
+
+
+def _row_counts(data: Transitions) -> pd.Series:
+    rows = pd.DataFrame(np.c_[data.states, data.rewards, data.next_states, data.weights])
+    return pd.util.hash_pandas_object(rows.assign(action=data.actions), index=False).value_counts()

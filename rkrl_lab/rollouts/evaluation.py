@@ -1,6 +1,8 @@
 """Scoring a policy, on starts and noise that every other policy meets too."""
 
+import warnings
 from collections.abc import Iterator
+from typing import Protocol, runtime_checkable
 
 import gymnasium
 import numpy as np
@@ -21,6 +23,19 @@ MAX_EPISODES = 1_000_000
 EPISODES_AT_ONCE = 1000
 NOISE_BLOCK = 1000  # steps drawn at once
 LEFT_THE_DATA = Ending("it left the data", None)
+OWN_ROWS = (
+    "This policy was fitted to the rows that it is scored on, which flatters it: it has learned "
+    "their noise. rk.estimate(agent, data) scores it on rows that it never saw."
+)
+
+
+@runtime_checkable
+class Learned(Protocol):
+    """A task that is learned from data, and says what its results are worth."""
+
+    tolerance: float  # the share of a run's steps that may be guesses
+
+    def review(self, policy: Policy, result: "Evaluation") -> None: ...
 
 
 class Evaluation:
@@ -31,7 +46,8 @@ class Evaluation:
     returns, steps : arrays
         Undiscounted returns, and lengths.
     mean, margin : float
-        The mean return, and half the width of its 95% interval by Student's t.
+        The mean return, and half the width of its 95% interval by Student's t. In a
+        `LogSimulator` the margin also allows for the runs that left the data.
     terminated, cut, unknown : boolean arrays
         Whether it reached a terminal state, ran out of time, or left a `LogSimulator`'s data.
     endings : list of Ending
@@ -57,7 +73,8 @@ class Evaluation:
         self.traces: list[list[Array]] = [[] for _ in range(min(traces, episodes))]
         self.actions: list[list[int]] = [[] for _ in self.traces]
         self.doubts: tuple[str, ...] = ()
-        self._capped = False
+        self.guesswork = 0.0  # how far the runs that left the data could move the mean
+        self._capped, self.note = False, ""
 
     @property
     def finished(self) -> Array:
@@ -73,18 +90,22 @@ class Evaluation:
 
     @property
     def margin(self) -> float:
-        return intervals.margin(self.returns)
+        return intervals.margin(self.returns) + self.guesswork
 
     def __repr__(self) -> str:
-        size = max(abs(self.mean), self.margin if len(self.returns) > 1 else 0)
-        digits = 2 - int(np.floor(np.log10(size))) if 0 < size < 1 else 1
-        parts = [f"mean {self.mean:.{digits}f} ± {self.margin:.{digits}f}"]
-        parts.append(f"{len(self.returns)} episodes")
+        parts = [f"mean {plus_minus(self.mean, self.margin)}", f"{len(self.returns)} episodes"]
         if self._capped and (cut := (self.cut & (self.steps == DEFAULT_MAX_STEPS)).sum()):
             parts.append(f"{cut} cut at the default max_steps={DEFAULT_MAX_STEPS}")
         if self.unknown.any():
             parts.append(f"{self.unknown.sum()} left the data")
-        return "\n".join([f"Evaluation({', '.join(parts)})", *self.doubts])
+        lines = [f"Evaluation({', '.join(parts)})", self.note, *self.doubts]
+        return "\n".join(filter(None, lines))
+
+
+def plus_minus(mean: float, margin: float) -> str:
+    size = max(abs(mean), margin if margin < np.inf else 0)
+    digits = 2 - int(np.floor(np.log10(size))) if 0 < size < 1 else 1
+    return f"{mean:.{digits}f} ± {margin:.{digits}f}"
 
 
 def evaluate(
@@ -130,6 +151,8 @@ def evaluate(
     """
     for result in evaluating(agent, system, episodes, seed, max_steps, start, traces):  # noqa: B007
         pass
+    if OWN_ROWS in result.doubts:
+        warnings.warn(OWN_ROWS, stacklevel=2)
     return result
 
 
@@ -163,7 +186,9 @@ def evaluating(
 def _in_task(
     policy: Policy, task: Task, seed: int, limit: int, start: ArrayLike | None, result: Evaluation
 ) -> Iterator[Evaluation]:
-    result.doubts, episodes = tuple(task.doubts), len(result.returns)
+    learned = task if isinstance(task, Learned) else None
+    episodes, tolerance = len(result.returns), learned.tolerance if learned else 0
+    guesses = np.zeros(episodes)
     for first in range(0, episodes, EPISODES_AT_ONCE):
         running = np.arange(first, min(first + EPISODES_AT_ONCE, episodes))
         streams = [np.random.default_rng([seed, episode]) for episode in running.tolist()]
@@ -175,26 +200,26 @@ def _in_task(
         for step in range(limit):
             if step % NOISE_BLOCK == 0:
                 noise = np.stack([checks.noise(task, NOISE_BLOCK, rng) for rng in streams], axis=1)
-            chosen = (ask if step else ask_first)(policy, states.copy())
+            chosen = (ask if step else ask_first)(policy, task.observe(states))
             actions = task.check_actions(chosen, len(states))
             luck = noise[step % NOISE_BLOCK][running - first]
-            states, rewards, ended, unknown = task.simulate(states, actions, luck)
-            if unknown.any():
-                floor = task.unknown_reward
-                lost = np.minimum(rewards, floor) + floor * (limit - step - 1)
-                rewards = np.where(unknown, lost, rewards)
+            states, rewards, ended, is_guess = task.simulate(states, actions, luck)
+            guesses[running] += is_guess
             result.returns[running] += rewards
             result.steps[running] += 1
             for row in range(running.searchsorted(len(result.traces))):
                 result.traces[running[row]].append(states[row].copy())
                 result.actions[running[row]].append(int(actions[row]))
-            over = ended | unknown | (step == limit - 1)
+            over = ended | (step == limit - 1)
             if over.any():
-                _finish(task, running[over], states[over], ended[over], unknown[over], result)
+                unknown = guesses[running[over]] > tolerance * (step + 1)
+                _finish(task, running[over], states[over], ended[over], unknown, result)
                 states, running = states[~over], running[~over]
             yield result
             if not len(running):
                 break
+    if learned:
+        learned.review(policy, result)
 
 
 def _finish(

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from rkrl_lab import _checks
 from rkrl_lab.agent.estimator import RobustKBRL
 from rkrl_lab.data.transitions import Transitions
+from rkrl_lab.estimates.score import estimating
 from rkrl_lab.estimates.simulator import LogSimulator
 from rkrl_lab.rollouts.collection import collect
 from rkrl_lab.rollouts.evaluation import Evaluation
@@ -124,7 +125,6 @@ class Search:
             yield
         choosing = scoring = source
         if isinstance(source, LogSimulator):
-            choosing, scoring = source.halves(self.rng)
             yield from self._tune({"logged": source.data}, choosing, LOG_WORK, 0.8)
         elif isinstance(source, Task):
             yield from self._learn_in_task(source)
@@ -137,6 +137,9 @@ class Search:
         yield from self._race(judge, self.budget.left - for_score)
 
         self.stage, self.done = "scoring the winner", 0.95
+        if isinstance(source, LogSimulator) and not self.systems:
+            self.score, self.done = (yield from estimating(self.result(), source, self._seed())), 1
+            return
         judge = self._judge(self.systems or [scoring])
         episodes = judge.affords(FINAL_EPISODES, self.budget.left)
         self.score = worst((yield from judge.play(self.result(), episodes, self._seed())))

@@ -63,7 +63,7 @@ def lqr_policy(data: Transitions) -> Policy:
         u = -(states - model.centre) @ model.scaling @ gain.T
         return data.action_labels[np.abs(u - levels).argmin(axis=1)]
 
-    return batched(policy)
+    return _fitted_to(data, policy)
 
 
 def fitted_q_iteration(
@@ -120,4 +120,9 @@ def fitted_q_iteration(
         for forest, taken in zip(forests, rows, strict=True):
             forest.fit(data.states[taken] @ matrix, targets[taken], data.weights[taken])
         targets = data.rewards + gamma * ~data.terminated * q_values(data.next_states).max(axis=1)
-    return batched(lambda states: data.action_labels[q_values(states).argmax(axis=1)])
+    return _fitted_to(data, lambda states: data.action_labels[q_values(states).argmax(axis=1)])
+
+
+def _fitted_to(data: Transitions, policy: Policy) -> Policy:
+    vars(policy)["data_"] = data  # so that a score on these very rows says so
+    return batched(policy)

@@ -13,6 +13,7 @@ import numpy as np
 from rkrl_lab._types import Policy
 from rkrl_lab.agent.estimator import RobustKBRL
 from rkrl_lab.data.transitions import Transitions
+from rkrl_lab.estimates.simulator import LogSimulator
 from rkrl_lab.rollouts.collection import collect
 from rkrl_lab.rollouts.evaluation import evaluate
 from rkrl_lab.rollouts.policies import Agent
@@ -23,7 +24,7 @@ from rkrl_lab.tasks import Task
 
 T = TypeVar("T")
 Baseline = Callable[[Transitions], Agent | Policy]
-Rows = dict[tuple[int, int, int], Setting]  # by the positions of their seed, trial and system
+Rows = dict[tuple[int, int, int], Setting]  # by the positions of their seed, entry and system
 AGENT = "agent"
 
 
@@ -33,7 +34,7 @@ class Original(Generic[T]):
     def __init__(self, value: T) -> None:
         self._held: T | Snapshot[T] = value
         self.can_travel = True
-        if not isinstance(value, Transitions):
+        if not isinstance(value, Transitions | LogSimulator):
             try:
                 snapshot = Snapshot(value)
                 self._held = value if isinstance(value, Task) else snapshot  # a task is frozen
@@ -44,7 +45,12 @@ class Original(Generic[T]):
         return self._held.copy() if isinstance(self._held, Snapshot) else self._held
 
 
-class Trial(NamedTuple):
+Tests = dict[Hashable, Original[System]]
+
+
+class Entry(NamedTuple):
+    """One thing to fit and test."""
+
     position: int
     method: str  # AGENT, or a baseline's name
     setting: Setting
@@ -56,7 +62,7 @@ class Experiment:
     policy: Original[Agent | Policy | None]
     agent: Original[RobustKBRL]
     baselines: dict[str, Original[Baseline]]
-    systems: dict[Hashable, Original[System]]
+    systems: Tests  # none if the source is a log to hold out from
     hold: int
     episodes: int
     process: int = field(default_factory=os.getpid)
@@ -66,17 +72,17 @@ class Experiment:
         rivals = all(baseline.can_travel for baseline in self.baselines.values())
         return trains and rivals and all(system.can_travel for system in self.systems.values())
 
-    def run(self, seeds: dict[int, int], trials: list[Trial]) -> tuple[Rows, BaseException | None]:
+    def run(self, seeds: dict[int, int], entries: list[Entry]) -> tuple[Rows, BaseException | None]:
         """The rows that finish, and what stopped the rest. The seeds, by position, share data."""
         rows: Rows = {}
         try:
-            for trial, fitted in self._fits(next(iter(seeds.values())), trials):
-                shown = {name: as_cell(value) for name, value in trial.setting.items()}
+            for entry, fitted, systems in self._fits(next(iter(seeds.values())), entries):
+                shown = {name: as_cell(value) for name, value in entry.setting.items()}
                 for place, seed in seeds.items():
-                    for number, (name, system) in enumerate(self.systems.items()):
+                    for number, (name, system) in enumerate(systems.items()):
                         result = evaluate(fitted, system.fresh(), self.episodes, seed + 1)
-                        rows[place, trial.position, number] = shown | {
-                            "method": trial.method,
+                        rows[place, entry.position, number] = shown | {
+                            "method": entry.method,
                             "seed": seed,
                             "system": name,
                             "mean_return": result.mean,
@@ -87,17 +93,19 @@ class Experiment:
             return rows, error if os.getpid() == self.process else _fit_to_travel(error)
         return rows, None
 
-    def _fits(self, seed: int, trials: list[Trial]) -> Iterator[tuple[Trial, Agent | Policy]]:
+    def _fits(
+        self, seed: int, entries: list[Entry]
+    ) -> Iterator[tuple[Entry, Agent | Policy, Tests]]:
         gathered = None
-        for trial in trials:
-            wanted = trial.setting.get("n_samples"), trial.setting.get("hold", self.hold)
+        for entry in entries:
+            wanted = entry.setting.get("n_samples"), entry.setting.get("hold", self.hold)
             if wanted != gathered:
-                data, gathered, earlier = self._data(seed, *wanted), wanted, None
-            changes = {k: v for k, v in trial.setting.items() if k not in DATA_SETTINGS}
-            if trial.method != AGENT:
-                yield trial, self.baselines[trial.method].fresh()(data)
+                (data, tests), gathered, earlier = self._data(seed, *wanted), wanted, None
+            changes = {k: v for k, v in entry.setting.items() if k not in DATA_SETTINGS}
+            if entry.method != AGENT:
+                yield entry, self.baselines[entry.method].fresh()(data), tests
             elif earlier:
-                yield trial, (earlier := earlier.refit(**changes))
+                yield entry, (earlier := earlier.refit(**changes)), tests
             else:
                 agent = configured(self.agent.fresh(), changes)
                 fitted = agent.fit(data) or agent
@@ -106,15 +114,19 @@ class Experiment:
                     map(callable, vars(agent).values())
                 )
                 earlier = agent if is_stock else None
-                yield trial, fitted
+                yield entry, fitted, tests
 
-    def _data(self, seed: int, n_samples: int | None, hold: int) -> Transitions:
-        source = self.source.fresh()
+    def _data(self, seed: int, n_samples: int | None, hold: int) -> tuple[Transitions, Tests]:
+        source, tests = self.source.fresh(), self.systems
+        if isinstance(source, LogSimulator) and not tests:
+            fitting, testing = source.split(seed, max(0.5, (n_samples or 0) / len(source.data)))
+            source, tests = fitting.data, {"simulated": Original(testing)}
         if not isinstance(source, Transitions):
-            return collect(source, n_samples, self.policy.fresh(), seed, hold=hold)
-        if n_samples is None:
-            return source
-        return source[np.sort(np.random.default_rng(seed).permutation(len(source))[:n_samples])]
+            return collect(source, n_samples, self.policy.fresh(), seed, hold=hold), tests
+        if n_samples is not None:
+            rows = np.random.default_rng(seed).permutation(len(source))[:n_samples]
+            source = source[np.sort(rows)]
+        return source, tests
 
 
 def parameters_of(agent: RobustKBRL) -> Setting:

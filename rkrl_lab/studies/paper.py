@@ -129,7 +129,9 @@ def paper_sweep(
     noises = protocol.noises if noises is None else noises
     systems = {noise: replace(protocol.task, actuator_noise=noise) for noise in noises}
     kind = StoppedEarly if stop_early else RobustKBRL
-    agent = kind(metric=np.diag(1 / np.array(protocol.spans)), caution=0)
+    agent = kind(
+        metric=np.diag(1 / np.array(protocol.spans)), beta=0.1, model_neighbors=20, caution=0
+    )
     agent.set_params(**protocol.settings)
 
     tables = [

@@ -14,16 +14,17 @@ from rkrl_lab.agent.estimator import RobustKBRL
 from rkrl_lab.agent.settings import SETTINGS, check_parameters
 from rkrl_lab.data.transitions import Transitions
 from rkrl_lab.estimates.simulator import LogSimulator
+from rkrl_lab.rollouts.evaluation import OWN_ROWS
 from rkrl_lab.rollouts.policies import Agent
 from rkrl_lab.rollouts.spaces import System, action_range
 from rkrl_lab.studies.grids import DATA_SETTINGS, Grid, Setting, expand
 from rkrl_lab.studies.jobs import (
     AGENT,
     Baseline,
+    Entry,
     Experiment,
     Original,
     Rows,
-    Trial,
     parameters_of,
 )
 from rkrl_lab.tasks import Task
@@ -55,16 +56,17 @@ def sweep(
 
     Parameters
     ----------
-    task : Task, gymnasium.Env or Transitions
-        Where the data come from.
+    task : Task, gymnasium.Env, Transitions or LogSimulator
+        Where the data come from. With no `systems`, each seed cuts a log in two: it fits to one
+        half, and tests in the `LogSimulator` of the other.
     grid : dict of lists, or a list of them for their union
         The values to try of the agent's parameters, "n_samples" and "hold". For a log,
         "n_samples" draws that many of its rows.
     seeds : iterable of int
         Seed s gives `collect(..., seed=s)` and `evaluate(..., seed=s + 1)`, so all policies meet
-        the same starts and noise. A whole log is the same on every seed: only the tests vary.
+        the same starts and noise.
     systems : dict of tasks or environments, optional
-        By default `task`, named "training", or a log's `LogSimulator`, named "simulated".
+        By default `task`, named "training", or a log's other half, named "simulated".
     agent : RobustKBRL or a subclass, optional
         It supplies all that the grid leaves out. By default, the task's own.
     policy, hold
@@ -102,10 +104,20 @@ def sweep(
         raise ValueError("grid, seeds and systems must each offer at least one value.")
     for seed in seeds:
         _checks.check_count("Each of seeds", seed, least=0)
-    for setting in settings:
-        _check_setting(defaults | setting, task, policy)
     _check_parts(task, baselines)
-    systems = systems or _own_system(task)
+    holds_out = not systems and isinstance(task, Transitions | LogSimulator)
+    log = task.data if isinstance(task, LogSimulator) else task
+    for setting in settings:
+        _check_setting(defaults | setting, log if holds_out else task, policy, holds_out)
+    if holds_out and isinstance(task, Transitions):
+        task = LogSimulator(task)
+    systems = systems or ({} if holds_out else {"training": task})
+    simulators = [s for s in systems.values() or [task] if isinstance(s, LogSimulator)]
+    doubts = [doubt for simulator in simulators for doubt in simulator.doubts]
+    if not holds_out and any(simulator.flatters(log) for simulator in simulators):
+        doubts.append(OWN_ROWS)
+    for doubt in dict.fromkeys(doubts):
+        warnings.warn(doubt, stacklevel=2)
 
     experiment = Experiment(
         Original(task),
@@ -116,7 +128,7 @@ def sweep(
         hold,
         episodes,
     )
-    trials = _trials(settings, baselines)
+    entries = _entries(settings, baselines)
     shares_data = isinstance(task, Transitions) and "n_samples" not in settings[0]
     groups = [dict(enumerate(seeds))] if shares_data else [{i: s} for i, s in enumerate(seeds)]
     columns = [
@@ -127,11 +139,11 @@ def sweep(
         "mean_return",
         "margin",
     ]
-    if any(isinstance(system, LogSimulator) for system in systems.values()):
+    if simulators:
         columns.append("unknown")
 
-    total = len(trials) * len(seeds) * len(systems)
-    rows, error = _run(experiment, groups, trials, n_jobs, total, progress)
+    total = len(entries) * len(seeds) * (len(systems) or 1)
+    rows, error = _run(experiment, groups, entries, n_jobs, total, progress)
     table = pd.DataFrame([rows[place] for place in sorted(rows)], columns=columns)
     if isinstance(error, KeyboardInterrupt):
         warnings.warn(f"Interrupted: keeping {len(table)} of {total} rows.", stacklevel=2)
@@ -142,13 +154,7 @@ def sweep(
     return table
 
 
-def _own_system(source: System | Transitions) -> dict[str, System]:
-    if not isinstance(source, Transitions):
-        return {"training": source}
-    return {"simulated": LogSimulator(source)}
-
-
-def _check_setting(setting: Setting, source: object, policy: object) -> None:
+def _check_setting(setting: Setting, source: object, policy: object, holds_out: bool) -> None:
     if setting.keys() >= set(SETTINGS):
         check_parameters(setting)
     _checks.check_count("hold", setting["hold"])
@@ -159,8 +165,11 @@ def _check_setting(setting: Setting, source: object, policy: object) -> None:
             raise ValueError(
                 "policy and hold say how to gather data, but a log is gathered already."
             )
-        if (n_samples or 0) > len(source):
-            raise ValueError(f"n_samples is {n_samples:,}, but the log has {len(source):,} rows.")
+        if (n_samples or 0) > len(source) - holds_out:
+            why = ", and some must be left to test on" * holds_out
+            raise ValueError(
+                f"n_samples is {n_samples:,}, but the log has {len(source):,} rows{why}."
+            )
 
 
 def _check_parts(source: object, baselines: object) -> None:
@@ -184,17 +193,17 @@ def _without_fit(agent: RobustKBRL) -> RobustKBRL:
     return agent
 
 
-def _trials(settings: list[Setting], baselines: Iterable[str]) -> list[Trial]:
+def _entries(settings: list[Setting], baselines: Iterable[str]) -> list[Entry]:
     """Each setting of the agent, and then each baseline on each way of gathering data."""
     ways = {tuple((k, s[k]) for k in DATA_SETTINGS if k in s): None for s in settings}
     pairs = [(AGENT, s) for s in settings] + [(b, dict(way)) for way in ways for b in baselines]
-    return [Trial(position, *pair) for position, pair in enumerate(pairs)]
+    return [Entry(position, *pair) for position, pair in enumerate(pairs)]
 
 
 def _run(
     experiment: Experiment,
     groups: list[dict[int, int]],
-    trials: list[Trial],
+    entries: list[Entry],
     n_jobs: int,
     total: int,
     progress: bool,
@@ -205,15 +214,15 @@ def _run(
     from tqdm.auto import tqdm
 
     n_jobs = n_jobs if experiment.can_travel() else 1
-    per_worker = -(-len(trials) * len(groups) // effective_n_jobs(n_jobs))
-    size = max(1, min(ROWS_PER_JOB // len(experiment.systems), per_worker))
+    per_worker = -(-len(entries) * len(groups) // effective_n_jobs(n_jobs))
+    size = max(1, min(ROWS_PER_JOB // (len(experiment.systems) or 1), per_worker))
     rows: Rows = {}
     errors: list[BaseException] = []
 
-    def jobs() -> Iterator[tuple[dict[int, int], list[Trial]]]:
-        for seeds, first in itertools.product(groups, range(0, len(trials), size)):
+    def jobs() -> Iterator[tuple[dict[int, int], list[Entry]]]:
+        for seeds, first in itertools.product(groups, range(0, len(entries), size)):
             if not errors:
-                yield seeds, trials[first : first + size]
+                yield seeds, entries[first : first + size]
 
     # "multiprocessing" cannot send rows as they finish, and its forks hang once pygame has drawn.
     backend = None if get_active_backend()[0].supports_return_generator else "loky"
