@@ -7,9 +7,15 @@ import pytest
 from scipy.stats import ttest_rel
 
 import rkrl_lab as rk
-from rkrl_lab.drawing.marks import Strokes
+from rkrl_lab.drawing.marks import Line, Strokes
+from rkrl_lab.drawing.painter import paint_picture
+from rkrl_lab.drawing.stills import still
+from rkrl_lab.panels.widget.encoding import pack
 from rkrl_lab.plots.values import ValueScale
-from rkrl_lab.views.actions import glyphs_for
+from rkrl_lab.rollouts.evaluation import Evaluation
+from rkrl_lab.tasks import Ending
+from rkrl_lab.views.episodes import Pairs
+from rkrl_lab.views.names import glyphs_for
 from tests.panels import points, small_lab, tell
 
 STATE, WIDE = [0.3, 0.6], rk.PuddleWorld(puddle_radius=0.2)
@@ -35,30 +41,28 @@ def numbers(text):
     return [parse(found) for found in re.findall(r"−?\d[\d,]*\.?\d*(?:e−?\d+)?", text)]
 
 
-def test_colours_rise_with_the_value_and_the_bar_reads_true(lab):
-    ticks = lab.picture.charts["robust"].colour_bar
-    heights, values = [], []
-    for name, agent in (("baseline", lab.baseline), ("robust", lab.agent)):
-        image = lab.picture.charts[name].named("values")
+def playing(lab):
+    return int(numbers(lab.picture.playback.name)[0]) - 1
+
+
+@pytest.mark.parametrize("beta", [0.6, 2])
+def test_each_map_uses_all_the_colours_and_its_bar_reads_true(beta):
+    other = small_lab(beta=beta, representatives=200)
+    charts, means = other.picture.charts, []
+    for name, agent in (("baseline", other.baseline), ("robust", other.agent)):
+        image, ticks = charts[name].named("values"), charts[name].colour_bar
         x, y = (np.linspace(*ends, 111)[1::2] for ends in (image.box[:2], image.box[2:]))
-        values += [agent.value([[a, b] for b in y for a in x])]
-        heights += [image.values.ravel()]
-    values, heights = np.concatenate(values), np.concatenate(heights)
-    order = values.argsort()
-    assert (np.diff(heights[order]) > -1e-6).all()  # one scale serves both
-    seen = {height: parse(text) for height, text in ticks.items() if height > heights.min()}
-    assert len(seen) > 2
-    assert np.interp([*seen.values()], values[order], heights[order]) == pytest.approx(
-        [*seen], abs=0.01
-    )
-
-
-def test_a_drag_of_beta_leaves_the_scale_and_the_twin(lab):
-    other = small_lab(beta=2, representatives=200).picture.charts
-    assert other["robust"].colour_bar == lab.picture.charts["robust"].colour_bar
-    assert other["robust"].named("values").values.min() == pytest.approx(0, abs=1e-6)
-    twins = other["baseline"], lab.picture.charts["baseline"]
-    assert np.array_equal(*(chart.named("values").values for chart in twins))
+        values = agent.value([[a, b] for b in y for a in x])
+        heights = image.values.ravel()[values.argsort()]
+        assert (np.diff(heights) > -1e-6).all()
+        assert heights[[0, -1]] == pytest.approx([0, 1], abs=1e-6)
+        read = np.interp([parse(text) for text in ticks.values()], np.sort(values), heights)
+        assert len(ticks) > 3
+        assert read == pytest.approx([*ticks], abs=0.01)
+        means.append(values.mean())
+    assert numbers(charts["robust"].subtitle) == pytest.approx([means[0] - means[1]], rel=0.01)
+    twin = small_lab(representatives=200).picture.charts["baseline"]
+    assert pack(charts["baseline"]) == pack(twin)
 
 
 def test_a_reading_is_the_value_and_action_of_its_state(lab):
@@ -146,7 +150,7 @@ def test_the_paths_follow_the_nominal_and_the_worst_transitions(lab):
 
 def test_each_episode_is_a_pair_of_marks_and_the_verdict_is_the_paired_test(lab, runs):
     chart = lab.picture.charts["episodes"]
-    for colour, run, score in zip(("nominal", "robust"), runs, lab.scores(), strict=True):
+    for colour, run, score in zip(("blue", "orange"), runs, lab.scores(), strict=True):
         assert score.returns.tolist() == run.returns.tolist()
         for shape, some in (("●", run.terminated), ("✖", run.cut)):
             expected = np.c_[np.arange(1, 21), run.returns][some]
@@ -154,41 +158,101 @@ def test_each_episode_is_a_pair_of_marks_and_the_verdict_is_the_paired_test(lab,
     low, high = ttest_rel(runs[1].returns, runs[0].returns).confidence_interval()
     word = "is better than" if low > 0 else "is worse than" if high < 0 else "ties with"
     assert lab.picture.caption.startswith(f"β = 0.6 {word} β = 0")
-    difference, margin, *counts = numbers(lab.picture.caption)[2:]
+    robust, baseline, difference, margin, *counts = numbers(lab.picture.caption)[2:]
+    assert (baseline, robust) == pytest.approx((runs[0].mean, runs[1].mean), abs=0.5)
     assert (difference - margin, difference + margin) == pytest.approx((low, high), abs=1)
     assert counts == [runs[1].terminated.sum(), 20, runs[0].terminated.sum()]
     for name, run in zip(("baseline run", "robust run"), runs, strict=True):
         shown = numbers(lab.picture.charts[name].title)[1:]
-        assert shown == pytest.approx([run.mean, run.margin], abs=0.5 + 0.05 * run.margin)
+        assert shown == pytest.approx([run.returns[playing(lab)]], abs=0.5)
 
 
 @pytest.mark.parametrize(
-    ("values", "word"),
+    ("story", "word", "successes", "reason"),
     [
-        ({"preset": "grown_puddle"}, "is better than"),
-        ({"preset": "too_much_beta"}, "is worse than"),
+        ("grown_puddle", "is better than", [True, True], "the goal"),
+        ("too_much_beta", "is worse than", [True, False], "the line"),
+        ("narrow_kernels", "is better than", [False, True], "pole fell"),
     ],
 )
-def test_the_verdict_can_go_either_way(values, word):
-    lab = rk.Lab(**values)
-    lab.scores()
+def test_a_story_plays_an_episode_that_shows_its_point(story, word, successes, reason):
+    lab = rk.Lab(preset=story)
+    endings = [run.endings[playing(lab)] for run in lab.scores()]
     assert word in lab.picture.caption
+    assert [ending.success for ending in endings] == successes
+    assert endings[0].reason.endswith(reason)
 
 
-def test_a_typical_episode_plays_first_and_a_click_plays_another(runs):
+def test_the_typical_episode_is_the_median_of_those_that_bear_out_the_verdict():
+    def pairs(gains, failures):
+        runs = [Evaluation(20), Evaluation(20)]
+        runs[1].returns[:] = gains
+        for run, failed in zip(runs, failures, strict=True):
+            run.endings = [Ending("", k not in failed) for k in range(20)]
+        return Pairs(runs)
+
+    gains = np.r_[0:19, 9.0]
+    assert pairs(gains, ([], [])).typical() == 9
+    assert pairs(gains, ([1, 2, 15], [])).typical() == 2
+    assert pairs(-gains, ([], [3, 14, 15])).typical() == 14
+    assert pairs(gains - 9, ([0], [18])).typical() == 9  # in a tie, one failure is no rule
+
+
+def test_a_small_gain_is_shown_over_data_seeds():
+    lab, task = rk.Lab(preset="short_link"), rk.Acrobot()
+    assert "…" in lab.picture.charts["episodes"].title
+    picture, gains = lab.complete(), {}
+    for name in ("β = 0.2 ahead", "β = 0 ahead"):
+        gains |= dict(points(picture.charts["episodes"].named(name)).tolist())
+    agent = rk.default_agent(task).fit(rk.collect(task, seed=7))
+    short = rk.Acrobot(link2_length=0.6)
+    plain, robust = (rk.evaluate(agent.refit(beta=b), short, 30, 8).mean for b in (0, 0.2))
+    assert (sorted(gains), gains[7]) == ([*range(20)], robust - plain)
+    assert np.median([*gains.values()]) > 0
+    assert picture.caption.startswith("Over 20 data seeds, β = 0.2 is better than β = 0")
+
+
+def test_flat_values_say_that_the_actions_tie():
+    lab = rk.Lab(preset="short_link", beta=1.6)
+    charts = lab.picture.charts
+    assert ("tie" in charts["robust"].subtitle, charts["baseline"].subtitle) == (True, "")
+    assert not any(mark.name.startswith("differs") for mark in charts["robust"].marks)
+    assert [*charts["robust"].colour_bar.values()] == ["−100"]
+    assert [*charts["bars"].x.ticks.values()] == ["all −100"]
+
+
+def test_the_curve_passes_through_the_score_on_show_and_has_no_line_until_it_is_whole():
+    lab = small_lab(beta=0.45)
+    lab.scores()
+    assert "…" in lab.picture.charts["curve"].title
+    assert not any(len(m.x) for m in lab.picture.charts["curve"].marks if isinstance(m, Line))
+    lab.complete()
+    lab.set(beta=0.8)
+    chart = lab.complete().charts["curve"]
+    score = [0.8, lab.scores()[1].mean]
+    assert points(chart.named("on show")).tolist() == [score]
+    assert score in points(chart.named("mismatched")).tolist()
+    assert 0.45 not in chart.named("mismatched").x  # no trace of an earlier β
+
+
+def test_a_still_stops_every_moving_mark_at_its_frame(lab):
+    whole, stopped = lab.picture.charts["robust run"], still(lab.picture, 7, ["robust run"])
+    (chart,) = stopped.charts.values()
+    assert points(chart.named("trail")).tolist() == points(whole.named("trail"))[:8].tolist()
+    assert max(len(mark.ends) for mark in chart.marks if isinstance(mark, Strokes)) == 8
+    assert not any(mark.name == "ending" for mark in chart.marks)
+    assert len(paint_picture(stopped).axes) == 1
+
+
+def test_a_click_plays_another_episode(runs):
     lab = small_lab(beta=0.6, representatives=200)
-    name = lab.complete().playback.name
-    episode = int(name.removeprefix("Typical episode ")) - 1
-    for run in runs:
-        assert (
-            np.quantile(run.returns, 0.2) <= run.returns[episode] <= np.quantile(run.returns, 0.8)
-        )
+    lab.scores()
     tell(lab, set=lab.picture.charts["episodes"].named("episodes").sets[12])
     assert lab.picture.playback.name == "Episode 13"
     each = lab.picture.playback.frames_per_step
     for side, run in zip(("baseline", "robust"), runs, strict=True):
-        playing = points(lab.picture.charts[side].named("playing"))
-        assert playing[::each] == pytest.approx(np.array(run.traces[12]))
+        path = points(lab.picture.charts[side].named("playing"))
+        assert path[::each] == pytest.approx(np.array(run.traces[12]))
         ending = lab.picture.charts[f"{side} run"].named("ending")
         assert ending.text == f"Step {run.steps[12]}: {run.endings[12].reason}"
         assert ending.frame == each * run.steps[12]
@@ -197,8 +261,8 @@ def test_a_typical_episode_plays_first_and_a_click_plays_another(runs):
 def test_a_fall_is_named_and_played_to_its_end():
     lab = small_lab("double_pole", metric="standardized")
     run, picture = lab.scores()[0], lab.picture
-    episode, chart = int(picture.playback.name.split()[-1]) - 1, picture.charts["baseline run"]
-    assert (chart.named("ending").colour, chart.named("ending").text[-9:]) == ("bad", "pole fell")
+    episode, chart = playing(lab), picture.charts["baseline run"]
+    assert (chart.named("ending").colour, chart.named("ending").text[-9:]) == ("red", "pole fell")
     frames = max(len(np.atleast_2d(mark.ends)) for mark in chart.marks if isinstance(mark, Strokes))
     assert (
         picture.playback.frames + 1

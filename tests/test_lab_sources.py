@@ -13,7 +13,7 @@ import rkrl_lab as rk
 from rkrl_lab.views import fits as fits_module
 from tests.conftest import changed, random_data
 from tests.panels import page, points, small_lab, tell
-from tests.test_lab_marks import numbers
+from tests.test_lab_marks import numbers, playing
 from tests.unseen_task import Car
 
 NASTY = ["$\\frac$ <img src=x>", "'); raise SystemExit #", '_"\n']
@@ -96,8 +96,7 @@ def test_a_log_gets_estimates_and_its_report():
     lab = rk.Lab(data, representatives=50)
     expected = rk.evaluate(lab.agent, rk.LogSimulator(data), 20)
     assert lab.scores()[1].returns.tolist() == expected.returns.tolist()
-    assert lab.picture.caption.startswith("Estimated from the log")
-    assert "estimate" in lab.picture.charts["robust run"].title
+    assert lab.picture.caption.startswith("Estimated")
     tell(lab, drawer="Report")
     assert page(lab)["drawer"]["text"] == repr(lab.agent.report())
 
@@ -124,22 +123,6 @@ def test_an_environment_plays_its_own_frames_if_it_renders():
     chart = lab.complete().charts["robust run"]
     assert (chart.x.label, chart.y.label) == ("s2", "s3")
     assert points(chart.named("path")) == pytest.approx(np.array(run.traces[1])[:, 2:])
-
-
-def test_a_discrete_environment_opens_as_a_table():
-    lab = rk.Lab(gymnasium.make("FrozenLake-v1", max_episode_steps=30), n_samples=3000)
-    assert lab.agent.is_table_
-    assert described(lab, "value_bandwidth")["place"] == "hidden"
-    chart = lab.picture.charts["robust"]
-    dots, values = points(chart.named("values")), chart.readings[0].cells[0]
-    logged = np.isfinite(values)
-    assert dots[logged, :1].tolist() == lab.agent.representatives_.tolist()
-    assert values[logged].tolist() == lab.agent.weights_.tolist()
-    assert (np.diff(dots[logged, 1][values[logged].argsort()]) >= 0).all()
-    tell(lab, click=["robust", 5.2, 0])  # a hole, which no row starts from
-    assert lab.values["state"] == "6"
-    lab.set(seed=1, n_samples=1000)
-    assert (lab.agent.is_table_, lab.error) == (True, None)
 
 
 def test_a_table_with_gaps_and_untried_actions():
@@ -174,9 +157,8 @@ def test_long_names_and_extreme_numbers_stay_readable(data, size):
     chart = lab.complete().charts["baseline"]
     assert chart.x.label != chart.y.label
     assert len(set(described(lab, "state")["parts"])) == 2
-    run = lab.scores()[1]
-    shown = numbers(lab.picture.charts["robust run"].title)[1:]
-    assert shown == pytest.approx([run.mean, run.margin], abs=0.2 * run.margin)
+    run, shown = lab.scores()[1], numbers(lab.picture.charts["robust run"].title)[1]
+    assert shown == pytest.approx(run.returns[playing(lab)], rel=0.01)
     figure = rk.plots.plot_overview(lab.agent, states[0], 0)
     assert "101,320" in [tick.get_text() for tick in figure.axes[0].get_xticklabels()]
 

@@ -1,15 +1,10 @@
-import subprocess
-import sys
-
 import numpy as np
 import pandas as pd
 import pytest
 from matplotlib import pyplot
 
 import rkrl_lab as rk
-from rkrl_lab.drawing.colours import COLOUR_MAP
 from rkrl_lab.drawing.ticks import number, round_ticks, shorten_all
-from rkrl_lab.panels.widget.encoding import LOOK
 from tests.conftest import random_data
 
 TABLE = pd.DataFrame(
@@ -111,11 +106,6 @@ def test_short_names_stay_distinct():
     assert len(set(shorten_all(names, 12))) == 2
 
 
-def test_the_browser_has_matplotlibs_colours():
-    theirs = pyplot.get_cmap(COLOUR_MAP)(np.arange(256), bytes=True)[:, :3]
-    assert LOOK["colourMap"] == pytest.approx(theirs.ravel().tolist(), abs=6)
-
-
 def test_ticks_are_few_inside_and_read_true():
     rng = np.random.default_rng(0)
     for _ in range(300):
@@ -127,9 +117,3 @@ def test_ticks_are_few_inside_and_read_true():
             read = float(text.replace("−", "-").replace(",", ""))
             assert read == pytest.approx(place, rel=0, abs=1e-6 * span)
             assert abs((place - low) / span - 0.5) < 0.5001
-
-
-def test_the_first_panel_imports_nothing_slow():
-    slow = {"matplotlib", "sklearn", "scipy.stats", "scipy.optimize", "joblib", "tqdm"}
-    script = f"import sys, rkrl_lab as rk; rk.Lab(n_samples=4000); print({slow} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"

@@ -14,6 +14,7 @@ from matplotlib.patches import FancyArrowPatch, Rectangle
 from matplotlib.path import Path
 from matplotlib.patheffects import withStroke
 from matplotlib.textpath import TextPath
+from matplotlib.transforms import ScaledTranslation
 
 from rkrl_lab._types import Array
 from rkrl_lab.drawing import marks
@@ -21,6 +22,7 @@ from rkrl_lab.drawing.colours import COLOUR_MAP, ROLES
 from rkrl_lab.drawing.shapes import SHAPES, stroke_outline
 
 POINTS = 0.75  # in a pixel
+LOOP = np.array([[0, 0], [-6, 5], [6, 5], [0, 0]])  # a Bézier curve, in lengths of an arrow's head
 Style = dict[str, Any]
 
 
@@ -106,10 +108,15 @@ def _arrows(mark: marks.Arrows, ax: Axes, style: Style) -> list[Artist]:
     style |= {"arrowstyle": shape, "mutation_scale": POINTS * mark.head or 1}
     style |= {"lw": POINTS * mark.width, "shrinkA": 0, "shrinkB": 0}
     ends = np.broadcast_arrays(*np.atleast_1d(mark.x, mark.y, mark.to_x, mark.to_y))
-    return [
-        ax.add_patch(FancyArrowPatch((x, y), (to_x, to_y), **style))
-        for x, y, to_x, to_y in zip(*ends, strict=True)
-    ]
+    arrows: list[Artist] = []
+    for x, y, to_x, to_y in zip(*ends, strict=True):
+        if mark.head and (x, y) == (to_x, to_y):
+            loop = Path(LOOP * POINTS * mark.head / 72, [Path.MOVETO, *[Path.CURVE4] * 3])
+            place = ax.figure.dpi_scale_trans + ScaledTranslation(x, y, ax.transData)  # type: ignore[arg-type]
+            arrows.append(ax.add_artist(FancyArrowPatch(path=loop, transform=place, **style)))
+        else:
+            arrows.append(ax.add_patch(FancyArrowPatch((x, y), (to_x, to_y), **style)))
+    return arrows
 
 
 def _marker(mark: marks.Symbols) -> Path:
@@ -124,7 +131,8 @@ def _symbols(mark: marks.Symbols, ax: Axes, style: Style) -> Artist:
     # matplotlib shrinks or grows every outline to one unit.
     size = POINTS * np.asarray(mark.size) * 2 * np.abs(marker.vertices).max()
     if mark.edge:
-        style |= {"path_effects": [withStroke(linewidth=1.1, foreground=colour_of(mark.edge))]}
+        rim = withStroke(linewidth=1.1, foreground=colour_of(mark.edge), alpha=mark.alpha)
+        style |= {"path_effects": [rim]}
     x, y = np.broadcast_arrays(*np.atleast_1d(mark.x, mark.y))
     return ax.scatter(x, y, s=size**2, marker=marker, lw=0, **style)
 

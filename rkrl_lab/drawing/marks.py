@@ -81,6 +81,8 @@ class Bars(Items):
 
 @dataclass(frozen=True, eq=False)
 class Arrows(Items):
+    """One that ends where it starts is a loop."""
+
     x: ArrayLike
     y: ArrayLike
     to_x: ArrayLike

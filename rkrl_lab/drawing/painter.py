@@ -3,13 +3,13 @@
 import io
 import textwrap
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
 from rkrl_lab.drawing.colours import COLOUR_MAP, ROLES
 from rkrl_lab.drawing.marks import Axis, Banner, Chart, Picture
-from rkrl_lab.drawing.ticks import SCALES, number, settled_axes
+from rkrl_lab.drawing.ticks import SCALES, number, settled_axes, shorten, tick_locator
 
 if TYPE_CHECKING:  # a live panel needs none of these, and they are slow to import
     import matplotlib.axis
@@ -17,13 +17,13 @@ if TYPE_CHECKING:  # a live panel needs none of these, and they are slow to impo
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+OptionalAxes: TypeAlias = "Axes | None"
+Artists: TypeAlias = "list[Artist]"
 WIDTH = 10.5  # of a whole picture, in inches
 LETTERS = 15  # of small text, in an inch
 
 
-def paint(
-    chart: Chart, ax: "Axes | None" = None, size: tuple[float, float] = (5.5, 3.5)
-) -> list["Artist"]:
+def paint(chart: Chart, ax: OptionalAxes = None, size: tuple[float, float] = (5.5, 3.5)) -> Artists:
     """Paint a chart on `ax`, or on a new figure of this size. Gives the marks' artists in order."""
     from rkrl_lab.drawing.artists import paint_mark
     from rkrl_lab.drawing.relief import paint_relief
@@ -100,28 +100,28 @@ def _set_axes(chart: Chart, ax: "Axes") -> None:
 
 
 def _set_axis(ax: "Axes", along: str, given: Axis, axis: Axis) -> None:
-    from matplotlib.ticker import MaxNLocator
-
     from rkrl_lab.drawing.artists import literal
 
     if axis.scale == "log":
         getattr(ax, f"set_{along}scale")("log")
     elif axis.scale != "linear":
         getattr(ax, f"set_{along}scale")("function", functions=SCALES[axis.scale])
-    side = getattr(ax, f"{along}axis")
+    side, is_3d = getattr(ax, f"{along}axis"), ax.name == "3d"
     if given.limits or given.ticks is not None or axis.scale != "linear":
-        ticks = axis.ticks or {}
-        side.set_ticks(list(ticks), [literal(text) for text in ticks.values()])
+        ticks = dict([*(axis.ticks or {}).items()][:: 1 + is_3d])
+        crowded = along == "x" and sum(len(text) + 1 for text in ticks.values()) > _letters(ax)
+        slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
+        side.set_ticks(list(ticks), [literal(text) for text in ticks.values()], **slant)
         side.set_ticks([], minor=True)
-        if along == "x" and sum(len(text) + 1 for text in ticks.values()) > _letters(ax):
-            ax.tick_params("x", labelrotation=30)
     else:  # it stays free to follow whatever else is drawn on these axes
-        side.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10]))
+        side.set_major_locator(tick_locator("auto"))
         side.set_major_formatter(partial(_tick_text, side))
     if given.limits or axis.scale not in ("linear", "log"):
         ax.set(**{f"{along}lim": axis.limits})
-    side.set_label_text(literal(axis.label), size=9)
-    side.labelpad = -4 if ax.name == "3d" else 2
+    room = 16 if is_3d else max(22, int(0.8 * _letters(ax, along)))
+    lines = textwrap.wrap(shorten(axis.label, room if is_3d else 2 * room), room)
+    side.set_label_text(literal("\n".join(lines)), size=9)
+    side.labelpad = 2
 
 
 def _tick_text(side: "matplotlib.axis.Axis", value: float, _position: int | None) -> str:
@@ -130,14 +130,14 @@ def _tick_text(side: "matplotlib.axis.Axis", value: float, _position: int | None
     return number(value, steps[0] * (1 + 1e-6) if len(steps) else None)
 
 
-def _letters(ax: "Axes") -> int:
-    """About how many letters of small text fit across the axes."""
-    return int(LETTERS * ax.bbox.width / ax.figure.dpi * 1.15)
+def _letters(ax: "Axes", along: str = "x") -> int:
+    """About how many letters of small text fit along the axes."""
+    return int(LETTERS * ax.bbox.size["xy".index(along)] / ax.figure.dpi * 1.15)
 
 
 def _colour_bar(chart: Chart, ax: "Axes") -> "Artist":
     ticks = chart.colour_bar or {}
-    bar = ax.inset_axes((1.03, 0, 0.045, 1))
+    bar = ax.inset_axes((1.2 if chart.camera else 1.03, 0, 0.045, 1))
     ramp = np.linspace(0, 1, 64)[:, None]
     image = bar.imshow(ramp, COLOUR_MAP, extent=(0, 1, 0, 1), origin="lower", aspect="auto")
     bar.set_xticks([])
@@ -147,7 +147,7 @@ def _colour_bar(chart: Chart, ax: "Axes") -> "Artist":
     return image
 
 
-def _heading(chart: Chart, ax: "Axes") -> list["Artist"]:
+def _heading(chart: Chart, ax: "Axes") -> Artists:
     """From the top down to the axes: the title, the subtitle and the legend."""
     from rkrl_lab.drawing.artists import colour_of, legend_key, literal
 

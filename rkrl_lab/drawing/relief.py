@@ -47,7 +47,7 @@ def paint_relief(chart: marks.Chart, ax: "Axes3D") -> list[Artist]:
     azimuth, elevation = chart.camera or (-60, 30)
     ax.view_init(elevation, azimuth)
     ax.set(zlim=(0, 1), zticks=[], proj_type="ortho")
-    ax.set_box_aspect((1, 1, 0.6), zoom=0.95)
+    ax.set_box_aspect((1, 1, 0.6), zoom=0.85)
     ax.computed_zorder = False
     return artists
 

@@ -3,8 +3,10 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
+from matplotlib.ticker import MaxNLocator
 
 from rkrl_lab._types import Array
 from rkrl_lab.drawing.marks import Axis, Bars, Chart, Image, Mark
@@ -52,17 +54,14 @@ def shorten_all(texts: Sequence[object], most: int) -> list[str]:
         most += 2
 
 
-def round_ticks(low: float, high: float, scale: str = "linear") -> dict[float, str]:
-    """Up to six multiples of 1, 2 or 5 times a power of ten. On a log scale, powers of ten."""
-    if scale == "log":
-        powers = round_ticks(math.log10(low), math.log10(high))
-        return {
-            10**power: number(10**power) for power in powers if abs(power - round(power)) < 1e-9
-        }
-    power = 10.0 ** math.floor(math.log10((high - low) / 5.5))
-    step = next(k * power for k in (1, 2, 5, 10, 20) if 5.5 * k * power >= high - low)
-    multiples = range(math.ceil(low / step - 1e-6), math.floor(high / step + 1e-6) + 1)
-    return {k * step: number(k * step, step) for k in multiples}
+def tick_locator(most: int | Literal["auto"] = 5) -> MaxNLocator:
+    return MaxNLocator(most, steps=[1, 2, 5, 10])
+
+
+def round_ticks(low: float, high: float) -> dict[float, str]:
+    places = np.asarray(tick_locator().tick_values(low, high))
+    step = np.diff(places).mean() * (1 + 1e-6)  # never just under a power of ten
+    return {x: number(x, step) for x in places[abs(places.clip(low, high) - places) < 1e-6 * step]}
 
 
 def padded(values: Array, scale: str = "linear", margin: float = 0.05) -> tuple[float, float]:
@@ -83,7 +82,7 @@ def settled_axes(chart: Chart) -> tuple[Axis, Axis]:
 
 def _settled(axis: Axis, marks: Sequence[Mark], along: str) -> Axis:
     limits = axis.limits or _limits(marks, along, axis.scale)
-    ticks = round_ticks(*limits, axis.scale) if axis.ticks is None else axis.ticks
+    ticks = round_ticks(*limits) if axis.ticks is None else axis.ticks
     return replace(axis, limits=limits, ticks=ticks)
 
 

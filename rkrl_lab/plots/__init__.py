@@ -3,11 +3,11 @@
 from rkrl_lab.plots.cliff import plot_cliff, plot_cliff_returns
 from rkrl_lab.plots.overview import plot_overview
 from rkrl_lab.plots.scenes import plot_scene
-from rkrl_lab.plots.simplex import plot_outcomes, plot_simplex, plot_worst_value
+from rkrl_lab.plots.simplex import plot_worst_value
 from rkrl_lab.plots.sweeps import plot_return_map, plot_returns
-from rkrl_lab.plots.theorem import plot_chain, plot_losses
+from rkrl_lab.plots.theorem import plot_chain
 from rkrl_lab.plots.values import ValueScale, plot_values
-from rkrl_lab.plots.wall import plot_wall_section, plot_wall_values, plot_wall_weights
+from rkrl_lab.plots.wall import plot_wall_section
 from rkrl_lab.plots.worst_case import plot_worst_case_arrows, plot_worst_case_bars
 from rkrl_lab.views.fingerprints import require
 from rkrl_lab.views.slices import Slice
@@ -18,17 +18,12 @@ __all__ = [
     "plot_chain",
     "plot_cliff",
     "plot_cliff_returns",
-    "plot_losses",
-    "plot_outcomes",
     "plot_overview",
     "plot_return_map",
     "plot_returns",
     "plot_scene",
-    "plot_simplex",
     "plot_values",
     "plot_wall_section",
-    "plot_wall_values",
-    "plot_wall_weights",
     "plot_worst_case_arrows",
     "plot_worst_case_bars",
     "plot_worst_value",

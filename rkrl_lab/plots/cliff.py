@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from itertools import cycle
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from rkrl_lab._types import Array
 from rkrl_lab.drawing.colours import SERIES
 from rkrl_lab.drawing.marks import Area, Arrows, Axis, Chart, Image, Line, Mark, Reading, Text
-from rkrl_lab.drawing.painter import paint
+from rkrl_lab.drawing.painter import Artists, OptionalAxes, paint
 from rkrl_lab.drawing.ticks import number, round_ticks
 from rkrl_lab.theory.cliff import (
     CLIFF,
@@ -23,10 +22,6 @@ from rkrl_lab.theory.cliff import (
     plan_from,
     returns_when_slipping,
 )
-
-if TYPE_CHECKING:
-    from matplotlib.artist import Artist
-    from matplotlib.axes import Axes
 
 BOX = -0.5, COLUMNS - 0.5, -0.5, ROWS - 0.5
 RIM = 0.46 * np.array([[-1, -1], [1, -1], [1, 1], [-1, 1], [-1, -1], [np.nan, np.nan]])
@@ -82,7 +77,7 @@ def changes_chart(history: Array, done: int, gamma: float) -> Chart:
         Line(
             sweeps[:done],
             changes[:done].clip(min=SMALLEST_CHANGE),
-            colour="robust",
+            colour="orange",
             dots=4,
             label="in fact",
             name="changes",
@@ -93,7 +88,7 @@ def changes_chart(history: Array, done: int, gamma: float) -> Chart:
     return Chart(marks, Axis("sweep", (0, len(history))), y, title="Largest change", grid=True)
 
 
-def plot_cliff(cliff: Cliff, v: Array, beta: float, ax: "Axes | None" = None) -> list["Artist"]:
+def plot_cliff(cliff: Cliff, v: Array, beta: float, ax: OptionalAxes = None) -> Artists:
     """The values, the robust greedy actions, and the route from the start if no step slips.
 
     Parameters
@@ -104,10 +99,6 @@ def plot_cliff(cliff: Cliff, v: Array, beta: float, ax: "Axes | None" = None) ->
     beta : float in [0, 2]
     ax : matplotlib Axes, optional
 
-    Returns
-    -------
-    list of Artist
-
     Examples
     --------
     >>> _ = rk.plots.plot_cliff(rk.theory.cliff_example(), np.zeros(45), beta=0.1)
@@ -116,7 +107,7 @@ def plot_cliff(cliff: Cliff, v: Array, beta: float, ax: "Axes | None" = None) ->
     return paint(cliff_chart(plan_from(cliff, v, beta), v.min(), title), ax, (6.4, 3.8))
 
 
-def plot_cliff_returns(betas: Sequence[float], ax: "Axes | None" = None) -> list["Artist"]:
+def plot_cliff_returns(betas: Sequence[float], ax: OptionalAxes = None) -> Artists:
     """Policies planned on firm ground, against how often steps really slip.
 
     Parameters
@@ -124,10 +115,6 @@ def plot_cliff_returns(betas: Sequence[float], ax: "Axes | None" = None) -> list
     betas : sequence of float
         One curve is drawn for each.
     ax : matplotlib Axes, optional
-
-    Returns
-    -------
-    list of Artist
 
     Examples
     --------

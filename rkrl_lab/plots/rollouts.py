@@ -1,15 +1,18 @@
 """One episode under each policy, all the paired episodes, and curves of the return."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
+from rkrl_lab._types import Array
 from rkrl_lab.drawing.marks import (
     Area,
     Arrows,
     Axis,
     Banner,
+    Bars,
     Chart,
     Film,
     Line,
@@ -21,16 +24,21 @@ from rkrl_lab.drawing.marks import (
     band,
 )
 from rkrl_lab.drawing.ticks import number, padded, shorten
+from rkrl_lab.plots.grids import board_marks
 from rkrl_lab.plots.scenes import scene_chart
 from rkrl_lab.plots.surfaces import SIDES, beta_text, unbroken
-from rkrl_lab.rollouts.evaluation import Evaluation
-from rkrl_lab.views.episodes import Curve, Mismatches, Pairs
-from rkrl_lab.views.overview import Rollouts, Values
+from rkrl_lab.plots.values import slice_axis
+from rkrl_lab.rollouts.intervals import paired_verdict
+from rkrl_lab.tasks.base import default_ending
+from rkrl_lab.views.episodes import EPISODES, EPISODES_A_SEED, Curve, Mismatches, Pairs
+from rkrl_lab.views.names import state_name
+from rkrl_lab.views.overview import RolloutView, ValueView
 from rkrl_lab.views.replays import Replay
 
 WIDEST_SCENE = 1.7
 BETA_TICKS = {beta: f"{beta:g}" for beta in (0, 0.1, 0.5, 1, 2)}
-ENDING_COLOURS = {True: "good", False: "bad", None: "muted"}
+COMPARED = {"better": "is better than", "tie": "ties with", "worse": "is worse than"}
+ENDING_COLOURS = {True: "green", False: "red", None: "muted"}
 
 
 def with_margin(mean: float, margin: float, sign: str = "") -> str:
@@ -41,9 +49,9 @@ def with_margin(mean: float, margin: float, sign: str = "") -> str:
     return f"{sign if mean > 0 else ''}{number(mean, precision)} ± {number(margin, precision)}"
 
 
-def run_chart(view: Values, rollouts: Rollouts, side: int) -> Chart:
+def run_chart(view: ValueView, rollouts: RolloutView, side: int) -> Chart:
     """The task's mechanism, the environment's own pictures, or else the path."""
-    replay, pairs = rollouts.replays[side], rollouts.pairs
+    replay = rollouts.replays[side]
     if replay.scene:
         chart = scene_chart(replay.scene, WIDEST_SCENE)
     elif replay.film:
@@ -52,51 +60,49 @@ def run_chart(view: Values, rollouts: Rollouts, side: int) -> Chart:
         chart = Chart([film], x, y, equal=True, frame=False)
     else:
         chart = _path_chart(view, rollouts.replays, side)
-    marks, title = list(chart.marks), f"{beta_text(view.beta * side)}: "
+    marks, title = list(chart.marks), f"{beta_text(view.beta * side)}: playing…"
     if replay.ending:
         reason, success = replay.ending
+        if view.plane.is_table and replay.ending == default_ending(terminated=True):
+            reason = f"it ended in state {shorten(state_name(view.plane.data, replay.states[-1]))}"
         words, frame = f"Step {replay.steps:,}: {reason}", replay.steps * replay.frames_per_step
         marks.append(Banner(words, frame, colour=ENDING_COLOURS[success], name="ending"))
-    if pairs:
-        run = pairs.runs[side]
-        title += "estimate " if rollouts.is_estimate else "return "
-        title += with_margin(run.mean, run.margin)
-    else:
-        title += "scoring…"
+        title = f"{beta_text(view.beta * side)}: this run earns {number(replay.total)}"
     return replace(chart, marks=marks, title=title, title_colour=SIDES[side], view="rollouts")
 
 
-def _path_chart(view: Values, replays: Sequence[Replay], side: int) -> Chart:
-    plane, states = view.plane, replays[side].states
-    names = [shorten(name, 44) for name in plane.names]
+def _path_chart(view: ValueView, replays: Sequence[Replay], side: int) -> Chart:
+    plane, names = view.plane, view.plane.names
     paths = [np.array(plane.project(replay.states)) for replay in replays]
     if plane.is_line:
-        names = ["step", names[0]]
+        names = "step", names[0]
         times = [np.arange(len(replay.states)) / replay.frames_per_step for replay in replays]
         paths = [np.array([steps, path[0]]) for steps, path in zip(times, paths, strict=True)]
-    x, y = (
-        Axis(name, padded(along, margin=0.1))
-        for name, along in zip(names, np.hstack(paths), strict=True)
-    )
+    x, y = (Axis(names[k], padded(np.hstack(paths)[k], margin=0.1)) for k in (0, 1))
+    if plane.is_grid:
+        x, y = slice_axis(plane, 0), slice_axis(plane, 1)
+    elif plane.data.state_labels is not None:
+        y = slice_axis(plane, 0, y.limits)
+    joined = unbroken(plane, replays[side].states, view.angles)
     marks = [
+        *(board_marks(plane) if plane.is_grid else []),
         Symbols(*paths[side][:, 0], colour="paper", edge="muted", size=6),
-        Trail(
-            *paths[side],
-            colour=SIDES[side],
-            joined=unbroken(plane, states, view.angles),
-            name="path",
-        ),
+        Trail(*paths[side], colour=SIDES[side], joined=joined, name="path"),
     ]
-    return Chart(marks, x, y, grid=True)
+    return Chart(marks, x, y, grid=not plane.is_grid)
 
 
-def playback(rollouts: Rollouts, key: str) -> Playback:
+def playback(rollouts: RolloutView, key: str) -> Playback:
     """It stops short at the end of what is known of an unfinished episode."""
-    first, name = rollouts.replays[0], "Typical episode" if rollouts.is_typical else "Episode"
+    first = rollouts.replays[0]
+    name = f"Episode {first.episode + 1}"
+    if rollouts.is_typical and rollouts.pairs:
+        count = len(rollouts.pairs.decisive())
+        name += f" (β decides {count} of {EPISODES})" if count else " (typical)"
     unfinished = [replay.frames for replay in rollouts.replays if not replay.ending]
     return Playback(
         f"{key} {first.episode}",
-        f"{name} {first.episode + 1}",
+        name,
         min(unfinished, default=max(replay.frames for replay in rollouts.replays)),
         max(replay.steps for replay in rollouts.replays),
         first.frames_per_step,
@@ -117,23 +123,14 @@ def episodes_chart(pairs: Pairs, beta: float, playing: int | None, is_estimate: 
     failures = np.array([[end.success is False for end in run.endings] for run in pairs.runs])
     for side, (colour, size) in enumerate(zip(SIDES, (7.5, 5.5), strict=True)):
         for some, shape, label in ((~failures[side], "●", names[side]), (failures[side], "✖", "")):
-            x, y, name = numbers[some], returns[side, some], f"{colour} {shape}"
-            marks.append(
-                Symbols(
-                    x,
-                    y,
-                    shape=shape,
-                    size=size + (shape == "✖"),
-                    colour=colour,
-                    label=label,
-                    name=name,
-                )
-            )
+            style: dict[str, Any] = {"colour": colour, "label": label, "name": f"{colour} {shape}"}
+            x, y = numbers[some], returns[side, some]
+            marks.append(Symbols(x, y, shape=shape, size=size + (shape == "✖"), **style))
     if failures.any():
         marks.append(Symbols([], [], shape="✖", colour="muted", label="failed"))
     tips = [
         "\n".join(
-            [f"Episode {k + 1}: click to play"]
+            [f"Episode {k + 1}"]
             + [
                 f"{name}: {number(run.returns[k], (high - low) / 300)}, {run.endings[k].reason}"
                 for name, run in zip(names, pairs.runs, strict=True)
@@ -153,17 +150,35 @@ def episodes_chart(pairs: Pairs, beta: float, playing: int | None, is_estimate: 
     )
 
 
+def seeds_chart(seeds: Array, beta: float) -> Chart:
+    """What β gains on each draw of the data."""
+    gains = seeds[:, 1] - seeds[:, 0]
+    marks: list[Mark] = [Rule(y=0, colour="muted")]
+    for some, side, ahead in (gains > 0, 1, beta), (gains <= 0, 0, 0):
+        x, label = np.flatnonzero(some), f"{beta_text(ahead)} ahead"
+        tips = [f"Data seed {k}: {number(seeds[k, 1])} against {number(seeds[k, 0])}" for k in x]
+        marks.append(Bars(x, gains[x], colour=SIDES[side], label=label, name=label, tips=tips))
+    x_axis = Axis(f"data seed, {EPISODES_A_SEED} episodes each", (-0.6, len(gains) - 0.4))
+    title = "Scoring data seeds…" if np.isnan(gains).any() else f"{len(gains)} data seeds"
+    return Chart(marks, x_axis, Axis("gain in mean return"), title=title)
+
+
 def curves_chart(curves: Sequence[Curve], beta: float, is_estimate: bool) -> Chart:
-    marks: list[Mark] = [Rule(beta, colour="robust", width=1.5, follows="beta", name="beta")]
-    names = ("training", "mismatched") if len(curves) > 1 else ("mean and 95% interval",)
-    for curve, name, colour in zip(curves, names, ("good", "purple"), strict=False):
-        places = [f"{beta_text(x)}: click to choose" for x in curve.x]
-        marks += _curve_marks(curve, name, colour, places, [{"beta": x} for x in curve.x.tolist()])
+    """The last curve is that of the rollouts, and has a ring round their score."""
+    marks: list[Mark] = [Rule(beta, colour="orange", width=1.5, follows="beta", name="beta")]
+    alone = "mean ± episodes' luck" if is_estimate else "mean and 95% interval"
+    names = ("training", "mismatched") if len(curves) > 1 else (alone,)
+    for curve, name, colour in zip(curves, names, ("green", "purple"), strict=False):
+        sets = [{"beta": x} for x in curve.x.tolist()]
+        marks += _curve_marks(curve, name, colour, [beta_text(x) for x in curve.x], sets)
+    score = curves[-1].means[curves[-1].x == beta]
+    marks.insert(1, Symbols(beta, score, colour="paper", edge="orange", size=10, name="on show"))
+    title = f"{'Estimate' if is_estimate else 'Return'} against β"
     return Chart(
         marks,
         Axis("β", (-0.002, 2.1), BETA_TICKS, "sqrt"),
         _return_axis(curves),
-        title=f"{'Estimate' if is_estimate else 'Return'} against β",
+        title=title if all(curve.is_complete for curve in curves) else "Scoring each β…",
         pointer="click",
     )
 
@@ -186,42 +201,50 @@ def _curve_marks(
         f"{at}\n{name}: {with_margin(*score)}"
         for at, *score in zip(places, means, margins, strict=True)
     ]
-    return [
-        band(x, means - margins, means + margins, colour, f"{name} band"),
-        Line(x, means, colour=colour, width=1.8, label=name, name=name),
-        Symbols(x, means, size=4.5, colour=colour, tips=tips, sets=sets),
-    ]
+    dots = Symbols(x, means, size=4.5, colour=colour, tips=tips, sets=sets)
+    if not curve.is_complete:  # a line would claim to know what lies between them
+        return [Line([], [], colour=colour, width=1.8, label=name), dots]
+    line = Line(x, means, colour=colour, width=1.8, label=name, name=name)
+    return [band(x, means - margins, means + margins, colour, f"{name} band"), line, dots]
 
 
 def _return_axis(curves: Sequence[Curve]) -> Axis:
     return Axis("mean return", ticks=None if any(len(curve.x) for curve in curves) else {})
 
 
-def verdict_words(pairs: Pairs, beta: float, is_estimate: bool) -> str:
-    verdict, difference, margin = pairs.verdict
-    baseline, robust = pairs.runs
-    counts = _counts(robust, baseline)
-    if beta == 0:
+def verdict_words(rollouts: RolloutView, beta: float) -> str:
+    if not rollouts.pairs:
+        return "Scoring…"
+    (baseline, robust), name = rollouts.pairs.runs, beta_text(beta)
+    verdict, gain, margin = rollouts.pairs.verdict
+    precision = min(margin, abs(gain) or np.inf) / 3 if margin > 1e-9 * abs(robust.mean) else None
+    means = (
+        f"mean return {number(robust.mean, precision)} against {number(baseline.mean, precision)}"
+    )
+    if rollouts.is_estimate:  # these episodes say nothing of the log's own luck
+        rows = "on held-out rows" if rollouts.is_held_out else "in a log's simulator"
+        words = f"Estimated {rows}, {name} has {means}: too rough to name a winner."
+    elif beta == 0:
         words = "Both sides are β = 0. Raise β to compare."
     else:
-        compared = {"better": "is better than", "tie": "ties with", "worse": "is worse than"}[
-            verdict
-        ]
-        words = f"{beta_text(beta)} {compared} β = 0 ({with_margin(difference, margin, '+')})."
-    return f"{'Estimated from the log: ' * is_estimate}{words} {counts}"
+        words = f"{name} {COMPARED[verdict]} β = 0: {means} ({with_margin(gain, margin, '+')})."
+    if len(seeds := rollouts.seeds):
+        if np.isnan(seeds).any():
+            return f"On this data seed, {words} Scoring {len(seeds)} seeds…"
+        verdict, gain, margin = paired_verdict(seeds[:, 1], seeds[:, 0])
+        overall = f"{name} {COMPARED[verdict]} β = 0 ({with_margin(gain, margin, '+')})"
+        return f"Over {len(seeds)} data seeds, {overall}. On this one, {words}"
+    return " ".join([words, *_counts(rollouts.pairs)])
 
 
-def _counts(robust: Evaluation, baseline: Evaluation) -> str:
-    def both(what: str, flags: Sequence[Sequence[object]]) -> str:
-        first, second = (np.count_nonzero(np.array(side, bool)) for side in flags)
-        return f"{what}: {first} of {len(robust.returns)}, against {second}."
-
-    runs = robust, baseline
-    successes = [[end.success for end in run.endings] for run in runs]
+def _counts(pairs: Pairs) -> Iterator[str]:
+    """How the episodes ended, where that tells something. "Terminated" would not: goal or hole?"""
+    successes = [[end.success for end in run.endings] for run in pairs.runs]
+    flags = {"Left the data": np.array([run.unknown for run in pairs.runs])}
     if any(success is not None for side in successes for success in side):
-        words = both("Succeeded", successes)
-    else:
-        words = both("Terminated", [run.terminated.tolist() for run in runs])
-    if robust.unknown.any() or baseline.unknown.any():
-        words += " " + both("Left the data", [run.unknown.tolist() for run in runs])
-    return words
+        flags = {"Succeeded": np.array(successes, bool)} | flags
+    elif not (cut := np.array([run.cut for run in pairs.runs])).all():
+        flags["Ran out of time"] = cut
+    for what, (baseline, robust) in flags.items():
+        if baseline.any() or robust.any() or what == "Succeeded":
+            yield f"{what}: {robust.sum()} of {len(robust)}, against {baseline.sum()}."

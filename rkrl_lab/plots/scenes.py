@@ -1,17 +1,11 @@
 """A task's mechanism."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from rkrl_lab._types import Array
 from rkrl_lab.drawing.marks import Area, Axis, Chart, Mark, Strokes, Trail
-from rkrl_lab.drawing.painter import paint
+from rkrl_lab.drawing.painter import Artists, OptionalAxes, paint
 from rkrl_lab.tasks import Scene
-
-if TYPE_CHECKING:
-    from matplotlib.artist import Artist
-    from matplotlib.axes import Axes
 
 
 def scene_chart(scene: Scene, widest: float = np.inf) -> Chart:
@@ -37,7 +31,7 @@ def scene_chart(scene: Scene, widest: float = np.inf) -> Chart:
     return Chart(marks, x, y, equal=True, frame=False, pan=pan)
 
 
-def plot_scene(scene: Scene, ax: "Axes | None" = None) -> list["Artist"]:
+def plot_scene(scene: Scene, ax: OptionalAxes = None) -> Artists:
     """The last frame of a scene, with the trail that led to it.
 
     Parameters
@@ -45,10 +39,6 @@ def plot_scene(scene: Scene, ax: "Axes | None" = None) -> list["Artist"]:
     scene : Scene
         From `task.scene(states)`.
     ax : matplotlib Axes, optional
-
-    Returns
-    -------
-    list of matplotlib artists
 
     Examples
     --------

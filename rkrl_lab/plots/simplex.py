@@ -1,20 +1,15 @@
 """The L1 ball among distributions on three outcomes."""
 
 from itertools import combinations
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from rkrl_lab._types import Array
 from rkrl_lab.drawing.marks import Area, Arrows, Axis, Bars, Chart, Line, Mark, Symbols, Text
-from rkrl_lab.drawing.painter import paint
+from rkrl_lab.drawing.painter import Artists, OptionalAxes, paint
 from rkrl_lab.drawing.ticks import number, padded
-from rkrl_lab.theory.ball import Ball, ball_round, worst_values
-
-if TYPE_CHECKING:
-    from matplotlib.artist import Artist
-    from matplotlib.axes import Axes
+from rkrl_lab.theory.ball import Ball, worst_values
 
 CORNERS = np.array([[0, 0], [0.5, 0.75**0.5], [1, 0]])
 NAMES = "ABC"
@@ -41,22 +36,22 @@ def simplex_chart(ball: Ball) -> Chart:
         ),
         Area(
             *(ball.corners @ CORNERS).T,
-            colour="nominal",
+            colour="blue",
             alpha=0.2,
-            edge="nominal",
+            edge="blue",
             label="the ball",
             name="ball",
         ),
         Text([0.06, 0.5, 0.94], [-0.07, 0.93, -0.07], names),
     ]
     if np.linalg.norm(worst - nominal) > 0.06:
-        marks.append(Arrows(*nominal, *(worst + 0.2 * (nominal - worst)), colour="adversary"))
+        marks.append(Arrows(*nominal, *(worst + 0.2 * (nominal - worst)), colour="pink"))
     marks += [
-        Symbols(*worst, shape="✖", size=14, colour="adversary", label="worst q", name="worst"),
+        Symbols(*worst, shape="✖", size=14, colour="pink", label="worst q", name="worst"),
         Symbols(
             *nominal,
             size=10,
-            colour="nominal",
+            colour="blue",
             edge="paper",
             handle=True,
             label="nominal p",
@@ -89,8 +84,8 @@ def _level_lines(z: Array, levels: Array) -> Array:
 def outcomes_chart(ball: Ball) -> Chart:
     marks: list[Mark] = []
     sides = (
-        ("nominal", "p", ball.p, -0.22, "nominal"),
-        ("worst", "q", ball.worst, 0.22, "adversary"),
+        ("nominal", "p", ball.p, -0.22, "blue"),
+        ("worst", "q", ball.worst, 0.22, "pink"),
     )
     for name, letter, q, shift, colour in sides:
         x, label = np.arange(3) + shift, f"{name} {letter}"
@@ -111,60 +106,21 @@ def worst_value_chart(p: ArrayLike, z: ArrayLike, up_to: float = 2) -> Chart:
     nominal, worst = (number(value, 0.01) for value in values[[0, -1]])
     level = [values[0]] * 2
     marks = [
-        Line([0, 2], level, colour="nominal", dashed=True, width=1.5, label=f"p·z = {nominal}"),
-        Line(betas, values, colour="adversary", dots=5, label=f"q·z = {worst}", name="worst"),
+        Line([0, 2], level, colour="blue", dashed=True, width=1.5, label=f"p·z = {nominal}"),
+        Line(betas, values, colour="pink", dots=5, label=f"q·z = {worst}", name="worst"),
     ]
     x = Axis("β", (-0.05, 2.05), {beta / 2: f"{beta / 2:g}" for beta in range(5)})
     y = Axis("value", padded(np.asarray(z, dtype=float)))
     return Chart(marks, x, y, title="The worst value", grid=True)
 
 
-def plot_simplex(
-    p: ArrayLike, z: ArrayLike, beta: float, ax: "Axes | None" = None
-) -> list["Artist"]:
-    """The triangle of all distributions, with the ball round p and its worst point.
-
-    Parameters
-    ----------
-    p, z : arrays of shape (3,)
-        The nominal distribution and the targets.
-    beta : float in [0, 2]
-    ax : matplotlib Axes, optional
-
-    Returns
-    -------
-    list of Artist
-
-    Examples
-    --------
-    >>> _ = rk.plots.plot_simplex([0.2, 0.5, 0.3], [0, 6, 10], beta=0.3)
-    """
-    return paint(simplex_chart(ball_round(p, z, beta)), ax, (4.4, 4))
-
-
-def plot_outcomes(
-    p: ArrayLike, z: ArrayLike, beta: float, ax: "Axes | None" = None
-) -> list["Artist"]:
-    """Bars for p and its worst case. The parameters and result are those of `plot_simplex`.
-
-    Examples
-    --------
-    >>> _ = rk.plots.plot_outcomes([0.2, 0.5, 0.3], [0, 6, 10], beta=0.3)
-    """
-    return paint(outcomes_chart(ball_round(p, z, beta)), ax)
-
-
-def plot_worst_value(p: ArrayLike, z: ArrayLike, ax: "Axes | None" = None) -> list["Artist"]:
+def plot_worst_value(p: ArrayLike, z: ArrayLike, ax: OptionalAxes = None) -> Artists:
     """The worst value against β, with a dot where an outcome runs out of mass.
 
     Parameters
     ----------
     p, z : arrays of shape (outcomes,)
     ax : matplotlib Axes, optional
-
-    Returns
-    -------
-    list of Artist
 
     Examples
     --------

@@ -6,82 +6,87 @@ from dataclasses import replace
 import numpy as np
 
 from rkrl_lab._types import Array
-from rkrl_lab.drawing.marks import Axis, Chart, Line, Mark, Reading, Symbols, Trail
+from rkrl_lab.drawing.marks import Axis, Chart, Line, Mark, Reading, Trail
 from rkrl_lab.drawing.shapes import stroke_outline
 from rkrl_lab.drawing.ticks import number, shorten, shorten_all
-from rkrl_lab.plots.values import ValueScale, glyph_cells, policy_marks, slice_axes, surface_marks
-from rkrl_lab.plots.worst_case import state_mark
-from rkrl_lab.views.overview import Values
+from rkrl_lab.plots.grids import cell_steps
+from rkrl_lab.plots.values import state_mark, values_chart
+from rkrl_lab.views.grids import Grid
+from rkrl_lab.views.names import state_name
+from rkrl_lab.views.overview import ValueView
 from rkrl_lab.views.replays import Replay
-from rkrl_lab.views.slices import Slice, Surface
+from rkrl_lab.views.slices import FLAT, Slice
 
 Camera = tuple[float, float] | None
 TAIL = 6  # steps, behind the playing state
-SIDES = ("nominal", "robust")  # their colours
+SIDES = ("blue", "orange")  # the colours of β = 0 and of β
 
 
 def beta_text(beta: float) -> str:
     return f"β = {beta:.6g}"
 
 
-def surface_chart(view: Values, side: int, camera: Camera, replay: Replay | None = None) -> Chart:
-    """Side 0 is β = 0, and depends on no other β. Side 1 shows what β changes."""
-    plane, surface = view.plane, (view.baseline, view.robust)[side]
-    scale, cells = ValueScale(view.baseline.heat, view.lowest), glyph_cells(plane)
-    drawn = surface
-    if plane.is_line:  # a curve's height follows the scale, as a relief's does
-        drawn = Surface(scale(surface.heat), scale(surface.values), surface.actions)
-    marks = surface_marks(plane, drawn, scale, SIDES[side])
+def surface_chart(view: ValueView, side: int, camera: Camera, replay: Replay | None) -> Chart:
+    """Side 0 is β = 0, and depends on no other β. Side 1 shows what β changes.
+
+    Each has its own scale, since β may lower all values by far more than they differ.
+    """
+    plane, surface, colour = view.plane, (view.baseline, view.robust)[side], SIDES[side]
+    chart = values_chart(plane, surface, view.actions, colour, twin=view.baseline if side else None)
+    marks = list(chart.marks)
     for stroke in view.landmarks:
         outline = stroke_outline(stroke.ends, stroke.width, stroke.round)
         marks.append(Line(*outline.T, width=1, colour="white", alpha=0.75))
-    differs = surface.actions != view.baseline.actions
-    same = policy_marks(plane, drawn, view.actions, cells & ~differs)
-    if side:
-        marks += [replace(mark, label="") for mark in same]
-        marks += policy_marks(plane, drawn, view.actions, cells & differs, differing=True)
-        marks.append(Symbols([], [], colour="#ff9d3c", size=7, label="action differs"))
-        marks += [] if plane.is_line else _paths(view)
-    else:
-        marks += same
+    if side and not plane.is_line:
+        marks += _paths(view)
     if replay:
         x, y = plane.project(replay.states)
-        joined = not (plane.is_table and plane.is_line) and unbroken(
-            plane, replay.states, view.angles
-        )
-        y, tail = scale(replay.values) if plane.is_line else y, TAIL * replay.frames_per_step
+        y, tail = replay.values if plane.is_line else y, TAIL * replay.frames_per_step
+        joined = not plane.is_table and unbroken(plane, replay.states, view.angles)
         marks.append(
-            Trail(
-                x, y, colour=SIDES[side], edge="white", length=tail, joined=joined, name="playing"
-            )
+            Trail(x, y, colour=colour, edge="white", length=tail, joined=joined, name="playing")
         )
     x, y = plane.project(view.attack.state)
-    marks.append(state_mark(x, scale(view.state_values[side]) if plane.is_line else y))
+    if plane.is_line:
+        y = np.array([view.state_values[side]])
+    elif plane.is_grid:  # in the cell's corner, to hide neither its number nor its arrow
+        x, y = np.array([x, y]) - 0.3 * cell_steps(plane)[:, None]
 
     name, camera = beta_text(view.beta * side), None if plane.is_line else camera
-    across, up = slice_axes(plane)
-    if plane.is_line:
-        up = Axis("value", (-0.06, 1.06), scale.ticks())
-    elif side and not camera:
-        up = Axis(limits=up.limits, ticks={})  # its neighbour's serve
+    shares_y = side and not (camera or plane.is_line)
     words = shorten_all(view.actions.names, 30)
-    return Chart(
-        marks,
-        across,
-        up,
+    readings = [
+        Reading(f"value at {name}", surface.values, colour=colour),
+        Reading(f"action at {name}", surface.actions.astype("f4"), words, colour),
+    ]
+    is_named = isinstance(plane, Grid) or plane.data.state_labels is not None
+    return replace(
+        chart,
+        marks=[*marks, state_mark(x, y)],
+        y=Axis(limits=chart.y.limits, ticks={}) if shares_y else chart.y,
         title=f"Value at {name}",
-        title_colour=SIDES[side],
-        colour_bar=scale.ticks() if side and not plane.is_line else None,
+        title_colour=colour,
+        subtitle=chart.subtitle or (_drop_words(view) if side else ""),
         camera=camera,
         pointer="drag",
         view="values",
-        place=[*(shorten(column) for column in plane.names), *_held(plane)],
+        place=[] if is_named else [*map(shorten, plane.names), *_held(plane)],
         centres=plane.centres,
-        readings=[
-            Reading(f"value at {name}", surface.values, colour=SIDES[side]),
-            Reading(f"action at {name}", surface.actions.astype("f4"), words, SIDES[side]),
-        ],
+        readings=[_state_reading(plane), *readings] if is_named and not side else readings,
     )
+
+
+def _drop_words(view: ValueView) -> str:
+    """What the two maps' colours cannot show."""
+    drops = (view.baseline.heat - view.robust.heat)[view.plane.coverage > 0.5]
+    is_lower = len(drops) and drops.mean() > FLAT * np.nanmax(abs(view.baseline.heat))
+    return f"{number(drops.mean())} lower on average" if is_lower else "no lower"
+
+
+def _state_reading(plane: Slice) -> Reading:
+    names = [shorten(state_name(plane.data, s), 60) for s in plane.states_at(plane.x, plane.y)]
+    cells = np.arange(len(names), dtype="f4").reshape(plane.x.shape)
+    return Reading("state", cells, names)
 
 
 def unbroken(plane: Slice, states: Array, angles: Sequence[int]) -> Array:
@@ -90,12 +95,10 @@ def unbroken(plane: Slice, states: Array, angles: Sequence[int]) -> Array:
     return np.r_[True, (abs(np.diff(states[:, shown], axis=0)) < np.pi).all(axis=1)]
 
 
-def _paths(view: Values) -> list[Mark]:
+def _paths(view: ValueView) -> list[Mark]:
     marks: list[Mark] = []
-    for states, label, colour, edge in (
-        (view.attack.nominal_path, "nominal path", "white", "#22262b"),
-        (view.attack.worst_path, "worst", "adversary", "white"),
-    ):
+    styles = ("nominal path", "white", "#22262b"), ("worst", "pink", "white")
+    for states, (label, colour, edge) in zip(view.attack.paths, styles, strict=False):
         gaps = np.flatnonzero(~unbroken(view.plane, states, view.angles))
         x, y = (np.insert(along, gaps, np.nan) for along in view.plane.project(states))
         marks.append(
@@ -105,6 +108,6 @@ def _paths(view: Values) -> list[Mark]:
 
 
 def _held(plane: Slice) -> list[str]:
-    names = shorten_all(plane.state_names, 18)
+    names = shorten_all(plane.data.state_names, 18)
     held = [f"{names[k]} = {number(x)}" for k, x in enumerate(plane.through) if k not in plane.axes]
     return [", ".join(held[:8]) + ", …" * (len(held) > 8)] if held else []

@@ -2,21 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import cycle
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from rkrl_lab.drawing.colours import SERIES
 from rkrl_lab.drawing.marks import Axis, Chart, Image, Line, Mark, Rule, Text, band
-from rkrl_lab.drawing.painter import paint
+from rkrl_lab.drawing.painter import Artists, OptionalAxes, paint
 from rkrl_lab.drawing.ticks import number, shorten, shorten_all
 from rkrl_lab.studies.comparison import mean_interval, split_baselines
 from rkrl_lab.studies.grids import setting_columns
-
-if TYPE_CHECKING:
-    from matplotlib.artist import Artist
-    from matplotlib.axes import Axes
 
 LABELS = {
     "beta": "β",
@@ -28,8 +23,8 @@ LABELS = {
 
 
 def plot_returns(
-    table: pd.DataFrame, x: str, by: str | Sequence[str] | None = None, ax: "Axes | None" = None
-) -> list["Artist"]:
+    table: pd.DataFrame, x: str, by: str | Sequence[str] | None = None, ax: OptionalAxes = None
+) -> Artists:
     """Mean return against one column of a sweep, with 95% bootstrap bands over data seeds.
 
     Parameters
@@ -103,8 +98,8 @@ def plot_returns(
 
 
 def plot_return_map(
-    table: pd.DataFrame, x: str = "beta", y: str = "model_bandwidth_scale", ax: "Axes | None" = None
-) -> list["Artist"]:
+    table: pd.DataFrame, x: str = "beta", y: str = "model_bandwidth_scale", ax: OptionalAxes = None
+) -> Artists:
     """Mean return over data seeds for each pair of two settings.
 
     Parameters

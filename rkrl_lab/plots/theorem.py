@@ -1,7 +1,5 @@
 """The theorem's quantities on its two examples."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from rkrl_lab.drawing.marks import (
@@ -16,17 +14,13 @@ from rkrl_lab.drawing.marks import (
     Text,
     band,
 )
-from rkrl_lab.drawing.painter import paint
+from rkrl_lab.drawing.painter import Artists, OptionalAxes, paint
 from rkrl_lab.drawing.ticks import number
 from rkrl_lab.theory import BoundCheck
 from rkrl_lab.theory.examples import Belief, three_state_losses
 
-if TYPE_CHECKING:
-    from matplotlib.artist import Artist
-    from matplotlib.axes import Axes
-
 GAMMAS = (0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 0.995, 0.999)
-COLOURS = {"exact": "good", "non-robust": "nominal", "robust": "robust"}
+COLOURS = {"exact": "green", "non-robust": "blue", "robust": "orange"}
 LEAVE, STAY = range(2)
 
 
@@ -69,7 +63,7 @@ def states_chart(belief: Belief, solver: str) -> Chart:
     )
 
 
-def losses_chart(gamma: float | None, solver: str = "robust") -> Chart:
+def losses_chart(gamma: float, solver: str) -> Chart:
     """The solver's loss against γ. The robust one's is shown with its bound and its rival's."""
     horizons = 1 / (1 - np.array(GAMMAS))
     marks: list[Mark] = []
@@ -78,11 +72,10 @@ def losses_chart(gamma: float | None, solver: str = "robust") -> Chart:
         # The exact solver loses nothing, as the robust one happens to here.
         name = "exact" if solver == "exact" else ("non-robust", "robust", "its bound")[k]
         colour, losses = COLOURS.get(name, "muted"), [three_state_losses(g)[k] for g in GAMMAS]
-        here = None if gamma is None else three_state_losses(gamma)[k]
-        label = name if here is None else f"{name}: {here:,.0f}"
+        here = three_state_losses(gamma)[k]
+        label = f"{name}: {here:,.0f}"
         marks.append(Line(horizons, losses, colour=colour, dashed=k == 2, label=label, name=name))
-        if gamma is not None and here is not None:
-            marks.append(Symbols(1 / (1 - gamma), here, colour=colour, size=9, edge="paper"))
+        marks.append(Symbols(1 / (1 - gamma), here, colour=colour, size=9, edge="paper"))
     ticks = {1 / (1 - each): f"{each:g}" for each in (0.5, 0.9, 0.99, 0.999)}
     x = Axis("γ, spaced by the horizon 1 / (1 − γ)", (1.7, 1300), ticks, "log")
     y = Axis("", (-0.5, 5e6), {loss: f"{loss:,}" for loss in (0, 100, 10**4, 10**6)}, "symlog")
@@ -93,10 +86,10 @@ def chain_chart(result: BoundCheck) -> Chart:
     states = np.arange(len(result.policy))
     promised, earned, optimal = result.robust_values, result.policy_values, result.optimal_values
     marks = [
-        band(states, promised, earned, "robust"),
+        band(states, promised, earned, "orange"),
         Line(states, optimal, colour="faint", width=7, label="optimal v*", name="optimal"),
-        Line(states, earned, colour="nominal", label="earned by π", name="earned"),
-        Line(states, promised, colour="robust", dashed=True, label="promised Φw*", name="promised"),
+        Line(states, earned, colour="blue", label="earned by π", name="earned"),
+        Line(states, promised, colour="orange", dashed=True, label="promised Φw*", name="promised"),
     ]
     low, high = min(0, promised.min()), max(0, optimal.max())
     return Chart(
@@ -108,33 +101,13 @@ def chain_chart(result: BoundCheck) -> Chart:
         readings=[
             Reading("state", states[None]),
             Reading("optimal", optimal[None]),
-            Reading("earned", earned[None], colour="nominal"),
-            Reading("promised", promised[None], colour="robust"),
+            Reading("earned", earned[None], colour="blue"),
+            Reading("promised", promised[None], colour="orange"),
         ],
     )
 
 
-def plot_losses(gamma: float | None = None, ax: "Axes | None" = None) -> list["Artist"]:
-    """The two losses and the bound of the three-state example, against γ.
-
-    Parameters
-    ----------
-    gamma : float, optional
-        A discount to pick out.
-    ax : matplotlib Axes, optional
-
-    Returns
-    -------
-    list of Artist
-
-    Examples
-    --------
-    >>> _ = rk.plots.plot_losses(0.9)
-    """
-    return paint(losses_chart(gamma), ax)
-
-
-def plot_chain(result: BoundCheck, ax: "Axes | None" = None) -> list["Artist"]:
+def plot_chain(result: BoundCheck, ax: OptionalAxes = None) -> Artists:
     """For each state, what the robust model promises, what its policy earns, and the optimum.
 
     Parameters
@@ -142,10 +115,6 @@ def plot_chain(result: BoundCheck, ax: "Axes | None" = None) -> list["Artist"]:
     result : BoundCheck
         From `theory.check_bound`.
     ax : matplotlib Axes, optional
-
-    Returns
-    -------
-    list of Artist
 
     Examples
     --------

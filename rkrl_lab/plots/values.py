@@ -1,7 +1,6 @@
 """Values and policies on a slice."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,17 +8,18 @@ from numpy.typing import ArrayLike
 from rkrl_lab._types import Array
 from rkrl_lab.agent.estimator import RobustKBRL
 from rkrl_lab.drawing.marks import Axis, Chart, Image, Line, Mark, Symbols
-from rkrl_lab.drawing.painter import paint
+from rkrl_lab.drawing.painter import Artists, OptionalAxes, paint
 from rkrl_lab.drawing.shapes import SHAPES
-from rkrl_lab.drawing.ticks import number, shorten, shorten_all
-from rkrl_lab.views.actions import Actions, describe_actions
-from rkrl_lab.views.slices import Slice, Surface
-
-if TYPE_CHECKING:
-    from matplotlib.artist import Artist
-    from matplotlib.axes import Axes
+from rkrl_lab.drawing.ticks import number, padded, shorten_all
+from rkrl_lab.plots.grids import cell_marks, cell_size
+from rkrl_lab.views.grids import Grid
+from rkrl_lab.views.names import Actions, describe_actions, state_name
+from rkrl_lab.views.slices import Slice, Surface, is_flat
 
 GLYPHS_ACROSS = 11
+MOST_TABLE_GLYPHS = 50  # across
+DIFFERS = "#ff9d3c"
+MOST_TICKS = 16  # of a table's axis
 MOST_KEYS = 8  # actions in a legend
 DARTS = dict(zip("→↑←↓", "▶▲◀▼", strict=True))
 
@@ -45,19 +45,20 @@ class ValueScale:
 
     def __init__(self, values: Array, lowest: float = np.inf) -> None:
         values = values[np.isfinite(values)] if np.isfinite(values).any() else np.zeros(1)
-        self.top = float(values.max())
-        depth = self.top - np.fmin(lowest, values.min())
-        self.depth = float(max(depth, 1e-3 * abs(self.top)) or 1)
-        is_flat = depth < self.depth
-        self.unit = self.depth if is_flat else max(self.top - values.mean(), 1e-3 * depth) / 2
+        self.top, lowest = float(values.max()), float(np.fmin(lowest, values.min()))
+        self.is_flat = is_flat(np.array([lowest, self.top]))
+        self.depth = (abs(self.top) or 1) if self.is_flat else self.top - lowest
+        self.unit = max(self.top - values.mean(), 1e-3 * self.depth) / 2
         self.span = np.log1p(self.depth / self.unit)
 
     def __call__(self, values: ArrayLike) -> Array:
         below = np.maximum(np.subtract(self.top, values), 0)
-        return 1 - np.log1p(below / self.unit) / self.span
+        return 0 * below + 0.5 if self.is_flat else 1 - np.log1p(below / self.unit) / self.span
 
     def ticks(self) -> dict[float, str]:
         """Round values, by their heights."""
+        if self.is_flat:
+            return {0.5: number(self.top)}
         values = self.top - self.unit * np.expm1(np.linspace(0.98, 0.02, 6) * self.span)
         ticks = {}
         for value, gap in zip(values, np.gradient(values), strict=True):
@@ -69,23 +70,58 @@ class ValueScale:
         return ticks
 
 
-def slice_axes(plane: Slice) -> tuple[Axis, Axis]:
-    """On a line, the value itself runs upwards."""
-    x, y = (
-        Axis(shorten(name, 44), (low, high), _table_ticks(plane, k))
-        for k, (name, (low, high)) in enumerate(
-            zip(plane.names, plane.limits.tolist(), strict=True)
-        )
+def state_mark(x: ArrayLike, y: ArrayLike) -> Symbols:
+    return Symbols(x, y, shape="✖", size=12, colour="pink", edge="white", handle=True, name="state")
+
+
+def slice_axis(plane: Slice, k: int, limits: tuple[float, float] | None = None) -> Axis:
+    """Across for k = 0, and upwards for k = 1. A small table's ticks name its states."""
+    low, high = limits or plane.limits[k].tolist()
+    ticks, centres = None, [x for x in plane.centres[k].tolist() if low <= x <= high]
+    some = centres[:: -(-len(centres) // MOST_TICKS) or 1]
+    if isinstance(plane, Grid):
+        ticks = {x: f"{abs(x):g}" for x in some}
+    elif plane.data.state_labels is not None:
+        names = [state_name(plane.data, np.array([x])) for x in some]
+        ticks = dict(zip(some, shorten_all(names, 14), strict=True))
+    elif plane.is_table and len(centres) < 7:
+        ticks = {x: f"{x:.12g}" for x in centres}
+    return Axis(plane.names[k], (low, high), ticks)
+
+
+def values_chart(
+    plane: Slice,
+    surface: Surface,
+    actions: Actions,
+    colour: str = "blue",
+    scale: ValueScale | None = None,
+    twin: Surface | None = None,
+) -> Chart:
+    """The values and the best actions, which stand out where they differ from those of `twin`."""
+    scale, cells = scale or ValueScale(surface.heat), _glyph_cells(plane)
+    ties = cells & surface.ties
+    differs = cells & ~ties & (twin is not None and (surface.actions != twin.actions))
+    marks = _value_marks(plane, surface, scale, colour)
+    is_keyed = twin is None and len(actions.names) <= MOST_KEYS
+    marks += _policy_marks(plane, surface, actions, cells & ~differs & ~ties, "action", is_keyed)
+    marks += _policy_marks(plane, surface, actions, differs, "differs")
+    marks += _policy_marks(plane, surface, actions, ties, "ties")
+    if twin:
+        marks.append(Symbols([], [], colour=DIFFERS, size=7, label="action differs"))
+    if plane.is_line:
+        heights = surface.heat[np.isfinite(surface.heat)]
+        level = Axis("value", padded(np.array([scale.top])), {scale.top: number(scale.top)})
+        up = level if scale.is_flat else Axis("value", padded(heights, margin=0.08))
+    return Chart(
+        marks,
+        slice_axis(plane, 0),
+        up if plane.is_line else slice_axis(plane, 1),
+        subtitle="faint: the actions tie" if ties.any() else "",
+        colour_bar=None if plane.is_line else scale.ticks(),
     )
-    return x, Axis("value") if plane.is_line else y
 
 
-def _table_ticks(plane: Slice, k: int) -> dict[float, str] | None:
-    centres = plane.centres[k].tolist()
-    return {x: f"{x:.12g}" for x in centres} if plane.is_table and len(centres) < 7 else None
-
-
-def surface_marks(plane: Slice, surface: Surface, scale: ValueScale, colour: str) -> list[Mark]:
+def _value_marks(plane: Slice, surface: Surface, scale: ValueScale, colour: str) -> list[Mark]:
     """The values, faded where there are no data, and the representatives."""
     if plane.is_line:
         x, values = plane.x[0], surface.heat[0]
@@ -96,54 +132,52 @@ def surface_marks(plane: Slice, surface: Surface, scale: ValueScale, colour: str
             Line(x, values, colour=colour, alpha=0.25, name="values"),
             Line(x, known, colour=colour),
         ]
-    heights, (x, y) = scale(surface.heat), plane.limits.tolist()
-    box = x[0], x[1], y[0], y[1]
+    heights, box = scale(surface.heat).astype("f4"), tuple(plane.limits.ravel().tolist())
     if plane.is_table:
-        return [Image(heights.astype("f4"), box, name="values")]
+        return [Image(heights, box, name="values"), *cell_marks(plane, surface.heat, heights)]
     opacity = (64 + 191 * plane.coverage).astype("u1")
     dots = plane.project(plane.representatives[:2000])
     return [
-        Image(heights.astype("f4"), box, opacity=opacity, smooth=True, name="values"),
+        Image(heights, box, opacity=opacity, smooth=True, name="values"),
         Symbols(*dots, size=1.6, colour="black", alpha=0.45, name="representatives"),
     ]
 
 
-def glyph_cells(plane: Slice) -> Array:
+def _glyph_cells(plane: Slice) -> Array:
     """Which of the policy's cells get a symbol: some, evenly spread, where there are data."""
     spread, nearest = [], []
     for k, centres in enumerate(plane.centres[::-1]):
         cells = np.arange(len(centres))
-        every = -(-len(cells) // (2 * GLYPHS_ACROSS if plane.is_table else GLYPHS_ACROSS))
+        every = -(-len(cells) // (MOST_TABLE_GLYPHS if plane.is_table else GLYPHS_ACROSS))
         spread.append(cells % every == every // 2)
         nearest.append(((cells + 0.5) * plane.coverage.shape[k] / len(cells)).astype(int))
     return np.outer(*spread) & (plane.coverage[np.ix_(*nearest)] > 0.5)
 
 
-def policy_marks(
-    plane: Slice, surface: Surface, actions: Actions, cells: Array, *, differing: bool = False
+def _policy_marks(
+    plane: Slice, surface: Surface, actions: Actions, cells: Array, kind: str, keyed: bool = False
 ) -> list[Mark]:
-    """A symbol for the best action in these cells. Unless `differing`, they make the legend."""
+    """A symbol for the best action in these cells. With `keyed`, they make the legend."""
     x, y = np.meshgrid(*plane.centres)
     y = surface.values if plane.is_line else y
-    is_keyed = not differing and len(actions.names) <= MOST_KEYS
-    marks: list[Mark] = []
-    for k, (name, glyph) in enumerate(
-        zip(shorten_all(actions.names, 18), actions.glyphs, strict=True)
-    ):
-        here, shape = cells & (surface.actions == k), DARTS.get(glyph, glyph)
-        is_dark = shape in "✚■"  # at this size, shape alone tells too little
-        if here.any() or is_keyed:
+    differs, marks = kind == "differs", list[Mark]()
+    zoom = np.clip(cell_size(plane) / 14, 0.5, 1.8) if plane.is_grid else 1
+    for k, name in enumerate(shorten_all(actions.names, 18)):
+        here, shape = cells & (surface.actions == k), DARTS.get(glyph := actions.glyphs[k], glyph)
+        is_dark = shape in "✚■" and not differs  # at this size, shape alone tells too little
+        size = 5 if shape in "●■◆" else 7 if shape in SHAPES else 10
+        if here.any() or keyed:
             marks.append(
                 Symbols(
                     x[here],
                     y[here],
                     shape=shape,
-                    size=(5 if shape in "●■◆" else 7 if shape in SHAPES else 10)
-                    * (1.25 if differing else 1),
-                    colour="#ff9d3c" if differing else "black" if is_dark else "white",
-                    edge="white" if is_dark and not differing else "#22262b",
-                    label=name if is_keyed else "",
-                    name=f"{'differs' if differing else 'action'} {k}",
+                    size=size * zoom * (1.25 if differs else 1),
+                    colour=DIFFERS if differs else "black" if is_dark else "white",
+                    edge="white" if is_dark else "#22262b",
+                    alpha=0.3 if kind == "ties" else 1,
+                    label=name if keyed else "",
+                    name=f"{kind} {k}",
                 )
             )
     return marks
@@ -154,8 +188,8 @@ def plot_values(
     plane: Slice | None = None,
     scale: ValueScale | None = None,
     glyphs: Sequence[str] | None = None,
-    ax: "Axes | None" = None,
-) -> list["Artist"]:
+    ax: OptionalAxes = None,
+) -> Artists:
     """A heat map of v with its colour bar, faded where there are no data.
 
     Dots mark the representatives nearest to the slice, and symbols the best actions. One column
@@ -183,10 +217,6 @@ def plot_values(
     (55, 55)
     """
     plane = plane or Slice(agent, (0, min(1, agent.data_.states.shape[1] - 1)))
-    surface, actions = plane.surface(agent), describe_actions(agent.data_)
-    scale = scale or ValueScale(surface.heat)
+    actions = describe_actions(agent.data_, plane=plane)
     actions = actions._replace(glyphs=list(glyphs or actions.glyphs))
-    marks = surface_marks(plane, surface, scale, "nominal")
-    marks += policy_marks(plane, surface, actions, glyph_cells(plane))
-    bar = None if plane.is_line else scale.ticks()
-    return paint(Chart(marks, *slice_axes(plane), colour_bar=bar), ax, (4.8, 4))
+    return paint(values_chart(plane, plane.surface(agent), actions, scale=scale), ax, (4.8, 4))

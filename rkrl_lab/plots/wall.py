@@ -1,19 +1,12 @@
 """An averager in the room with a wall."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
-from numpy.typing import ArrayLike
 
 from rkrl_lab._types import Array
 from rkrl_lab.drawing.marks import Axis, Chart, Image, Line, Mark, Reading, Rule, Symbols
-from rkrl_lab.drawing.painter import paint
+from rkrl_lab.drawing.painter import Artists, OptionalAxes, paint
 from rkrl_lab.drawing.ticks import number
 from rkrl_lab.theory.wall import GOAL, WALL_TIP, Room, cell_centres
-
-if TYPE_CHECKING:
-    from matplotlib.artist import Artist
-    from matplotlib.axes import Axes
 
 PIXELS = 80
 LOWEST = -1.6  # the value with the darkest colour
@@ -23,7 +16,7 @@ SIDE = Axis(limits=(0, 1), ticks={0: "0", 0.5: "0.5", 1: "1"})
 def weights_chart(room: Room, point: Array) -> Chart:
     weights, behind = room.weights(point)[0], room.behind_the_wall(point)
     marks: list[Mark] = [Symbols(*room.centres.T, size=3, colour="muted")]
-    for side, colour, name in (~behind, "nominal", "in sight"), (behind, "adversary", "behind"):
+    for side, colour, name in (~behind, "blue", "in sight"), (behind, "pink", "behind"):
         used = side & (weights > 0)
         centres, shares = room.centres[used], weights[used]
         tips = [
@@ -73,41 +66,15 @@ def _furniture(point: Array, ink: str, rim: str) -> list[Mark]:
     ]
 
 
-def plot_wall_weights(room: Room, point: ArrayLike, ax: "Axes | None" = None) -> list["Artist"]:
-    """A disc on each representative, whose area is its weight. Red ones are behind the wall.
+def plot_wall_section(room: Room, y: float, ax: OptionalAxes = None) -> Artists:
+    """Both values along one horizontal line.
 
     Parameters
     ----------
     room : Room
         From `theory.wall_example`.
-    point : array of shape (2,)
+    y : float
     ax : matplotlib Axes, optional
-
-    Returns
-    -------
-    list of Artist
-
-    Examples
-    --------
-    >>> _ = rk.plots.plot_wall_weights(rk.theory.wall_example(), [0.53, 0.3])
-    """
-    return paint(weights_chart(room, np.asarray(point)), ax, (3.6, 3.8))
-
-
-def plot_wall_values(
-    room: Room, point: ArrayLike, averaged: bool, ax: "Axes | None" = None
-) -> list["Artist"]:
-    """A map of the true or the `averaged` value. All else is as for `plot_wall_weights`.
-
-    Examples
-    --------
-    >>> _ = rk.plots.plot_wall_values(rk.theory.wall_example(), [0.53, 0.3], averaged=True)
-    """
-    return paint(values_chart(room, np.asarray(point), averaged), ax, (4.2, 3.8))
-
-
-def plot_wall_section(room: Room, y: float, ax: "Axes | None" = None) -> list["Artist"]:
-    """Both values along the horizontal line at `y`. All else is as for `plot_wall_weights`.
 
     Examples
     --------
@@ -116,8 +83,8 @@ def plot_wall_section(room: Room, y: float, ax: "Axes | None" = None) -> list["A
     x = np.linspace(0, 1, 400)
     points = np.c_[x, np.full_like(x, y)]
     marks: list[Mark] = [
-        Line(x, room.true_value(points), colour="nominal", label="true"),
-        Line(x, room.averaged_value(points), colour="robust", label="averaged"),
+        Line(x, room.true_value(points), colour="blue", label="true"),
+        Line(x, room.averaged_value(points), colour="orange", label="averaged"),
     ]
     if y < WALL_TIP[1]:
         marks.insert(0, Rule(x=WALL_TIP[0], colour="faint", width=5, label="the wall"))

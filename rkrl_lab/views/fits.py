@@ -3,7 +3,7 @@
 import dataclasses
 import time
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import partial
 
 import gymnasium
@@ -11,11 +11,9 @@ import numpy as np
 
 from rkrl_lab._types import Array
 from rkrl_lab.agent.estimator import RobustKBRL
-from rkrl_lab.agent.queries import FixedStates
 from rkrl_lab.estimates.simulator import LogSimulator
 from rkrl_lab.rollouts.mismatch import field_values
 from rkrl_lab.rollouts.spaces import System
-from rkrl_lab.views.actions import describe_actions
 from rkrl_lab.views.attacks import Attack, attack
 from rkrl_lab.views.episodes import (
     CURVE_BETAS,
@@ -25,13 +23,15 @@ from rkrl_lab.views.episodes import (
     Scores,
     Scoring,
     curve,
-    typical_episode,
+    seed_returns,
 )
+from rkrl_lab.views.grids import Grid
 from rkrl_lab.views.memo import Memo
-from rkrl_lab.views.overview import Focus, Rollouts, Values
+from rkrl_lab.views.names import Actions, describe_actions, state_name
+from rkrl_lab.views.overview import Focus, RolloutView, ValueView
 from rkrl_lab.views.problems import Problem
 from rkrl_lab.views.replays import Filming, Replay, replay
-from rkrl_lab.views.slices import Slice, Surface, rounded
+from rkrl_lab.views.slices import Slice, Surface, known_values, rounded
 
 SOLVERS = ThreadPoolExecutor(2)  # the solver releases the GIL
 KEPT_SAMPLES = 4_000_000  # each agent that acts holds a target for every sample
@@ -46,13 +46,12 @@ class Fits:
 
     def __init__(self, agent: RobustKBRL, problem: Problem, plane: Slice | None = None) -> None:
         self.agent, self.problem, self.plane = agent, problem, plane
-        self.actions = describe_actions(agent.data_, problem.task)
         self._agents = Memo[Future[RobustKBRL]](min(48, 6 + KEPT_SAMPLES // len(agent.data_)))
         self._surfaces, self._attacks = Memo[Surface](48), Memo[Attack](48)
-        self._lowest, self._doubts = Memo[float](1), Memo[list[str]](48)
+        self._actions, self._doubts = Memo[Actions](1), Memo[list[str]](48)
         self._scorings, self._films = Memo[Scoring](6), Memo[Filming](4)
         self._replays, self._early_episode = Memo[Replay](4), Memo[int](1)
-        self._curves = Memo[Scores](6)
+        self._curves, self._seeds = Memo[Scores](6), Memo[list[Future[tuple[float, ...]]]](1)
 
     def at(self, beta: float) -> RobustKBRL:
         if beta == self.agent.beta:
@@ -68,60 +67,70 @@ class Fits:
     def _solving(self, beta: float) -> Future[RobustKBRL]:
         return self._agents.get(lambda: SOLVERS.submit(self.agent.refit, beta=beta), beta)
 
-    def values(self, focus: Focus) -> Values:
+    def values(self, focus: Focus) -> ValueView:
         state, task, beta = np.array(focus.state), self.problem.task, focus.beta
-        self.prepare(beta, 0, 2)
+        self.prepare(beta, 0)
         if not (self.plane and self.plane.serves(self.agent, focus.axes, state)):
-            self.plane = Slice(self.agent, focus.axes, state, self.plane)
-        plane = self.plane
+            self.plane = (
+                Grid(self.agent, self.problem.grid)
+                if self.problem.grid
+                else Slice(self.agent, focus.axes, state, self.plane)
+            )
+        plane, angles = self.plane, self.problem.angles
         baseline, agent = self._surface(plane, self.at(0)), self.at(beta)
-        make_attack = partial(attack, agent, state, focus.action, self.problem.angles)
-        attacked = self._attacks.get(make_attack, beta, focus.state, focus.action)
-        robust = self._surface(plane, agent)
-        # Values fall as β rises, so β = 0 and β = 2 bracket every surface that a drag can show.
-        lowest = self._lowest.get(lambda: np.fmin.reduce(plane.values(self.at(2)), None), plane)
-        here = FixedStates(self.agent, state)
+        make_attack = partial(attack, agent, plane, state, focus.action, angles)
         scene = task.scene(state[None]) if task and task.scene_is_map else None
-        return Values(
+        return ValueView(
             beta,
             plane,
             baseline,
-            robust,
-            lowest,
-            (here.value(self.at(0))[0], here.value(agent)[0]),
-            attacked,
-            self.actions,
-            self.problem.angles,
+            self._surface(plane, agent),
+            [known_values(each, state[None])[0] for each in (self.at(0), agent) if plane.is_line],
+            self._attacks.get(make_attack, beta, focus.state, focus.action, focus.axes),
+            self._actions.get(partial(describe_actions, plane.data, task, plane), focus.axes),
+            angles,
             scene.fixed if scene and focus.axes == (0, 1) else [],
         )
 
-    def state_at(self, focus: Focus, x: float, y: float) -> Array:
-        """The state at a point of the slice, in few digits. In a table, the nearest one."""
+    def state_at(self, focus: Focus, x: float, y: float) -> Array | str:
+        """The state at a point of the slice, in few digits. In a table, the nearest logged one."""
         plane = self.values(focus).plane
-        if plane.is_table:
-            cells = plane.states_at(plane.x, plane.y)[plane.coverage.ravel() > 0]
-            states = cells if len(cells) else self.agent.representatives_
-            gaps = abs(states - plane.states_at(x, y))[:, plane.axes] / np.ptp(plane.limits, axis=1)
-            return states[gaps[:, : 2 - plane.is_line].sum(axis=1).argmin()]
-        return plane.states_at(*map(rounded, (x, y), np.ptp(plane.limits, axis=1) / 200))[0]
+        spans = np.ptp(plane.limits, axis=1)
+        if not plane.is_table:
+            return plane.states_at(*map(rounded, (x, y), spans / 200))[0]
+        cells = plane.states_at(plane.x, plane.y)[plane.coverage.ravel() > 0]
+        states = cells if len(cells) else self.agent.representatives_
+        gaps = abs(np.column_stack(plane.project(states)) - (x, y)) / spans
+        state = states[gaps[:, : 2 - plane.is_line].sum(axis=1).argmin()]
+        return state if plane.data.state_labels is None else state_name(plane.data, state)
 
     def _surface(self, plane: Slice, agent: RobustKBRL) -> Surface:
         return self._surfaces.get(lambda: plane.surface(agent), plane, float(agent.beta))
 
-    def rollouts(self, focus: Focus) -> Rollouts:
+    def rollouts(self, focus: Focus) -> RolloutView:
         sides = [self._scorings.find(beta, focus.system) for beta in (0, focus.beta)]
         started = [side for side in sides if side]
         pairs, doubts = None, list(self._doubts.find(focus.beta) or [])
         if sum(side.done for side in started) == 2:
             pairs = Pairs([side.result for side in started])
             doubts += pairs.runs[1].doubts
-        curves = [curve(self._curves.find(system) or {}) for system in self._curve_systems(focus)]
-        replays = self._both_replays(focus, started) if len(started) == 2 else []
-        is_typical = focus.episode is None and pairs is not None
-        system = self.problem.system if focus.system is None else focus.system
-        is_estimate = system is None or isinstance(system, LogSimulator)
-        return Rollouts(
-            pairs, replays, is_typical, is_estimate, curves, doubts, self.problem.no_rollouts
+        curves = [
+            curve(self._curves.find(system) or {}, betas) for system, betas in _curve_points(focus)
+        ]
+        seeds = np.full((focus.data_seeds, 2), np.nan)
+        for row, job in zip(seeds, self._seeds.find(focus.beta, focus.system) or [], strict=False):
+            row[:] = job.result() if job.done() else np.nan
+        system = self.problem.system
+        return RolloutView(
+            pairs,
+            self._both_replays(focus, started) if len(started) == 2 else [],
+            is_typical=focus.episode is None and pairs is not None,
+            is_estimate=system is None or isinstance(system, LogSimulator),
+            is_held_out=False,
+            curves=curves,
+            seeds=seeds,
+            doubts=doubts,
+            none_because=self.problem.no_rollouts,
         )
 
     def score(self, focus: Focus) -> Iterator[bool]:
@@ -136,7 +145,7 @@ class Fits:
                     side.step()
                 if play_now := time.perf_counter() > early:
                     runs, early = [side.result for side in sides], np.inf
-                    self._early_episode.get(partial(typical_episode, runs), *sides)
+                    self._early_episode.get(Pairs(runs).typical, *sides)
                 yield play_now or all(side.done for side in sides)
         is_own = self.problem.task is None or isinstance(self.problem.task, LogSimulator)
         if is_own and self._doubts.find(focus.beta) is None:
@@ -161,24 +170,32 @@ class Fits:
             yield rounds.bit_count() == 1 or all(film.done for film in films)
 
     def trace_curves(self, focus: Focus) -> Iterator[bool]:
+        """The return against β, and then the gain on each data seed."""
         if self.problem.trained is None:
             return
-        for beta in CURVE_BETAS:
-            for system in self._curve_systems(focus):
+        for beta in (focus.beta, *CURVE_BETAS):
+            for system, betas in _curve_points(focus):
                 scores = self._curves.get(dict, system)
-                if beta not in scores:
+                if beta in betas and beta not in scores:
                     scoring = self._scorings.find(beta, system)
                     scoring = scoring or Scoring(self.at(beta), self._system(system), traces=1)
                     yield from _add_score(scores, beta, scoring)
+        for seed in range(focus.data_seeds):
+            jobs = self._seeds.get(list, focus.beta, focus.system)
+            if seed == len(jobs):  # on the other core, since a whole fit would hold up a slider
+                systems = self._system(None), self._system(focus.system)
+                jobs.append(SOLVERS.submit(seed_returns, self.at(focus.beta), *systems, seed))
+            while wait([jobs[seed]], PATIENCE / 4).not_done:
+                yield False
+            yield True
 
     def mismatches(self, beta: float, field: str) -> Mismatches:
         task = self.problem.task
         assert task is not None
         values = field_values(task, field)
-        curves = [curve(self._curves.find(each, field) or {}) for each in (0, beta)]
-        is_complete = all(len(each.x) == len(values) for each in curves)
+        curves = [curve(self._curves.find(each, field) or {}, values) for each in (0, beta)]
         trained = getattr(task, field)
-        return Mismatches(beta, field, trained, (values[0], values[-1]), curves, is_complete)
+        return Mismatches(beta, field, trained, (values[0], values[-1]), curves)
 
     def trace_mismatches(self, beta: float, field: str) -> Iterator[bool]:
         task = self.problem.task
@@ -189,9 +206,6 @@ class Fits:
                 if value not in scores:
                     system = dataclasses.replace(task, **{field: value})
                     yield from _add_score(scores, value, Scoring(self.at(each), system, traces=1))
-
-    def _curve_systems(self, focus: Focus) -> list[System | None]:
-        return [None] if focus.system is None else [None, focus.system]
 
     def _system(self, system: System | None) -> System:
         system = self.problem.trained if system is None else system
@@ -207,7 +221,7 @@ class Fits:
         if focus.episode is not None:
             return focus.episode
         if all(side.done for side in sides):
-            return typical_episode([side.result for side in sides])
+            return Pairs([side.result for side in sides]).typical()
         return self._early_episode.find(*sides)
 
     def _both_replays(self, focus: Focus, sides: list[Scoring]) -> list[Replay]:
@@ -223,6 +237,12 @@ class Fits:
             progress = len(side.result.traces[episode]), side.done, film.steps if film else 0
             replays.append(self._replays.get(make, side, episode, progress))
         return replays
+
+
+def _curve_points(focus: Focus) -> list[tuple[System | None, set[float]]]:
+    """Each curve's system and values of β. That of the rollouts also passes through their β."""
+    tested = focus.system, {*CURVE_BETAS, focus.beta}
+    return [tested] if focus.system is None else [(None, {*CURVE_BETAS}), tested]
 
 
 def _add_score(scores: Scores, x: float, scoring: Scoring) -> Iterator[bool]:

@@ -18,6 +18,7 @@ class Preset(NamedTuple):
     task: str
     settings: dict[str, float | str]  # where the agent differs from the task's default
     mismatch: dict[str, float]  # where the test system differs from the task
+    data_seeds: int = 0  # if its gain is too small for one draw of the data to show
 
 
 PRESETS = {
@@ -42,6 +43,7 @@ PRESETS = {
         "acrobot",
         {"beta": 0.2},
         {"link2_length": 0.6},
+        data_seeds=20,
     ),
     "too_much_beta": Preset(
         "Too much β",

@@ -15,6 +15,7 @@ from rkrl_lab.rollouts.snapshots import CopyError, Snapshot
 from rkrl_lab.rollouts.spaces import System, action_range, state_width
 from rkrl_lab.tasks import Task
 from rkrl_lab.tasks.defaults import default_agent
+from rkrl_lab.views.grids import Shape, stated_shape
 from rkrl_lab.views.presets import NAMED_TASKS
 
 Source = str | System | Transitions | RobustKBRL
@@ -32,7 +33,9 @@ class Problem:
         It gives the settings. It is fitted if `is_fitted`.
     """
 
-    def __init__(self, source: Source, env: System | None = None) -> None:
+    def __init__(
+        self, source: Source, env: System | None = None, grid: Shape | None = None
+    ) -> None:
         if isinstance(source, str):
             if source not in NAMED_TASKS:
                 raise ValueError(f"The task must be one of {list(NAMED_TASKS)}, not {source!r}.")
@@ -60,6 +63,7 @@ class Problem:
             with suppress(CopyError):  # its own copy, since it runs between the user's cells
                 self.system = Snapshot(env).copy()
         self.task = env if isinstance(env, Task) else None
+        self.grid = stated_shape(env) if grid is None else grid
 
         if isinstance(source, RobustKBRL):
             self.agent = source

@@ -15,7 +15,7 @@ from rkrl_lab.rollouts.spaces import System
 from rkrl_lab.tasks import Ending, Scene, Task
 from rkrl_lab.views.attacks import wrapped
 from rkrl_lab.views.episodes import SEED
-from rkrl_lab.views.slices import frozen
+from rkrl_lab.views.slices import frozen, known_values
 
 FRAMES_PER_SECOND = 50
 MOST_FRAMES = 5000  # beyond which no frames are put between the steps
@@ -60,6 +60,7 @@ class Replay:
     steps_per_second: float
     states: Array  # one a frame
     values: Array  # v of those
+    total: float  # its return so far
     ending: Ending | None  # None while it is still being played out
     frames: int  # with the aftermath
     scene: Scene | None
@@ -88,7 +89,7 @@ def replay(
         states, scene, frames = played[: steps * each + 1], system.scene(played), len(played) - 1
     else:
         speed = system.metadata.get("render_fps") or FRAMES_PER_SECOND
-    states, values = frozen(states, agent.value(states))
+    states, values = frozen(states, known_values(agent, states))
     return Replay(
         episode,
         steps,
@@ -96,6 +97,7 @@ def replay(
         speed,
         states,
         values,
+        total=float(run.returns[episode]),
         ending=run.endings[episode] if is_whole else None,
         frames=frames,
         scene=scene,

@@ -1,6 +1,7 @@
 """A plane through the state space, on which values and policies can be seen."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,12 +9,12 @@ from numpy.typing import ArrayLike
 from rkrl_lab._types import Array
 from rkrl_lab.agent.estimator import RobustKBRL
 from rkrl_lab.agent.queries import FixedStates
-from rkrl_lab.data.columns import as_states
 
 CELLS = 55  # along each axis of a heat map
 POLICY_CELLS = 33  # fewer, since an action costs far more to find than a value
 MOST_TABLE_CELLS = 10_000
 FADES = (2, 3)  # from and to this many automatic bandwidths from the nearest sample
+FLAT = 1e-5  # values that differ by less than this share of their size count as equal
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +24,7 @@ class Surface:
     heat: Array  # v in each cell
     values: Array  # v in each cell of the policy
     actions: Array  # the number of the best action there
+    ties: Array  # whether all its actions are equally good
 
 
 class Slice:
@@ -66,14 +68,9 @@ class Slice:
         width = data.states.shape[1]
         if len(axes) != 2 or not set(axes) <= set(range(width)):
             raise ValueError(f"axes must be two column numbers below {width}, not {axes!r}.")
-        self.axes, self.is_line, self.is_table = list(axes), axes[0] == axes[1], agent.is_table_
-        self.state_names = data.state_names
-        self.names = data.state_names[axes[0]], "" if self.is_line else data.state_names[axes[1]]
         through = np.quantile(data.states, 0.5, 0, method="lower") if through is None else through
-        self.through = as_states("through", through, width)[0]
-
-        self.limits, centres, self.centres = _grids(agent, self.axes[: 2 - self.is_line])
-        self.x, self.y = np.meshgrid(*centres)
+        self.data, self.axes, self.through = data, list(axes), data.read_states(through)[0]
+        self.x, self.y = np.meshgrid(*self._lay_out(agent))
         fine, coarse = self.states_at(self.x, self.y), self.states_at(*np.meshgrid(*self.centres))
         self._cells: FixedStates = FixedStates(agent, fine, earlier._cells if earlier else None)
         self._policy_cells: FixedStates = FixedStates(
@@ -82,6 +79,34 @@ class Slice:
         self.coverage = coverage(self._cells.gap, self.is_table).reshape(self.x.shape)
         near = np.unique(self._cells.nearest_representative[self.coverage.ravel() > 0])
         self.representatives = agent.representatives_[near if width > 2 else slice(None)]
+
+    def _lay_out(self, agent: RobustKBRL) -> list[Array]:
+        """Set the axes and the centres of the policy's cells, and give those of the heat map."""
+        data, (across, up) = self.data, self.axes
+        self.is_line, self.is_table = across == up, agent.is_table_
+        self.names = data.state_names[across], "" if self.is_line else data.state_names[up]
+        self.limits = np.array([(0.0, 1.0)] * 2)
+        fine, self.centres = [np.array([0.5])] * 2, [np.array([0.5])] * 2
+        outliers = 0 if data.states.shape[1] <= 2 else 0.01
+        for k, column in enumerate(self.axes[: 2 - self.is_line]):
+            if self.is_table:
+                ends = data.next_states[data.terminated, column]
+                most = MOST_TABLE_CELLS if self.is_line else int(MOST_TABLE_CELLS**0.5)
+                self.limits[k], fine[k] = _cells(agent.representatives_[:, column], ends, most)
+                self.centres[k] = fine[k]
+                continue
+            low, high = np.quantile(data.states[:, column], [outliers, 1 - outliers])
+            self.limits[k] = (low, high) if low < high else (low - 0.5, high + 0.5)
+            fine[k], self.centres[k] = (
+                np.interp(np.arange(count) + 0.5, (0, count), self.limits[k])
+                for count in ((3 * CELLS,) * 2 if self.is_line else (CELLS, POLICY_CELLS))
+            )
+        return fine
+
+    @property
+    def is_grid(self) -> bool:
+        """Whether it is a table in two directions."""
+        return self.is_table and not self.is_line
 
     def serves(self, agent: RobustKBRL, axes: tuple[int, int], through: ArrayLike) -> bool:
         """Whether this slice is the one that these arguments would make."""
@@ -103,6 +128,25 @@ class Slice:
         x, y = np.atleast_2d(states)[:, self.axes].T
         return x, (np.arange(len(x)) + 0.5) / len(x) if self.is_line else y
 
+    def holds(self, states: Array) -> Array:
+        """Whether each state lies in one of the cells."""
+        places = np.column_stack(self.project(states))
+        inside = (self.limits[:, 0] <= places) & (places <= self.limits[:, 1])
+        return np.asarray(inside.all(axis=1) & (self.states_at(*places.T) == states).all(axis=1))
+
+    @cached_property
+    def ends(self) -> tuple[Array, Array]:
+        """The states of a grid that only ever end an episode, and the mean reward for that."""
+        data = self.data
+        rows = np.flatnonzero(data.terminated & (data.weights > 0))
+        starts = self.states_at(self.x, self.y)[self.coverage.ravel() > 0]
+        rows = rows[self.holds(data.next_states[rows])]
+        states, which = np.unique(data.next_states[rows], axis=0, return_inverse=True)
+        weights, rewards = data.weights[rows], data.rewards[rows]
+        means = np.bincount(which, weights * rewards) / np.bincount(which, weights)
+        is_new = ~np.isin(*(np.dot([1, 1j], self.project(some)) for some in (states, starts)))
+        return states[is_new], means[is_new]
+
     def values(self, agent: RobustKBRL) -> Array:
         """`agent.value` in every cell, or NaN where a table has no state."""
         values = self._cells.value(agent).reshape(self.x.shape)
@@ -113,7 +157,23 @@ class Slice:
         heat, shape = self.values(agent), (len(self.centres[1]), len(self.centres[0]))
         values = heat if shape == heat.shape else self._policy_cells.value(agent).reshape(shape)
         actions = self._policy_cells.actions(agent).reshape(shape)
-        return Surface(*frozen(heat, values, np.where(np.isnan(values), -1, actions)))
+        q = self._policy_cells.q_values(agent).reshape(*shape, -1)
+        offered = np.isfinite(q)
+        as_good = q >= q.max(axis=2, keepdims=True) - FLAT * abs(q[offered]).max(initial=0)
+        ties = (as_good == offered).all(axis=2) & (offered.sum(axis=2) > 1)
+        known = ~np.isnan(values)
+        return Surface(*frozen(heat, values, np.where(known, actions, -1), ties & known))
+
+
+def known_values(agent: RobustKBRL, states: Array) -> Array:
+    """`agent.value`, but NaN in a state that a table lacks."""
+    at = FixedStates(agent, states)
+    values = at.value(agent)
+    return np.where(coverage(at.gap, True), values, np.nan) if agent.is_table_ else values
+
+
+def is_flat(values: Array) -> bool:
+    return bool(np.ptp(values) <= FLAT * abs(values).max())
 
 
 def coverage(gap: Array, is_table: bool) -> Array:
@@ -131,30 +191,12 @@ def frozen(*arrays: Array) -> tuple[Array, ...]:
     return arrays
 
 
-def _grids(agent: RobustKBRL, columns: list[int]) -> tuple[Array, list[Array], list[Array]]:
-    """The limits of both axes, and the centres along them of the heat map's and policy's cells."""
-    limits, fine, coarse = [(0.0, 1.0)] * 2, [np.array([0.5])] * 2, [np.array([0.5])] * 2
-    states = agent.data_.states
-    outliers = 0 if states.shape[1] <= 2 else 0.01
-    for k, column in enumerate(columns):
-        if agent.is_table_:
-            most = int(MOST_TABLE_CELLS ** (1 / len(columns)))
-            limits[k], fine[k] = _table_cells(np.unique(agent.representatives_[:, column]), most)
-            coarse[k] = fine[k]
-            continue
-        low, high = np.quantile(states[:, column], [outliers, 1 - outliers])
-        limits[k] = (low, high) if low < high else (low - 0.5, high + 0.5)
-        counts = (CELLS, POLICY_CELLS) if len(columns) == 2 else (165, 165)
-        fine[k], coarse[k] = (_centres(*limits[k], count) for count in counts)
-    return np.array(limits), fine, coarse
-
-
-def _centres(low: float, high: float, count: int) -> Array:
-    return low + (np.arange(count) + 0.5) / count * (high - low)
-
-
-def _table_cells(logged: Array, most: int) -> tuple[tuple[float, float], Array]:
+def _cells(starts: Array, ends: Array, most: int) -> tuple[tuple[float, float], Array]:
     """Cells as wide as the smallest gap. One that holds a logged value stands for that value."""
+    logged = np.unique(starts)
+    # An episode may end one cell past the rest. Further out, it is a mere stand-in for "ended".
+    reach = np.diff(logged).min() if len(logged) > 1 else 1
+    logged = np.union1d(logged, np.intersect1d(ends, [logged[0] - reach, logged[-1] + reach]))
     span = logged[-1] - logged[0]
     step = max(np.diff(logged).min(), span / (most - 1)) if span else 1.0
     count = round(span / step) + 1

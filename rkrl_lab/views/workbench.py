@@ -16,9 +16,10 @@ from rkrl_lab.rollouts.collection import collect
 from rkrl_lab.rollouts.snapshots import CopyError, Snapshot
 from rkrl_lab.rollouts.spaces import System
 from rkrl_lab.tasks import View
-from rkrl_lab.views.actions import describe_actions
 from rkrl_lab.views.fits import Fits
+from rkrl_lab.views.grids import Grid, check_shape
 from rkrl_lab.views.memo import Memo
+from rkrl_lab.views.names import describe_actions
 from rkrl_lab.views.problems import Problem
 from rkrl_lab.views.slices import rounded
 
@@ -73,6 +74,8 @@ class Workbench:
 
     def _open(self, problem: Problem) -> Opening:
         data, agent = self.data(problem, problem.n_samples, 0), problem.agent
+        if problem.grid is not None:
+            check_shape(problem.grid, data)
         distinct = self.distinct_states(problem, problem.n_samples, 0)
         if not problem.is_fitted and isinstance(agent.representatives, int):
             count, is_table = min(agent.representatives, distinct), False
@@ -80,7 +83,8 @@ class Workbench:
             if not problem.is_fitted:
                 agent = self._plain_fits.get(lambda: _fit(problem.agent, {}, data), problem, data)
             count, is_table = len(agent.representatives_), agent.is_table_
-        names = describe_actions(data, problem.task).names
+        plane = Grid(agent, problem.grid) if problem.grid and is_table else None
+        names = describe_actions(data, problem.task, plane).names
         return Opening(
             problem, data, distinct, count, is_table, _first_view(problem, data, is_table), names
         )
@@ -100,7 +104,7 @@ class Workbench:
             for _ in self.tuning(problem):
                 pass
             search = self._searches.get(lambda: _search(problem), problem)
-            return Problem(search.result(), problem.system)
+            return Problem(search.result(), problem.system, problem.grid)
 
         return self._tuned.get(make, problem)
 

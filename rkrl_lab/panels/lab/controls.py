@@ -39,24 +39,9 @@ PARAMETERS = {  # control: the agent's parameter
 SMOOTHING = ("value_bandwidth", "model_bandwidth", "value_neighbors", "model_neighbors", "caution")
 GIVEN = "given"  # a matrix that the task has no name for
 COUNTS = (1, 2, 3, 5, 7, *range(10, 100, 10), *range(100, 2001, 50))
-GAMMAS = (
-    0.0,
-    0.3,
-    0.5,
-    0.6,
-    0.7,
-    0.8,
-    0.85,
-    0.9,
-    0.93,
-    0.95,
-    0.97,
-    0.98,
-    0.99,
-    0.995,
-    0.998,
-    0.999,
-)
+GAMMAS = [
+    g / 1000 for g in (0, 300, 500, 600, 700, 800, 850, 900, 930, 950, 970, 980, 990, 995, 998, 999)
+]
 
 NAMED = {
     "task": Choice(
@@ -136,13 +121,7 @@ def make_controls(opening: Opening, field: str | None, distinct: int) -> dict[st
         "metric": Choice(
             "Metric", "What counts as near.", metric, {m: m for m in metrics}, place="more"
         ),
-        "state": Numbers(
-            "State",
-            "Whose worst case to show. Type it, or drag the cross.",
-            format_numbers(opening.view.state),
-            list(columns.values()),
-            place="view",
-        ),
+        "state": _state(opening, list(columns.values())),
         "action": Choice(
             "Action",
             "Whose worst case to show.",
@@ -177,6 +156,15 @@ def metric_options(opening: Opening) -> Mapping[str, str | ArrayLike]:
     if not any(np.array_equal(option, problem.agent.metric) for option in options.values()):
         options[GIVEN] = problem.agent.metric
     return options
+
+
+def _state(opening: Opening, columns: list[str]) -> Control:
+    hint, state, labels = "Whose worst case to show.", opening.view.state, opening.data.state_labels
+    if labels is None:
+        hint += " Type it, or drag the cross."
+        return Numbers("State", hint, format_numbers(state), columns, place="view")
+    names = dict(zip(labels.tolist(), shorten_all(labels.tolist(), 30), strict=True))
+    return Choice("State", hint, list(names)[int(state[0])], names, place="view")
 
 
 def _mismatch(opening: Opening, field: str | None) -> dict[str, Control]:

@@ -47,8 +47,8 @@ class Rules:
 
     def idle(self, settings: Settings) -> set[str]:
         """The controls that change nothing at these settings."""
-        keys = {"x_axis", "y_axis", "three_d"}
-        keys = keys if len(self.opening(settings).data.state_names) == 1 else set()
+        width = len(self.opening(settings).data.state_names)
+        keys = {"x_axis", "y_axis", "three_d"} if width == 1 else set()
         if settings.metric == "discrete":
             return keys | {*SMOOTHING, "representatives"}
         return keys | (set(SMOOTHING) if self._is_table(settings) else set())
@@ -82,7 +82,8 @@ class Rules:
         if key == "task":
             return self.first_settings(value)
         if key == "autofit":
-            return self.first_settings(settings.get("task"), value)
+            test = {name: settings[name] for name in ("mismatched", "mismatch")}
+            return self.first_settings(settings.get("task"), value) | test
         moved = settings | {key: value}
         if key == "mismatched":
             return moved | {"mismatch": self.controls(moved)["mismatch"].value}
@@ -140,8 +141,12 @@ class Rules:
 
     def focus(self, settings: Settings) -> Focus:
         opening = self.opening(settings)
-        state = parse_numbers("State", settings.state, len(opening.data.state_names))
-        labels = self.bench.data(opening.problem, settings.n_samples, settings.seed).action_labels
+        data = self.bench.data(opening.problem, settings.n_samples, settings.seed)
+        labels, story = data.action_labels, settings.get("preset")
+        if data.state_labels is None:
+            state = parse_numbers("State", settings.state, len(data.state_names))
+        else:
+            state = data.read_states([settings.state])[0]
         if settings.action not in labels.tolist():
             raise ValueError(f"These samples never take the action {settings.action!r}.")
         return Focus(
@@ -151,4 +156,21 @@ class Rules:
             (settings.x_axis, settings.y_axis),
             self.bench.mismatched(opening.problem, settings.mismatched, settings.mismatch),
             settings.episode - 1 if settings.episode else None,
+            PRESETS[story].data_seeds if story else 0,
         )
+
+    def figure_keywords(self, settings: Settings) -> dict[str, Any]:
+        """The arguments of `plot_overview` that are plain values."""
+        focus, opening = self.focus(settings), self.opening(settings)
+        state = list(focus.state) if opening.data.state_labels is None else settings.state
+        camera = parse_numbers("Camera", settings.camera, 2).tolist()
+        optional = {
+            "three_d": settings.three_d,
+            "camera": settings.three_d and camera,
+            "episode": settings.episode,
+            "grid": opening.problem.grid and tuple(map(int, opening.problem.grid)),
+            "data_seeds": focus.data_seeds,
+            "system": opening.problem.system is None and "held out",
+        }
+        given = {name: value for name, value in optional.items() if value}
+        return {"state": state, "action": settings.action, "axes": focus.axes} | given

@@ -1,7 +1,7 @@
 // Ticks, labels and colour bars.
 
-import { html, look, svg, textWidth } from "./dom.js";
-import { shares } from "./space.js";
+import { dress, html, look, svg, textWidth } from "./dom.js";
+import { shares, slantDepth } from "./space.js";
 
 /** @import { Relief } from "./heat.js" */
 /** @import { Axis, Chart, Space, Ticks } from "./types.js" */
@@ -38,19 +38,18 @@ export function flatAxes(chart, { box, unit, place }, font, limit) {
   const group = svg("g", { class: "rk-axes" });
   let [lines, grid] = [`M${left},${top}V${bottom}h${width}`, ""];
 
-  const room =
-    textWidth(
-      chart.x.ticks.map(([, text]) => text),
-      font,
-    ) +
-    4 * unit;
+  const depth = slantDepth(chart, limit, font);
+  const texts = chart.x.ticks.map(([, text]) => text);
+  const room = depth ? 12 * unit : textWidth(texts, font) + 4 * unit;
   const halves = new Map(chart.x.ticks.map(([x, text]) => [x, textWidth([text], font) / 2]));
   const inside = (/** @type {number} */ x) => {
-    const half = halves.get(x) ?? 0;
+    const half = depth ? 0 : (halves.get(x) ?? 0);
     return Math.min(Math.max(across(x), half), limit - half);
   };
   for (const [value, text] of thinned(chart.x.ticks, inside, room)) {
-    group.append(axisText(inside(value), bottom + 10 * unit, text));
+    const [x, y] = [inside(value), bottom + 10 * unit];
+    const tick = axisText(x, y, text, depth ? "end" : "middle");
+    group.append(dress(tick, { transform: depth ? `rotate(-45 ${x} ${y})` : undefined }));
     lines += `M${across(value)},${bottom}v${3 * unit}`;
     grid += `M${across(value)},${top}v${height}`;
   }
@@ -59,7 +58,7 @@ export function flatAxes(chart, { box, unit, place }, font, limit) {
     lines += `M${left},${up(value)}h${-3 * unit}`;
     grid += `M${left},${up(value)}h${width}`;
   }
-  const below = bottom + (chart.x.ticks.length ? 23 : 9) * unit;
+  const below = bottom + depth + (chart.x.ticks.length ? 23 : 9) * unit;
   const xLabel = fitted(chart.x.label, width + 20 * unit, font);
   group.append(axisText(left + width / 2, below, xLabel, "middle", "rk-label"));
   const labels = chart.y.ticks.map(([, text]) => text);

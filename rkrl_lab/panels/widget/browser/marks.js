@@ -70,10 +70,16 @@ function things(mark, paths, style, { isPassing }) {
 
 /** @param {Point} tail @param {Point} tip @param {number} head */
 function arrow([x, y], [tipX, tipY], head) {
+  if (!Number.isFinite(x + y + tipX + tipY)) return "";
+  let shaft = `M${rounded([x, y])}L${rounded([tipX, tipY])}`;
+  if (!head) return shaft;
+  if (x === tipX && y === tipY) {
+    // A loop, drawn there and back so that it has no inside to fill.
+    const [left, right] = [-6, 6].map((side) => rounded([side * head, -5 * head]));
+    shaft += `c${left} ${right} 0,0c${right} ${left} 0,0`;
+    [x, y] = [x + 1, y - 1];
+  }
   const length = Math.hypot(tipX - x, tipY - y);
-  if (!Number.isFinite(length)) return "";
-  const shaft = `M${rounded([x, y])}L${rounded([tipX, tipY])}`;
-  if (!head || !length) return shaft;
   const [u, v] = [tipX - x, tipY - y].map((part) => (part * head) / length);
   const barb = (/** @type {number} */ side) => rounded([tipX - u + side * v, tipY - v - side * u]);
   return `${shaft}M${rounded([tipX, tipY])}L${barb(0.36)}L${barb(-0.36)}Z`;

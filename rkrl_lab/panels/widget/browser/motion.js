@@ -70,8 +70,11 @@ export const MOVING_MARKS = {
       if (wanted === shown) return;
       shown = wanted;
       const picture = await createImageBitmap(new Blob([mark.pictures[wanted]]));
-      dress(canvas, { width: picture.width, height: picture.height });
-      canvas.getContext("2d")?.drawImage(picture, 0, 0);
+      // Pictures may finish decoding out of order.
+      if (wanted === shown) {
+        dress(canvas, { width: picture.width, height: picture.height });
+        canvas.getContext("2d")?.drawImage(picture, 0, 0);
+      }
       picture.close();
     };
   },

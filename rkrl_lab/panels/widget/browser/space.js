@@ -38,6 +38,14 @@ export function rightMargin(chart, unit, font) {
   return labels ? 20 * unit + Math.max(24 * unit, textWidth(labels, font)) : 6 * unit;
 }
 
+/** How far the ticks of x reach down, if they are names that must slant to fit; or else 0.
+ * @param {Chart} chart @param {number} width @param {string} font */
+export function slantDepth({ x }, width, font) {
+  const labels = x.ticks.map(([, text]) => text);
+  const widest = labels.some((text) => /\p{L}{2}/u.test(text)) ? textWidth(labels, font) : 0;
+  return widest * labels.length > 0.6 * width ? 0.7 * widest : 0;
+}
+
 /**
  * @param {Chart} chart @param {number} width @param {number} height
  * @param {number} unit @param {string} font Of the ticks.
@@ -48,7 +56,8 @@ export function flatSpace(chart, width, height, unit, font) {
   const labels = y.ticks.map(([, text]) => text);
   const ticksWidth = labels.length && 6 * unit + Math.max(20 * unit, textWidth(labels, font));
   const left = 3 * unit + (frame ? ticksWidth + (y.label ? 15 * unit : 0) : 0);
-  const bottom = unit * (2 + (frame ? (x.ticks.length ? 15 : 0) + (x.label ? 14 : 0) : 0));
+  const lines = frame ? (x.ticks.length ? 15 : 0) + (x.label ? 14 : 0) : 0;
+  const bottom = unit * (2 + lines) + slantDepth(chart, width, font);
   const box = { left, top: 4 * unit, width: 0, height: Math.max(1, height - bottom - 4 * unit) };
   box.width = Math.max(1, width - left - rightMargin(chart, unit, font));
   if (chart.equal) {

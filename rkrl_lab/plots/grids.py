@@ -1,0 +1,63 @@
+"""The cells of a grid world: their borders, their numbers, and where episodes end."""
+
+import numpy as np
+
+from rkrl_lab._types import Array
+from rkrl_lab.drawing.marks import Line, Mark, Symbols, Text
+from rkrl_lab.drawing.ticks import number
+from rkrl_lab.views.names import state_name
+from rkrl_lab.views.slices import Slice
+
+ROOM = np.array([220, 200])  # about the width and height of a chart, in pixels
+LETTER = 5.5  # the width of a digit, in pixels
+
+
+def cell_steps(plane: Slice) -> Array:
+    """A cell's width and height, in the units of the axes."""
+    return np.asarray(np.ptp(plane.limits, axis=1) / plane.x.shape[::-1])
+
+
+def cell_size(plane: Slice) -> float:
+    """Its shorter side, in pixels."""
+    return float(min(ROOM / plane.x.shape[::-1]))
+
+
+def board_marks(plane: Slice) -> list[Mark]:
+    """The borders of the cells, and the ends. If some pay more than others, the best are stars."""
+    (left, right), (bottom, top), (rows, columns) = *plane.limits, plane.x.shape
+    lines = [[x, bottom, x, top, np.nan, 0] for x in np.linspace(left, right, columns + 1)]
+    lines += [[left, y, right, y, np.nan, 0] for y in np.linspace(bottom, top, rows + 1)]
+    marks: list[Mark] = [Line(*np.reshape(lines, (-1, 2)).T, width=0.6, colour="muted", alpha=0.5)]
+    states, rewards = plane.ends
+    best = rewards == rewards.max(initial=-np.inf)
+    best &= not best.all()
+    for some, shape, colour, label in (~best, "■", "muted", "end"), (best, "★", "green", "best"):
+        tips = [
+            f"state {state_name(plane.data, state)}\nepisodes end here, reward {number(reward)}"
+            for state, reward in zip(states[some], rewards[some], strict=True)
+        ]
+        if tips:
+            x, y = plane.project(states[some])
+            size, name = min(16, 0.55 * cell_size(plane)), f"{label} cells"
+            marks.append(Symbols(x, y, shape=shape, size=size, colour=colour, tips=tips, name=name))
+    return marks
+
+
+def cell_marks(plane: Slice, values: Array, heights: Array) -> list[Mark]:
+    """The board, with each cell's value and each end's reward written in, if there is room."""
+    marks, known, (ends, rewards) = board_marks(plane), np.isfinite(values), plane.ends
+    width, height = (ROOM / values.shape[::-1]).tolist()
+    if not known.any() or min(width, height - 6) < 3 * LETTER:
+        return marks
+    size = 10 ** np.floor(np.log10(abs(values[known]).max() or 1))
+    for precision in size / 100, size / 10:
+        texts = np.array([number(value, precision) for value in values[known]])
+        if max(map(len, texts)) * LETTER <= width:
+            x, y = plane.x[known], plane.y[known] + (lift := 0.32 * cell_steps(plane)[1])
+            is_pale = heights[known] > 0.55
+            for some, ink in (is_pale, "black"), (~is_pale, "white"):
+                marks.append(Text(x[some], y[some], [*texts[some]], colour=ink, size=9, name=ink))
+            x, y = plane.project(ends)
+            words = [f"{'end ' * (width > 8 * LETTER)}{number(reward)}" for reward in rewards]
+            return [*marks, Text(x, y + lift, words, size=9, name="end rewards")]
+    return marks
