@@ -1,6 +1,7 @@
 """The lab on users' own tasks, logs, environments and fits, and the code that it writes."""
 
 import io
+import re
 from dataclasses import dataclass, replace
 
 import gymnasium
@@ -91,12 +92,18 @@ def test_a_subclass_keeps_its_solver(data):
     assert set(lab.agent.weights_) == {-1}
 
 
-def test_a_log_gets_estimates_and_its_report():
-    data = rk.collect(gymnasium.make("CartPole-v1"), 2000)
-    lab = rk.Lab(data, representatives=50)
-    expected = rk.evaluate(lab.agent, rk.LogSimulator(data), 20)
-    assert lab.scores()[1].returns.tolist() == expected.returns.tolist()
-    assert lab.picture.caption.startswith("Estimated")
+def test_a_log_is_scored_on_held_out_rows_and_no_winner_is_named():
+    rng = np.random.default_rng(0)
+    x, actions, luck = rng.random((4000, 2)), rng.integers(4, size=4000), rng.normal(size=4000)
+    data = rk.Transitions(x, actions, luck, x, [True] * 4000)  # no action has any effect
+    lab = rk.Lab(data, model_neighbors=1, caution=0, beta=0.5)
+    fitting, judging = rk.LogSimulator(data).split(0)
+    twin = rk.RobustKBRL(beta=0.5, model_neighbors=1, caution=0).fit(fitting.data)
+    assert lab.scores()[1].returns.tolist() == rk.evaluate(twin, judging, 20).returns.tolist()
+    picture = lab.complete()
+    assert not re.search("better|worse|ties|±", picture.caption)
+    assert ("held-out" in picture.caption, "half of the log" in picture.note) == (True, True)
+    assert not any(mark.name.endswith("band") for mark in picture.charts["curve"].marks)
     tell(lab, drawer="Report")
     assert page(lab)["drawer"]["text"] == repr(lab.agent.report())
 

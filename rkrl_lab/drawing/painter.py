@@ -2,17 +2,15 @@
 
 import io
 import textwrap
-from functools import partial
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
 from rkrl_lab.drawing.colours import COLOUR_MAP, ROLES
 from rkrl_lab.drawing.marks import Axis, Banner, Chart, Picture
-from rkrl_lab.drawing.ticks import SCALES, number, settled_axes, shorten, tick_locator
+from rkrl_lab.drawing.ticks import SCALES, settled_axes, shorten
 
 if TYPE_CHECKING:  # a live panel needs none of these, and they are slow to import
-    import matplotlib.axis
     from matplotlib.artist import Artist
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
@@ -114,20 +112,14 @@ def _set_axis(ax: "Axes", along: str, given: Axis, axis: Axis) -> None:
         side.set_ticks(list(ticks), [literal(text) for text in ticks.values()], **slant)
         side.set_ticks([], minor=True)
     else:  # it stays free to follow whatever else is drawn on these axes
-        side.set_major_locator(tick_locator("auto"))
-        side.set_major_formatter(partial(_tick_text, side))
+        ax.ticklabel_format(axis=along, useOffset=False, scilimits=(-5, 9))  # type: ignore[arg-type]
+        ax.locator_params(along, nbins="auto", steps=[1, 2, 5, 10])  # type: ignore[arg-type]
     if given.limits or axis.scale not in ("linear", "log"):
         ax.set(**{f"{along}lim": axis.limits})
     room = 16 if is_3d else max(22, int(0.8 * _letters(ax, along)))
     lines = textwrap.wrap(shorten(axis.label, room if is_3d else 2 * room), room)
     side.set_label_text(literal("\n".join(lines)), size=9)
     side.labelpad = 2
-
-
-def _tick_text(side: "matplotlib.axis.Axis", value: float, _position: int | None) -> str:
-    """In full, with no multiplier at the axis's end for a label to cover."""
-    steps = np.diff(side.get_majorticklocs())
-    return number(value, steps[0] * (1 + 1e-6) if len(steps) else None)
 
 
 def _letters(ax: "Axes", along: str = "x") -> int:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Literal
 
 import numpy as np
 from matplotlib.ticker import MaxNLocator
@@ -54,12 +53,8 @@ def shorten_all(texts: Sequence[object], most: int) -> list[str]:
         most += 2
 
 
-def tick_locator(most: int | Literal["auto"] = 5) -> MaxNLocator:
-    return MaxNLocator(most, steps=[1, 2, 5, 10])
-
-
 def round_ticks(low: float, high: float) -> dict[float, str]:
-    places = np.asarray(tick_locator().tick_values(low, high))
+    places = np.asarray(MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(low, high))
     step = np.diff(places).mean() * (1 + 1e-6)  # never just under a power of ten
     return {x: number(x, step) for x in places[abs(places.clip(low, high) - places) < 1e-6 * step]}
 

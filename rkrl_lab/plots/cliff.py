@@ -10,18 +10,8 @@ from rkrl_lab.drawing.colours import SERIES
 from rkrl_lab.drawing.marks import Area, Arrows, Axis, Chart, Image, Line, Mark, Reading, Text
 from rkrl_lab.drawing.painter import Artists, OptionalAxes, paint
 from rkrl_lab.drawing.ticks import number, round_ticks
-from rkrl_lab.theory.cliff import (
-    CLIFF,
-    COLUMNS,
-    GOAL,
-    MOVES,
-    ROWS,
-    START,
-    Cliff,
-    Plan,
-    plan_from,
-    returns_when_slipping,
-)
+from rkrl_lab.theory import cliff as world
+from rkrl_lab.theory.cliff import CLIFF, COLUMNS, GOAL, MOVES, ROWS, START, Cliff, Plan
 
 BOX = -0.5, COLUMNS - 0.5, -0.5, ROWS - 0.5
 RIM = 0.46 * np.array([[-1, -1], [1, -1], [1, 1], [-1, 1], [-1, -1], [np.nan, np.nan]])
@@ -72,16 +62,10 @@ def changes_chart(history: Array, done: int, gamma: float) -> Chart:
     """The largest change in each of the first `done` sweeps, under what a contraction allows."""
     sweeps, changes = np.arange(1, len(history)), np.abs(np.diff(history, axis=0)).max(axis=1)
     most = changes[0] * gamma ** (sweeps - 1)
+    found = sweeps[:done], changes[:done].clip(min=SMALLEST_CHANGE)
     marks = [
         Line(sweeps, most, colour="muted", dashed=True, width=1.5, label="at most", name="most"),
-        Line(
-            sweeps[:done],
-            changes[:done].clip(min=SMALLEST_CHANGE),
-            colour="orange",
-            dots=4,
-            label="in fact",
-            name="changes",
-        ),
+        Line(*found, colour="orange", dots=4, label="in fact", name="changes"),
     ]
     ticks = {SMALLEST_CHANGE: "0", 0.001: "0.001", 0.1: "0.1", 10: "10"}
     y = Axis("", (SMALLEST_CHANGE / 2, 100), ticks, "log")
@@ -104,7 +88,7 @@ def plot_cliff(cliff: Cliff, v: Array, beta: float, ax: OptionalAxes = None) -> 
     >>> _ = rk.plots.plot_cliff(rk.theory.cliff_example(), np.zeros(45), beta=0.1)
     """
     title = f"Values and best actions at β = {beta:g}"
-    return paint(cliff_chart(plan_from(cliff, v, beta), v.min(), title), ax, (6.4, 3.8))
+    return paint(cliff_chart(world.plan_from(cliff, v, beta), v.min(), title), ax, (6.4, 3.8))
 
 
 def plot_cliff_returns(betas: Sequence[float], ax: OptionalAxes = None) -> Artists:
@@ -122,7 +106,7 @@ def plot_cliff_returns(betas: Sequence[float], ax: OptionalAxes = None) -> Artis
     """
     slips = np.linspace(0, 0.2, 21)
     marks = [
-        Line(slips, returns_when_slipping(beta, slips), colour=colour, label=f"β = {beta:g}")
+        Line(slips, world.returns_when_slipping(beta, slips), colour=colour, label=f"β = {beta:g}")
         for beta, colour in zip(betas, cycle(SERIES))
     ]
     x, y = Axis("true chance of a slip"), Axis("expected discounted return")

@@ -54,9 +54,9 @@ def run_chart(view: ValueView, rollouts: RolloutView, side: int) -> Chart:
     replay = rollouts.replays[side]
     if replay.scene:
         chart = scene_chart(replay.scene, WIDEST_SCENE)
-    elif replay.film:
-        x, y = (Axis(limits=(0, size)) for size in replay.film_size)
-        film = Film(list(replay.film.values()), list(replay.film), name="film")
+    elif footage := replay.footage:
+        x, y = (Axis(limits=(0, size)) for size in footage.size)
+        film = Film([*footage.pictures.values()], [*footage.pictures], name="film")
         chart = Chart([film], x, y, equal=True, frame=False)
     else:
         chart = _path_chart(view, rollouts.replays, side)
@@ -166,7 +166,10 @@ def seeds_chart(seeds: Array, beta: float) -> Chart:
 def curves_chart(curves: Sequence[Curve], beta: float, is_estimate: bool) -> Chart:
     """The last curve is that of the rollouts, and has a ring round their score."""
     marks: list[Mark] = [Rule(beta, colour="orange", width=1.5, follows="beta", name="beta")]
-    alone = "mean ± episodes' luck" if is_estimate else "mean and 95% interval"
+    alone = "one split: no interval" if is_estimate else "mean and 95% interval"
+    if is_estimate:  # a band would leave out the log's luck. With no margin, the mean is a guess.
+        guessed = [np.where(np.isinf(c.margins), np.nan, c.means) for c in curves]
+        curves = [c._replace(means=y, margins=0 * y) for c, y in zip(curves, guessed, strict=True)]
     names = ("training", "mismatched") if len(curves) > 1 else (alone,)
     for curve, name, colour in zip(curves, names, ("green", "purple"), strict=False):
         sets = [{"beta": x} for x in curve.x.tolist()]
@@ -189,7 +192,7 @@ def mismatch_chart(view: Mismatches) -> Chart:
     for curve, beta, colour in zip(view.curves, (0, view.beta), SIDES, strict=True):
         places = [f"{field} = {number(x)}" for x in curve.x]
         marks += _curve_marks(curve, beta_text(beta), colour, places)
-    x = Axis(f"{field} at test", padded(np.array([*view.limits, view.trained]), margin=0.03))
+    x = Axis(f"{field} at test", padded(np.array([*view.values, view.trained]), margin=0.03))
     return Chart(marks, x, _return_axis(view.curves), grid=True)
 
 
@@ -198,18 +201,21 @@ def _curve_marks(
 ) -> list[Mark]:
     x, means, margins = curve.x, curve.means, curve.margins
     tips = [
-        f"{at}\n{name}: {with_margin(*score)}"
-        for at, *score in zip(places, means, margins, strict=True)
+        f"{at}\n{name}: {with_margin(mean, margin) if margin else number(mean)}"
+        for at, mean, margin in zip(places, means, margins, strict=True)
     ]
     dots = Symbols(x, means, size=4.5, colour=colour, tips=tips, sets=sets)
     if not curve.is_complete:  # a line would claim to know what lies between them
         return [Line([], [], colour=colour, width=1.8, label=name), dots]
     line = Line(x, means, colour=colour, width=1.8, label=name, name=name)
-    return [band(x, means - margins, means + margins, colour, f"{name} band"), line, dots]
+    area = band(x, means - margins, means + margins, colour, f"{name} band")
+    return [area, line, dots] if (margins > 0).any() else [line, dots]
 
 
 def _return_axis(curves: Sequence[Curve]) -> Axis:
-    return Axis("mean return", ticks=None if any(len(curve.x) for curve in curves) else {})
+    return Axis(
+        "mean return", ticks=None if any(np.isfinite(curve.means).any() for curve in curves) else {}
+    )
 
 
 def verdict_words(rollouts: RolloutView, beta: float) -> str:
@@ -221,7 +227,9 @@ def verdict_words(rollouts: RolloutView, beta: float) -> str:
     means = (
         f"mean return {number(robust.mean, precision)} against {number(baseline.mean, precision)}"
     )
-    if rollouts.is_estimate:  # these episodes say nothing of the log's own luck
+    if np.inf in (robust.margin, baseline.margin):
+        words = "The log cannot tell these policies' returns: most runs rest on guessed steps."
+    elif rollouts.is_estimate:  # these episodes say nothing of the log's own luck
         rows = "on held-out rows" if rollouts.is_held_out else "in a log's simulator"
         words = f"Estimated {rows}, {name} has {means}: too rough to name a winner."
     elif beta == 0:

@@ -1,5 +1,6 @@
 """The L1 ball among distributions on three outcomes."""
 
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -24,49 +25,23 @@ def distribution_at(x: float, y: float) -> Array:
 def simplex_chart(ball: Ball) -> Chart:
     nominal, worst = ball.p @ CORNERS, ball.worst @ CORNERS
     names = [f"{name}: z = {number(z)}" for name, z in zip(NAMES, ball.z, strict=True)]
-    levels = np.linspace(ball.z.min(), ball.z.max(), 12)[1:-1]
+    levels = _level_lines(ball.z, np.linspace(ball.z.min(), ball.z.max(), 12)[1:-1]).T
+    corners = (ball.corners @ CORNERS).T
     marks: list[Mark] = [
         Area(*CORNERS.T, colour="stage", edge="muted"),
-        Line(
-            *_level_lines(ball.z, levels).T,
-            colour="faint",
-            width=1,
-            label="equal value",
-            name="levels",
-        ),
-        Area(
-            *(ball.corners @ CORNERS).T,
-            colour="blue",
-            alpha=0.2,
-            edge="blue",
-            label="the ball",
-            name="ball",
-        ),
+        Line(*levels, colour="faint", width=1, label="equal value", name="levels"),
+        Area(*corners, colour="blue", alpha=0.2, edge="blue", label="the ball", name="ball"),
         Text([0.06, 0.5, 0.94], [-0.07, 0.93, -0.07], names),
     ]
     if np.linalg.norm(worst - nominal) > 0.06:
         marks.append(Arrows(*nominal, *(worst + 0.2 * (nominal - worst)), colour="pink"))
+    handle = Symbols(*nominal, size=10, colour="blue", edge="paper", handle=True)
     marks += [
         Symbols(*worst, shape="✖", size=14, colour="pink", label="worst q", name="worst"),
-        Symbols(
-            *nominal,
-            size=10,
-            colour="blue",
-            edge="paper",
-            handle=True,
-            label="nominal p",
-            name="nominal",
-        ),
+        replace(handle, label="nominal p", name="nominal"),
     ]
-    return Chart(
-        marks,
-        Axis(limits=(-0.12, 1.12)),
-        Axis(limits=(-0.13, 0.99)),
-        title="All distributions",
-        equal=True,
-        frame=False,
-        pointer="drag",
-    )
+    x, y = Axis(limits=(-0.12, 1.12)), Axis(limits=(-0.13, 0.99))
+    return Chart(marks, x, y, title="All distributions", equal=True, frame=False, pointer="drag")
 
 
 def _level_lines(z: Array, levels: Array) -> Array:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import cycle
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -55,17 +56,10 @@ def plot_returns(
     axis, places = _axis(table[x], x)
     marks: list[Mark] = []
     for count, (values, rows) in enumerate(_lines(table, by)):
-        groups, colour = (
-            rows.groupby(rows[x].map(places))["mean_return"],
-            SERIES[count % len(SERIES)],
-        )
-        means, (low, high) = (
-            groups.mean(),
-            np.transpose([mean_interval(each) for _, each in groups]),
-        )
-        label = ", ".join(
-            f"{_label(name)} = {_text(value)}" for name, value in zip(by, values, strict=True)
-        )
+        groups = rows.groupby(rows[x].map(places))["mean_return"]
+        means, colour = groups.mean(), SERIES[count % len(SERIES)]
+        low, high = np.transpose([mean_interval(each) for _, each in groups])
+        label = ", ".join(f"{_label(k)} = {_text(v)}" for k, v in zip(by, values, strict=True))
         dots = 5 if count else 9  # still visible under an equal line
         marks.append(Line(means.index, means.to_numpy(), colour=colour, dots=dots, label=label))
         marks.append(band(means.index, low, high, colour))
@@ -75,25 +69,13 @@ def plot_returns(
         its_by = [column for column in by if column != "method" and baseline[column].notna().any()]
         _check_one_row_a_seed(baseline, [x, *its_by])
         for values, rows in _lines(baseline, its_by):
-            label, colour = ", ".join(map(_text, [name, *values])), next(colours)
+            label = ", ".join(map(_text, [name, *values]))
+            style: dict[str, Any] = {"dashed": True, "colour": next(colours), "label": label}
             if rows[x].isna().all():  # x is a setting of the agent
-                marks.append(
-                    Rule(
-                        y=rows.mean_return.mean(), width=2, dashed=True, colour=colour, label=label
-                    )
-                )
+                marks.append(Rule(y=rows.mean_return.mean(), width=2, **style))
             else:
                 means = rows.groupby(rows[x].map(places))["mean_return"].mean()
-                marks.append(
-                    Line(
-                        means.index,
-                        means.to_numpy(),
-                        dashed=True,
-                        dots=4,
-                        colour=colour,
-                        label=label,
-                    )
-                )
+                marks.append(Line(means.index, means.to_numpy(), dots=4, **style))
     return paint(Chart(marks, axis, Axis("mean return"), grid=True), ax)
 
 
@@ -127,15 +109,13 @@ def plot_return_map(
     means, (rows, columns) = grid.to_numpy(), grid.shape
     best = np.nanmax(means)
     worst = min(np.nanmin(means), best - 0.2 * abs(best))  # or near ties would look far apart
-    marks: list[Mark] = [
-        Image(means, (-0.5, columns - 0.5, -0.5, rows - 0.5), limits=(worst, best))
-    ]
+    box = -0.5, columns - 0.5, -0.5, rows - 0.5
+    marks: list[Mark] = [Image(means, box, limits=(worst, best))]
     is_light = means > worst + 0.55 * (best - worst)
     for cells, colour in ((is_light, "black"), (~is_light & ~np.isnan(means), "white")):
         texts = [number(mean, min(1, np.nanmax(abs(means)) / 30) or None) for mean in means[cells]]
-        if texts:
-            row, column = np.nonzero(cells)
-            marks.append(Text(column, row, texts, size=13, colour=colour))
+        row, column = np.nonzero(cells)
+        marks.append(Text(column, row, texts, size=13, colour=colour))
     across, up = (
         Axis(_label(name), ticks=dict(enumerate(map(_text, values))))
         for name, values in ((x, grid.columns), (y, grid.index))
@@ -149,11 +129,9 @@ def _axis(column: pd.Series, name: str) -> tuple[Axis, dict[object, float]]:
     if column.dtype.kind not in "fiu":
         ticks = {float(k): text for k, text in enumerate(shorten_all(values, 30))}
         return Axis(_label(name), ticks=ticks), {value: k for k, value in enumerate(values)}
-    axis = Axis(_label(name))
-    if 0 < 12 * column.min() < column.max():
-        axis = Axis(
-            axis.label, ticks={value: _text(value) for value in sorted(values)}, scale="log"
-        )
+    ticks = {value: _text(value) for value in sorted(values)}
+    is_wide = 0 < 12 * column.min() < column.max()
+    axis = Axis(_label(name), ticks=ticks, scale="log") if is_wide else Axis(_label(name))
     return axis, {value: value for value in values}
 
 

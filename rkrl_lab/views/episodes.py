@@ -1,44 +1,33 @@
 """Paired episodes of two policies, and their return against β."""
 
+import copy
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from rkrl_lab._types import Array
 from rkrl_lab.agent.estimator import RobustKBRL
-from rkrl_lab.rollouts.evaluation import Evaluation, evaluating
+from rkrl_lab.rollouts.collection import collect
+from rkrl_lab.rollouts.evaluation import Evaluation, evaluate, evaluating
 from rkrl_lab.rollouts.intervals import Verdict, paired_verdict
 from rkrl_lab.rollouts.spaces import System
-from rkrl_lab.views.slices import frozen
+from rkrl_lab.views.caches import Job
 
 EPISODES = 20
 SEED = 1
 EPISODES_A_SEED = 30  # over data seeds, as in docs/results.md
-Scores = dict[float, tuple[float, float]]  # from x to a mean and its margin
 CURVE_BETAS = (0.0, 2.0, 0.3, 1.0, 0.1, 0.6, 0.02, 1.5, 0.2, 0.05)  # its outline comes first
 
 
-class Scoring:
-    """One agent's episodes in one system, finished or not."""
-
-    def __init__(self, agent: RobustKBRL, system: System, traces: int) -> None:
-        self._arguments = agent, system, EPISODES, SEED, None, None, traces
-        self._steps: Iterator[Evaluation] | None = None
-        self.result = Evaluation(EPISODES, traces)
-        self.done = False
-
-    def step(self) -> None:
-        if not self.done:
-            # Taken out while it runs, so that after a failure the episodes start again.
-            steps, self._steps = self._steps or evaluating(*self._arguments), None
-            self.result = next(steps)
-            self._steps, self.done = steps, bool(self.result.finished.all())
+def scoring(agent: RobustKBRL, system: System, traces: int) -> Job[Evaluation]:
+    start = partial(evaluating, agent, system, EPISODES, SEED, traces=traces)
+    return Job(start, Evaluation(EPISODES, traces))
 
 
-@dataclass(frozen=True, eq=False)
-class Pairs:
+class Pairs(NamedTuple):
     """The episodes at β = 0 and at β, from the same starts and with the same noise."""
 
     runs: Sequence[Evaluation]
@@ -63,8 +52,7 @@ class Pairs:
         return among[np.argmin(sum(gap / (gap.mean() or 1) for gap in gaps))]
 
 
-@dataclass(frozen=True, eq=False)
-class Curve:
+class Curve(NamedTuple):
     """Mean returns with their margins, at each x that is scored so far."""
 
     x: Array
@@ -73,31 +61,19 @@ class Curve:
     is_complete: bool
 
 
-@dataclass(frozen=True, eq=False)
-class Mismatches:
+class Mismatches(NamedTuple):
     """The return at β = 0 and at β, against one field of the task."""
 
     beta: float
     field: str
     trained: float
-    limits: tuple[float, float]
+    values: Sequence[float]
     curves: Sequence[Curve]
-
-    @property
-    def is_complete(self) -> bool:
-        return all(each.is_complete for each in self.curves)
+    is_complete: bool
 
 
-def curve(scores: Scores, wanted: Collection[float]) -> Curve:
-    rows = np.reshape([(x, *scores[x]) for x in sorted(wanted) if x in scores], (-1, 3))
-    x, means, margins = frozen(*rows.T)
-    return Curve(x, means, margins, len(x) == len(wanted))
-
-
-def seed_returns(agent: RobustKBRL, task: System, system: System, seed: int) -> tuple[float, ...]:
-    """The mean returns in `system` at β = 0 and at β, on another draw of the data from `task`."""
-    from rkrl_lab.studies.sweeps import sweep
-
-    grid = {"beta": [0, agent.beta], "n_samples": [len(agent.data_)]}
-    options = {"agent": agent, "episodes": EPISODES_A_SEED, "n_jobs": 1, "progress": False}
-    return tuple(sweep(task, grid, [seed], {"test": system}, **options).mean_return)  # type: ignore[arg-type]
+def seed_returns(agent: RobustKBRL, task: System, system: System, seed: int) -> list[float]:
+    """The mean returns at β = 0 and at β on another draw of the data, as `sweep` finds them."""
+    robust = copy.copy(agent).fit(collect(task, len(agent.data_), seed=seed))
+    agents = robust.refit(beta=0), robust
+    return [evaluate(each, system, EPISODES_A_SEED, seed + 1).mean for each in agents]

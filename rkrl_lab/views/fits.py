@@ -1,8 +1,7 @@
 """One fit at every β, with what has been worked out from it."""
 
-import dataclasses
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import partial
 
@@ -11,31 +10,26 @@ import numpy as np
 
 from rkrl_lab._types import Array
 from rkrl_lab.agent.estimator import RobustKBRL
+from rkrl_lab.estimates.score import fit_like
 from rkrl_lab.estimates.simulator import LogSimulator
+from rkrl_lab.rollouts.evaluation import Evaluation
 from rkrl_lab.rollouts.mismatch import field_values
 from rkrl_lab.rollouts.spaces import System
+from rkrl_lab.views import episodes
 from rkrl_lab.views.attacks import Attack, attack
-from rkrl_lab.views.episodes import (
-    CURVE_BETAS,
-    EPISODES,
-    Mismatches,
-    Pairs,
-    Scores,
-    Scoring,
-    curve,
-    seed_returns,
-)
+from rkrl_lab.views.caches import Job, Memo
+from rkrl_lab.views.episodes import CURVE_BETAS, EPISODES, Curve, Mismatches, Pairs, scoring
 from rkrl_lab.views.grids import Grid
-from rkrl_lab.views.memo import Memo
 from rkrl_lab.views.names import Actions, describe_actions, state_name
 from rkrl_lab.views.overview import Focus, RolloutView, ValueView
 from rkrl_lab.views.problems import Problem
-from rkrl_lab.views.replays import Filming, Replay, replay
+from rkrl_lab.views.replays import Footage, Replay, filming, replay
 from rkrl_lab.views.slices import Slice, Surface, known_values, rounded
 
 SOLVERS = ThreadPoolExecutor(2)  # the solver releases the GIL
 KEPT_SAMPLES = 4_000_000  # each agent that acts holds a target for every sample
 PATIENCE = 0.06  # seconds of scoring, after which an episode is played before the rest are done
+Points = Mapping[float, tuple[float, System | None]]  # of a curve: the β and the system at each x
 
 
 class Fits:
@@ -49,9 +43,10 @@ class Fits:
         self._agents = Memo[Future[RobustKBRL]](min(48, 6 + KEPT_SAMPLES // len(agent.data_)))
         self._surfaces, self._attacks = Memo[Surface](48), Memo[Attack](48)
         self._actions, self._doubts = Memo[Actions](1), Memo[list[str]](48)
-        self._scorings, self._films = Memo[Scoring](6), Memo[Filming](4)
+        self._scorings, self._films = Memo[Job[Evaluation]](6), Memo[Job[Footage]](4)
         self._replays, self._early_episode = Memo[Replay](4), Memo[int](1)
-        self._curves, self._seeds = Memo[Scores](6), Memo[list[Future[tuple[float, ...]]]](1)
+        self._means, self._seeds = Memo[tuple[float, ...]](200), Memo[Future[list[float]]](200)
+        self._half = Memo[RobustKBRL](1)
 
     def at(self, beta: float) -> RobustKBRL:
         if beta == self.agent.beta:
@@ -114,20 +109,16 @@ class Fits:
         if sum(side.done for side in started) == 2:
             pairs = Pairs([side.result for side in started])
             doubts += pairs.runs[1].doubts
-        curves = [
-            curve(self._curves.find(system) or {}, betas) for system, betas in _curve_points(focus)
-        ]
-        seeds = np.full((focus.data_seeds, 2), np.nan)
-        for row, job in zip(seeds, self._seeds.find(focus.beta, focus.system) or [], strict=False):
-            row[:] = job.result() if job.done() else np.nan
+        jobs = [self._seeds.find(k, focus.beta, focus.system) for k in range(focus.data_seeds)]
+        seeds = np.array([job.result() if job and job.done() else [np.nan] * 2 for job in jobs])
         system = self.problem.system
         return RolloutView(
             pairs,
             self._both_replays(focus, started) if len(started) == 2 else [],
             is_typical=focus.episode is None and pairs is not None,
             is_estimate=system is None or isinstance(system, LogSimulator),
-            is_held_out=False,
-            curves=curves,
+            is_held_out=self.problem.fitting_half is not None,
+            curves=[self._curve(points) for points in _beta_curves(focus)],
             seeds=seeds,
             doubts=doubts,
             none_because=self.problem.no_rollouts,
@@ -160,7 +151,7 @@ class Fits:
         sides = [self._scoring(beta, focus.system) for beta in betas]
         episode = self._episode(focus, sides) or 0
         films = [
-            self._films.get(partial(Filming, env, s.result, episode), s, episode) for s in sides
+            self._films.get(partial(filming, env, s.result, episode), s, episode) for s in sides
         ]
         rounds = 0
         while not all(film.done for film in films):
@@ -173,81 +164,86 @@ class Fits:
         """The return against β, and then the gain on each data seed."""
         if self.problem.trained is None:
             return
-        for beta in (focus.beta, *CURVE_BETAS):
-            for system, betas in _curve_points(focus):
-                scores = self._curves.get(dict, system)
-                if beta in betas and beta not in scores:
-                    scoring = self._scorings.find(beta, system)
-                    scoring = scoring or Scoring(self.at(beta), self._system(system), traces=1)
-                    yield from _add_score(scores, beta, scoring)
-        for seed in range(focus.data_seeds):
-            jobs = self._seeds.get(list, focus.beta, focus.system)
-            if seed == len(jobs):  # on the other core, since a whole fit would hold up a slider
-                systems = self._system(None), self._system(focus.system)
-                jobs.append(SOLVERS.submit(seed_returns, self.at(focus.beta), *systems, seed))
-            while wait([jobs[seed]], PATIENCE / 4).not_done:
+        yield from self._trace(_beta_curves(focus)[::-1])
+        task, system = self._system(None), self._system(focus.system)
+        for seed in range(focus.data_seeds):  # on the other core, or a fit would hold up a slider
+            work = partial(episodes.seed_returns, self.at(focus.beta), task, system, seed)
+            job = self._seeds.get(partial(SOLVERS.submit, work), seed, focus.beta, focus.system)
+            while wait([job], PATIENCE / 4).not_done:
                 yield False
             yield True
 
     def mismatches(self, beta: float, field: str) -> Mismatches:
-        task = self.problem.task
-        assert task is not None
-        values = field_values(task, field)
-        curves = [curve(self._curves.find(each, field) or {}, values) for each in (0, beta)]
-        trained = getattr(task, field)
-        return Mismatches(beta, field, trained, (values[0], values[-1]), curves)
+        both = self._mismatch_curves(beta, field)
+        curves, trained = [*map(self._curve, both)], getattr(self.problem.task, field)
+        is_complete = all(curve.is_complete for curve in curves)
+        return Mismatches(beta, field, trained, [*both[0]], curves, is_complete)
 
     def trace_mismatches(self, beta: float, field: str) -> Iterator[bool]:
-        task = self.problem.task
-        assert task is not None
-        for value in field_values(task, field):
-            for each in (0, beta):
-                scores = self._curves.get(dict, each, field)
-                if value not in scores:
-                    system = dataclasses.replace(task, **{field: value})
-                    yield from _add_score(scores, value, Scoring(self.at(each), system, traces=1))
+        return self._trace(self._mismatch_curves(beta, field))
+
+    def _mismatch_curves(self, beta: float, field: str) -> list[Points]:
+        assert self.problem.task
+        values = field_values(self.problem.task, field)
+        return [{x: (b, self.problem.mismatched(field, x)) for x in values} for b in (0, beta)]
+
+    def _curve(self, points: Points) -> Curve:
+        rows = [(x, *score) for x in sorted(points) if (score := self._means.find(*points[x]))]
+        x, means, margins = np.reshape(rows, (-1, 3)).T
+        return Curve(x, means, margins, len(rows) == len(points))
+
+    def _trace(self, curves: list[Points]) -> Iterator[bool]:
+        for beta, system in (point for points in curves for point in points.values()):
+            if not self._means.find(beta, system):
+                job = self._scorings.find(beta, system)
+                job = job or scoring(self._player(beta), self._system(system), traces=1)
+                while not job.done:
+                    job.step()
+                    yield False
+                self._means.get(partial(tuple, [job.result.mean, job.result.margin]), beta, system)
+                yield True
 
     def _system(self, system: System | None) -> System:
         system = self.problem.trained if system is None else system
         assert system is not None
         return system
 
-    def _scoring(self, beta: float, system: System | None) -> Scoring:
+    def _scoring(self, beta: float, system: System | None) -> Job[Evaluation]:
         return self._scorings.get(
-            lambda: Scoring(self.at(beta), self._system(system), EPISODES), beta, system
+            lambda: scoring(self._player(beta), self._system(system), EPISODES), beta, system
         )
 
-    def _episode(self, focus: Focus, sides: list[Scoring]) -> int | None:
+    def _player(self, beta: float) -> RobustKBRL:
+        """The agent that is scored. It must not have seen the rows that simulate its world."""
+        if (half := self.problem.fitting_half) is None:
+            return self.at(beta)
+        return self._half.get(lambda: fit_like(self.at(0), half)).refit(beta=beta)
+
+    def _episode(self, focus: Focus, sides: list[Job[Evaluation]]) -> int | None:
         if focus.episode is not None:
             return focus.episode
         if all(side.done for side in sides):
             return Pairs([side.result for side in sides]).typical()
         return self._early_episode.find(*sides)
 
-    def _both_replays(self, focus: Focus, sides: list[Scoring]) -> list[Replay]:
+    def _both_replays(self, focus: Focus, sides: list[Job[Evaluation]]) -> list[Replay]:
         episode, replays = self._episode(focus, sides), []
         for beta, side in zip((0, focus.beta), sides, strict=True):
             film = self._films.find(side, episode)
+            footage = film.result if film else None
             if episode is None or not side.result.traces[episode]:
                 return []
-            if self.problem.renders and not (film and film.pictures):
+            if self.problem.renders and not (footage and footage.pictures):
                 return []
             agent, system = self.at(beta), self._system(focus.system)
-            make = partial(replay, agent, system, side.result, episode, film)
-            progress = len(side.result.traces[episode]), side.done, film.steps if film else 0
+            make = partial(replay, agent, system, side.result, episode, footage)
+            progress = len(side.result.traces[episode]), side.done, footage and footage.steps
             replays.append(self._replays.get(make, side, episode, progress))
         return replays
 
 
-def _curve_points(focus: Focus) -> list[tuple[System | None, set[float]]]:
-    """Each curve's system and values of β. That of the rollouts also passes through their β."""
-    tested = focus.system, {*CURVE_BETAS, focus.beta}
-    return [tested] if focus.system is None else [(None, {*CURVE_BETAS}), tested]
-
-
-def _add_score(scores: Scores, x: float, scoring: Scoring) -> Iterator[bool]:
-    while not scoring.done:
-        scoring.step()
-        yield False
-    scores[x] = scoring.result.mean, scoring.result.margin
-    yield True
+def _beta_curves(focus: Focus) -> list[Points]:
+    """In training, and under the mismatch if any. The last also passes through the β on show."""
+    tested: Points = {beta: (beta, focus.system) for beta in (focus.beta, *CURVE_BETAS)}
+    trained: Points = {beta: (beta, None) for beta in CURVE_BETAS}
+    return [tested] if focus.system is None else [trained, tested]

@@ -1,7 +1,9 @@
 """What the lab works on: a task, an environment, a log or a fit, behind one interface."""
 
+import dataclasses
 from contextlib import suppress
 from functools import cached_property
+from typing import Any
 
 import gymnasium
 import numpy as np
@@ -15,6 +17,7 @@ from rkrl_lab.rollouts.snapshots import CopyError, Snapshot
 from rkrl_lab.rollouts.spaces import System, action_range, state_width
 from rkrl_lab.tasks import Task
 from rkrl_lab.tasks.defaults import default_agent
+from rkrl_lab.views.caches import Memo
 from rkrl_lab.views.grids import Shape, stated_shape
 from rkrl_lab.views.presets import NAMED_TASKS
 
@@ -75,17 +78,28 @@ class Problem:
         self.angles = self.task.angles if self.task else ()
         self.ranges = self.task.ranges() if self.task else {}
         self.no_rollouts = ""  # the reason, once it is known
+        self.fitting_half: Transitions | None = None  # of a log, if `trained` simulates the other
+        self._systems = Memo[System](32)
+
+    def mismatched(self, field: str | None, value: float) -> System | None:
+        """The task with one field changed, or None if that changes nothing."""
+        if (task := self.task) is None or field is None or getattr(task, field) == value:
+            return None
+        changes: dict[str, Any] = {field: value}
+        return self._systems.get(lambda: dataclasses.replace(task, **changes), field, value)
 
     @cached_property
     def trained(self) -> System | None:
-        """The system with no mismatch. A log alone is made into one, if it can be."""
+        """The system with no mismatch. For a log alone, it simulates one half of it."""
         if self.system is not None or self.log is None or self.no_rollouts:
             return self.system
         try:
-            return LogSimulator(self.log)
+            fitting, judging = LogSimulator(self.log).split(0)
         except ValueError as error:
             self.no_rollouts = f"No rollouts: {error}"
             return None
+        self.fitting_half = None if fitting is judging else fitting.data  # if it holds no luck
+        return judging
 
     @cached_property
     def renders(self) -> bool:

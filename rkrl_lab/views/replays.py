@@ -3,9 +3,11 @@
 import io
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import gymnasium
 import numpy as np
+from PIL import Image
 
 from rkrl_lab._types import Array
 from rkrl_lab.agent.estimator import RobustKBRL
@@ -14,6 +16,7 @@ from rkrl_lab.rollouts.frames import render_episode
 from rkrl_lab.rollouts.spaces import System
 from rkrl_lab.tasks import Ending, Scene, Task
 from rkrl_lab.views.attacks import wrapped
+from rkrl_lab.views.caches import Job
 from rkrl_lab.views.episodes import SEED
 from rkrl_lab.views.slices import frozen, known_values
 
@@ -23,33 +26,26 @@ MOST_PICTURES = 250  # of a film
 FILM_SIZE = (480, 360)
 
 
-class Filming:
-    """An environment's own pictures of an episode as JPEG files, finished or not."""
+class Footage(NamedTuple):
+    """An environment's own pictures of an episode, so far."""
 
-    def __init__(self, env: gymnasium.Env, run: Evaluation, episode: int) -> None:
-        self.pictures: dict[int, bytes] = {}  # by step
-        self.size = (1, 1)
-        self.steps, self._last = -1, len(run.actions[episode])
-        self._arguments = env, run.actions[episode], SEED, episode
-        self._frames: Iterator[tuple[int, Array]] | None = None
+    pictures: dict[int, bytes]  # JPEG files, by step
+    size: tuple[int, int]
+    steps: int
 
-    @property
-    def done(self) -> bool:
-        return self.steps == self._last
 
-    def step(self) -> None:
-        from PIL import Image
+def filming(env: gymnasium.Env, run: Evaluation, episode: int) -> Job[Footage]:
+    def frames() -> Iterator[Footage]:
+        pictures, last = dict[int, bytes](), len(run.actions[episode])
+        for step, pixels in enumerate(render_episode(env, run.actions[episode], SEED, episode)):
+            if step % (1 + last // MOST_PICTURES) == 0 or step == last:
+                image, file = Image.fromarray(pixels).convert("RGB"), io.BytesIO()
+                image.thumbnail(FILM_SIZE)
+                image.save(file, "jpeg", quality=80)
+                pictures = pictures | {step: file.getvalue()}
+            yield Footage(pictures, image.size, step)
 
-        if self.done:
-            return
-        frames, self._frames = self._frames or enumerate(render_episode(*self._arguments)), None
-        step, pixels = next(frames)
-        if step % (1 + self._last // MOST_PICTURES) == 0 or step == self._last:
-            image, file = Image.fromarray(pixels).convert("RGB"), io.BytesIO()
-            image.thumbnail(FILM_SIZE)
-            image.save(file, "jpeg", quality=80)
-            self.pictures[step], self.size = file.getvalue(), image.size
-        self.steps, self._frames = step, frames
+    return Job(frames, Footage({}, FILM_SIZE, 0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,19 +60,14 @@ class Replay:
     ending: Ending | None  # None while it is still being played out
     frames: int  # with the aftermath
     scene: Scene | None
-    film: dict[int, bytes]
-    film_size: tuple[int, int]
+    footage: Footage | None
 
 
 def replay(
-    agent: RobustKBRL,
-    system: System,
-    run: Evaluation,
-    episode: int,
-    filming: Filming | None = None,
+    agent: RobustKBRL, system: System, run: Evaluation, episode: int, footage: Footage | None
 ) -> Replay:
     trace = np.array(run.traces[episode], dtype=float).reshape(len(run.traces[episode]), -1)
-    steps = filming.steps if filming else len(trace) - 1
+    steps = footage.steps if footage else len(trace) - 1
     is_whole = run.finished[episode] and steps == len(trace) - 1
     states, scene, each, frames = trace, None, 1, steps
     if isinstance(system, Task):
@@ -90,20 +81,9 @@ def replay(
     else:
         speed = system.metadata.get("render_fps") or FRAMES_PER_SECOND
     states, values = frozen(states, known_values(agent, states))
-    return Replay(
-        episode,
-        steps,
-        each,
-        speed,
-        states,
-        values,
-        total=float(run.returns[episode]),
-        ending=run.endings[episode] if is_whole else None,
-        frames=frames,
-        scene=scene,
-        film=dict(filming.pictures) if filming else {},
-        film_size=filming.size if filming else (1, 1),
-    )
+    total, ending = float(run.returns[episode]), run.endings[episode] if is_whole else None
+    clock = episode, steps, each, speed
+    return Replay(*clock, states, values, total, ending, frames, scene, footage)
 
 
 def _in_between(trace: Array, each: int, angles: tuple[int, ...]) -> Array:

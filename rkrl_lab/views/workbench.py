@@ -14,11 +14,10 @@ from rkrl_lab.agent.estimator import RobustKBRL
 from rkrl_lab.data.transitions import Transitions
 from rkrl_lab.rollouts.collection import collect
 from rkrl_lab.rollouts.snapshots import CopyError, Snapshot
-from rkrl_lab.rollouts.spaces import System
 from rkrl_lab.tasks import View
+from rkrl_lab.views.caches import Memo
 from rkrl_lab.views.fits import Fits
 from rkrl_lab.views.grids import Grid, check_shape
-from rkrl_lab.views.memo import Memo
 from rkrl_lab.views.names import describe_actions
 from rkrl_lab.views.problems import Problem
 from rkrl_lab.views.slices import rounded
@@ -45,7 +44,7 @@ class Workbench:
 
     def __init__(self) -> None:
         self._named, self._data = Memo[Problem](4), Memo[Transitions](2)
-        self._distinct, self._systems = Memo[int](8), Memo[System](8)
+        self._distinct = Memo[int](8)
         self._plain_fits, self._fits = Memo[RobustKBRL](1), Memo[Fits](1)
         self._openings, self._tuned = Memo[Opening](4), Memo[Problem](1)
         self._searches = Memo["Search"](1)
@@ -133,14 +132,6 @@ class Workbench:
         key = [np.asarray(x).tobytes() if np.ndim(x) else x for x in parameters.values()]
         self._last = self._fits.get(make, problem, data, *key)
         return self._last
-
-    def mismatched(self, problem: Problem, field: str | None, value: float) -> System | None:
-        """The task with one field changed, or None if that changes nothing."""
-        task = problem.task
-        if task is None or field is None or getattr(task, field) == value:
-            return None
-        changes: dict[str, Any] = {field: value}
-        return self._systems.get(lambda: dataclasses.replace(task, **changes), task, field, value)
 
 
 def _search(problem: Problem) -> "Search":

@@ -154,7 +154,7 @@ class Rules:
             tuple(state.tolist()),
             labels.tolist().index(settings.action),
             (settings.x_axis, settings.y_axis),
-            self.bench.mismatched(opening.problem, settings.mismatched, settings.mismatch),
+            opening.problem.mismatched(settings.mismatched, settings.mismatch),
             settings.episode - 1 if settings.episode else None,
             PRESETS[story].data_seeds if story else 0,
         )
