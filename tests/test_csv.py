@@ -59,9 +59,9 @@ def test_files_as_people_save_them(text):
         ("Title\n\n" + FILE.replace("2.5", ""), "'x', row 6, is empty"),
         (FILE.replace("1.25", "1,25"), "Row 3 has more cells"),
         (FILE.replace(".", ","), "Row 2 has more cells"),
-        (FILE.replace("1.25", "1,2,5"), "line 3 has more cells"),
+        (FILE.replace("1.25", "1,2,5"), "line 3.*needs quotes"),
         (FILE.replace("go,4", '"go,4'), "quote is never closed"),
-        (FILE + FILE, "Row 7.*header"),
+        (FILE + FILE, "row 7.*header"),
         (FILE.replace("1.25", '"1,25"'), "'x', row 3.*other rows have a decimal point"),
     ],
 )
@@ -86,6 +86,8 @@ def rewards(cells, x="0", sep=";", **options):
         (["1.250"], {"sep": ","}, [1.25]),
         (["1,250", "1,000.5"], {}, [1250, 1000.5]),
         (["1.250", "1.000.000"], {}, [1250, 1e6]),
+        (["2,452"], {"x": "1,234.56"}, [2452]),
+        (["2.452"], {"x": "1.234,56"}, [2452]),
         (["1 250,5"], {}, [1250.5]),
     ],
 )
@@ -99,7 +101,7 @@ def test_other_cells_settle_a_separator(cells, options, expected):
 )
 def test_a_number_that_reads_two_ways_needs_the_option_that_its_message_gives(cell, options):
     mark, other = (",", ".") if "," in cell else (".", ",")
-    advice = f"'r', row 2.*decimal='{other}' for 1250, or decimal='{mark}' for 1.25"
+    advice = f"'r', row 2.*(?=.*decimal='{other}' for 1250)(?=.*decimal='{mark}' for 1.25)"
     with pytest.raises(ValueError, match=advice):
         rewards([cell], **options)
     assert rewards([cell], decimal=other, **options) == [1250]

@@ -23,6 +23,7 @@ def test_episodes_bootstrap_through_truncation():
     assert data.states.ravel().tolist() == [0, 1, 7, 8]
     assert data.next_states.ravel().tolist() == [1, 2, 8, 9]
     assert data.terminated.tolist() == [False, True, False, False]
+    assert data.episodes.tolist() == [0, 0, 1, 1]
     assert data.actions.dtype.kind == "i"
 
 
@@ -34,11 +35,11 @@ def test_episodes_bootstrap_through_truncation():
         ({"truncations": [True, False]}, "episode 1: truncations, row 0"),
         ({"rewards": [0, np.nan]}, "episode 1: rewards, row 1"),
         ({"observations": {"a": [0, 1, 2], "b": [0]}}, "episode 1: observations"),
-        ({"observations": np.zeros((3, 2))}, "episode 1: observations has 2 columns"),
-        ({"observations": np.ma.masked_equal([0, 1, 2], 1)}, "episode 1: observations, row 1"),
+        ({"observations": np.zeros((3, 2))}, "episode 1: observations needs as many columns"),
+        ({"observations": np.ma.masked_equal([0, 1, 2], 1)}, "episode 1: observations.*, row 1"),
         ({"observations": tuple(np.eye(3))}, "episode 1: observations is a tuple"),
         ({"actions": ["a", "b"]}, "episode 1: actions.*all numbers or all text"),
-        ({"actions": np.ones((2, 3))}, "episode 1: actions.*bins"),
+        ({"actions": np.ones((2, 3))}, "episode 1: actions.*as many columns"),
         ({"terminations": [0, 2]}, "episode 1: terminations, row 1"),
         ({"rewards": 1}, "episode 1: rewards"),
     ],
@@ -120,5 +121,6 @@ def test_flat_dictionaries_never_cross_an_end_or_a_timeout(tmp_path):
     with np.load(tmp_path / "log.npz") as saved:
         assert rows_of(flat) == rows_of(saved) == expected
     assert rows_of([flat, flat]) == expected * 2
+    assert rk.Transitions.from_episodes([flat, flat]).episodes.tolist() == [0, 0, 1, 2, 3, 3, 4, 5]
     data = rk.Transitions.from_episodes(flat | {"next_observations": np.arange(6) + 10})
     assert data.next_states.ravel().tolist() == [10, 11, 12, 13, 14, 15]

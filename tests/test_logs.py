@@ -58,7 +58,8 @@ def test_interleaved_and_shuffled_episodes_never_cross():
 
 
 def test_a_lost_row_is_not_bridged():
-    assert read(LOG.replace("a,1,1.5,right,2,False\n", ""), step="t") == ROWS[2:]
+    with pytest.warns(UserWarning, match=r"1 of 4 rows come after a gap.*'t', row 1, is 2"):
+        assert read(LOG.replace("a,1,1.5,right,2,False\n", ""), step="t") == ROWS[2:]
 
 
 @pytest.mark.parametrize("flags", [("True", ""), ("False", "True")])
@@ -86,18 +87,17 @@ def test_a_closing_observation_is_the_last_next_state(flags):
         (LOG.replace("b,", "A,").replace("True", "False"), {}, "'run', row 3.*one episode or two"),
         (LOG, {"episode": "x"}, "'x', row 0.*row number"),
         (LOG.replace("a,1", "c,1"), {}, "'run', row 1.*alone amid"),
-        (LOG.replace("a,0", "**a**,0"), {"step": "t"}, "'run', row 0.*formatting"),
         (LOG.replace("left", "0").replace("right,2", "?,2"), {}, "'push', row 1.*missing"),
         (LOG.replace("left", "0").replace("right,4", "1,4").replace("right", "-"), {}, "numbers"),
         (LOG.replace("left", "0").replace("right", '"1,000"'), {}, "plain numbers"),
         (LOG.replace("left", "None"), {}, "'push', row 0.*use from_csv"),
         (LOG.replace("right,2", "right,-inf"), {}, "'r', row 1.*leave the row out"),
-        (LOG, {"state": "push"}, "'push', row 0.*give each name a number"),
+        (LOG, {"state": ["x", "push"]}, "'push', row 0.*get_dummies"),
         (LOG.replace("1.5", "(1.5)"), {}, "'x', row 1.*minus sign"),
         (LOG.replace("1.5", "1.5 m"), {}, "'x', row 1.*no unit"),
         (LOG.replace("0.5", "0.5 3"), {}, "'x', row 0.*split it"),
         (LOG, {"next_state": "X"}, "'X' is missing"),
-        (LOG.replace("\na,0", "\n,,m,,€,\na,0"), {}, "Row 0.*units"),
+        (LOG.replace("\na,0", "\n,,m,,€,\na,0"), {}, "row 0.*units"),
         (LOG.replace("a,0,0.5,left,1", "a,,0.5,,"), {"step": "t"}, "'t', row 0.*stands first"),
         (LOG + "b,2,0,right,1,False\n" * 500 + "b,2,0,lfet,1,1", {}, "row 505.*typing error"),
         (LOG, {"terminated": None}, "False if no episode ends"),
@@ -166,12 +166,15 @@ DAYS = pd.date_range("2024-01-25", periods=40)
         DAYS.strftime("%d.%m.%Y"),
         DAYS.strftime("%m/%d/%Y"),
         DAYS.strftime("%d %b %Y"),
+        DAYS.strftime("%Y%m%d").astype(int),
+        pd.date_range("2019-11-01", periods=40, freq="MS").strftime("%Y%m"),
     ],
 )
 def test_a_clock_orders_the_rows_and_shows_a_lost_one(clock):
     log = timed(clock).drop(17).sample(frac=1, random_state=0)
-    data = rk.Transitions.from_frame(log, **NAMES, step="t")
-    assert sorted(data.states.ravel()) == [*range(16), *range(18, 39)]
+    with pytest.warns(UserWarning, match=r"1 of 39 rows come after a gap.*row 18,"):
+        data = rk.Transitions.from_frame(log, **NAMES, step="t")
+    assert data.states.ravel().tolist() == [*range(16), *range(18, 39)]
     assert (data.next_states == data.states + 1).all()
 
 
@@ -180,6 +183,95 @@ def test_an_irregular_clock_gives_only_the_order():
     data = rk.Transitions.from_frame(timed(seconds)[::-1], **NAMES, step="t")
     assert len(data) == 39
     assert (data.next_states == data.states + 1).all()
+
+
+def links(runs, clock):
+    data = rk.Transitions.from_frame(timed(clock).assign(run=runs), **NAMES, step="t")
+    return np.c_[data.states, data.next_states].astype(int).tolist()
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("form", ["%H:%M:%S", "%H:%M"])
+@pytest.mark.parametrize(("pace", "n"), [("min", 200), ("h", 24), ("h", 100), ("12h", 5)])
+def test_times_of_day_run_past_midnight(form, pace, n):
+    clock = pd.date_range("2024-01-01 22:00", periods=n, freq=pace).strftime(form)
+    assert links(0, clock) == [[k, k + 1] for k in range(n - 1)]
+
+
+@pytest.mark.filterwarnings("error")
+def test_months_written_as_numbers_lose_no_row():
+    months = pd.date_range("2015-01-01", periods=72, freq="MS")
+    assert len(links(0, months.year * 100 + months.month)) == 71
+
+
+@pytest.mark.parametrize(
+    ("runs", "clock", "message"),
+    [
+        ([0] * 30 + [1] * 20, [*range(30), *range(0, 40, 2)], "row 31.*slower"),
+        ([0] * 20 + [1] * 30, [*range(20), *range(0, 60, 2)], "row 21.*most skip"),
+        (0, pd.to_datetime([*range(30), *range(30, 70, 2)], unit="s"), "row 31.*slower"),
+        (0, [202051, 202052, 202101, 202102], "row 2.*digits start again"),
+        (0, [950, 955, 1000, 1005], "row 2.*digits start again"),
+        (0, ["00:00:00", "23:59:00", "00:01:00", "00:00:30"], "past midnight"),
+    ],
+)
+def test_steps_that_would_lose_rows_wholesale_are_refused(runs, clock, message):
+    with pytest.raises(ValueError, match=message):
+        links(runs, clock)
+
+
+def test_a_row_that_is_parted_from_its_episode_is_counted():
+    with pytest.warns(UserWarning, match=r"1 of 5 rows are alone.*row 0, is '\*\*a") as caught:
+        assert read(LOG.replace("a,0", "**a**,0"), step="t") == ROWS[1:]
+    assert caught[0].filename == __file__
+
+
+@pytest.mark.filterwarnings("ignore:.*after a gap")
+@pytest.mark.parametrize("next_state", [None, "then"])
+def test_episodes_keep_their_numbers_and_their_order_across_a_gap(next_state):
+    log = timed(np.tile(range(10), 3)).assign(run=np.repeat([8, 3, 5], 10), then=range(1, 31))
+    log = log.drop(14).sample(frac=1, random_state=0)
+    for data in (
+        rk.Transitions.from_frame(log, **NAMES, step="t", next_state=next_state),
+        rk.Transitions.from_csv(
+            io.StringIO(log.to_csv()), **NAMES, step="t", next_state=next_state
+        ),
+    ):
+        expected = (
+            [10, 11, 12, 13, 15, 16, 17, 18, 19] if next_state else [10, 11, 12, 15, 16, 17, 18]
+        )
+        assert data[data.episodes == 3].states.ravel().tolist() == expected
+
+
+def test_one_decision_a_row_needs_no_next_state():
+    frame = pd.read_csv(io.StringIO(LOG))
+    data = rk.Transitions.from_frame(frame, state="x", action="push", reward="r", terminated=True)
+    assert data.terminated.all()
+    assert data.episodes.tolist() == [0, 1, 2, 3, 4]
+    same = rk.Transitions(frame[["x"]], frame.push, frame.r, None, True)
+    assert same.to_frame().equals(data.to_frame())
+
+
+def test_an_action_of_several_parts_has_one_label_however_it_comes():
+    fan, valve = [1, 0, 1, np.nan], ["open", "shut", "Open", None]
+    log = timed(range(4)).assign(fan=fan, valve=valve, r=[1, 2, 3, None])
+    log["pair"] = [(1, "open"), (0, "shut"), (1, "open"), None]
+    expected = ["(1, open)", "(0, shut)", "(1, open)"]
+    for action in (["fan", "valve"], "pair"):
+        data = rk.Transitions.from_frame(log, **NAMES | {"action": action})
+        assert data.actions.tolist() == expected
+    order = [(1, 0), (0, 1)]
+    data = rk.Transitions([0, 1], np.eye(2), [0, 1], None, True, action_labels=order)
+    assert data.action_labels.tolist() == ["(1, 0)", "(0, 1)"]
+
+
+def test_the_step_for_words_among_numbers_works():
+    log = timed(range(4)).assign(sky=["wet", "dry", "wet", "dry"])
+    with pytest.raises(ValueError, match=r"'sky', row 0.*get_dummies"):
+        rk.Transitions.from_frame(log, **NAMES | {"state": ["x", "sky"]})
+    log = pd.get_dummies(log, columns=["sky"])
+    data = rk.Transitions.from_frame(log, **NAMES | {"state": ["x", "sky_dry", "sky_wet"]})
+    assert data.next_states[0].tolist() == [1, 1, 0]
 
 
 def test_dates_that_read_two_ways_are_not_guessed():
@@ -219,7 +311,7 @@ def test_masked_numbers_are_not_data(data):
     for name in ("states", "rewards"):
         values = np.ma.array(getattr(data, name), copy=True)
         values[7] = np.ma.masked
-        with pytest.raises(ValueError, match=f"{name}, row 7, is masked"):
+        with pytest.raises(ValueError, match=f"{name}.*, row 7, is empty"):
             changed(data, **{name: values})
 
 

@@ -1,3 +1,4 @@
+import gymnasium
 import numpy as np
 import pandas as pd
 import pytest
@@ -35,6 +36,7 @@ def test_weights_default_to_ones_and_survive_a_table():
         ({"weights": [0] * 4}, "0 in every row"),
         ({"actions": ["0", "1", "?", "0"]}, "actions, row 2.*missing"),
         ({"rewards": [0, -np.inf, 0, 0]}, "rewards, row 1.*leave the row out"),
+        ({"episodes": [0, 0, None, 1]}, "episodes, row 2"),
         ({"weights": [1]}, "equal lengths"),
         ({"action_labels": ["a", "b"]}, r"lacks the actions \['c'\]"),
         ({"action_labels": list("abca")}, "once"),
@@ -102,3 +104,22 @@ def test_chosen_fractions_are_not_taken_for_continuous_actions():
     prices = np.linspace(0, 1, 41)
     assert len(table(prices, states=np.zeros((41, 2))).action_labels) == 41
     assert len(table(prices**2, action_labels=prices**2).action_labels) == 41
+
+
+def test_episodes_survive_selection_and_stay_distinct_when_joined():
+    data = table(episodes=[7, 3, 7, 3])
+    assert data[1:].episodes.tolist() == data[1:].to_frame().episode.tolist() == [3, 7, 3]
+    assert rk.Transitions.concat([data, data[:2]]).episodes.tolist() == [0, 1, 0, 1, 2, 3]
+    assert table(episodes=list("bbab")).episodes.tolist() == [0, 0, 1, 0]
+    assert rk.Transitions.concat([data, table()]).episodes is None
+
+
+def test_collect_numbers_an_environments_episodes_but_not_a_tasks_samples():
+    data = rk.collect(gymnasium.make("MountainCar-v0", max_episode_steps=7), 17)
+    assert np.bincount(data.episodes).tolist() == [7, 7, 3]
+    assert rk.collect(rk.Acrobot(), 30).episodes is None
+
+
+def test_action_names_have_plain_keys():
+    names = table(action_names={np.str_("a"): "up", np.int64(1): "down"}).action_names
+    assert list(map(type, names)) == [str, int]

@@ -51,12 +51,32 @@ def as_series(values: object) -> pd.Series:
     if hasattr(values, "to_pylist") and hasattr(values, "to_pandas"):  # pyarrow
         return values.to_pandas()
     dtype = getattr(values, "dtype", None)
-    array = np.asarray(values, dtype=object if dtype is None else None)
+    array = np.asarray(_unmasked(values), dtype=object if dtype is None else None)
     if dtype is not None and type(dtype).__name__ == "Enum":  # polars
         return pd.Series(pd.Categorical(array, list(dtype.categories)))
     if array.ndim > 1 and array.size == len(array):
         array = array.ravel()
     return pd.Series(list(array) if array.ndim > 1 else array).infer_objects()
+
+
+def as_array(name: str, values: object) -> Array:
+    """Rows of cells, unchecked. A row of several axes is flattened, and a vector is split."""
+    try:
+        table = np.asarray(_unmasked(values))
+    except ValueError:  # rows of several lengths, or None in place of one
+        table = np.fromiter(values, dtype=object)  # type: ignore[call-overload]
+    if table.dtype.kind == "U" and table is not values:
+        table = np.array(values, dtype=object)  # or a NaN among names would be the word "nan"
+    if table.ndim and table.size == len(table) and holds_vectors(table.ravel()):
+        return split_vectors(name, pd.Series(table.ravel())).to_numpy()
+    return table.reshape(len(table), -1) if table.ndim > 2 and table.size else table
+
+
+def _unmasked(values: object) -> object:
+    """A masked cell is an empty one."""
+    if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
+        return np.where(values.mask, np.array(None), values.data)
+    return values
 
 
 def holds_vectors(cells: pd.Series | Array) -> bool:
@@ -74,7 +94,7 @@ def holds_vectors(cells: pd.Series | Array) -> bool:
 
 def split_vectors(name: str, column: pd.Series) -> pd.DataFrame:
     """A column for each entry of the cells' vectors. An empty cell gives an empty row."""
-    rows = [_entries(cell) for cell in column]
+    rows = [entries(cell) for cell in column]
     width = next((len(row) for row in rows if row), 1)
     for label, row in zip(column.index, rows, strict=True):
         if len(row) not in (0, width):
@@ -84,14 +104,7 @@ def split_vectors(name: str, column: pd.Series) -> pd.DataFrame:
     return pd.DataFrame([row or [None] * width for row in rows], column.index)
 
 
-def only_entry(cell: object) -> object:
-    """The entry of a vector of one, such as [0.5]. Any other cell stays as it is."""
-    entries = _entries(cell)
-    is_word = isinstance(cell, str) and re.search(r"[a-df-zA-Z]", str(entries))
-    return entries[0] if len(entries) == 1 and not is_word else cell
-
-
-def _entries(cell: object) -> list[object]:
+def entries(cell: object) -> list[object]:
     if not isinstance(cell, str):
         return [] if pd.isna(cell) is True else np.asarray(cell).ravel().tolist()
     if cell.strip().lower() in ("na", "nan", "none", "null"):

@@ -1,6 +1,8 @@
 """The data: a flat table of transitions."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence, Sized
+from contextlib import suppress
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -8,23 +10,14 @@ from numpy.typing import ArrayLike
 
 from rkrl_lab import _checks
 from rkrl_lab._types import Array
-from rkrl_lab.data.actions import as_labels, categories, number_actions, refuse_doubtful
-from rkrl_lab.data.arrays import align_tables, as_next_states, common_length
-from rkrl_lab.data.columns import (
-    as_array,
-    as_episodes,
-    as_flags,
-    as_named,
-    as_rewards,
-    as_states,
-    as_weights,
-)
-from rkrl_lab.data.containers import as_frame
-from rkrl_lab.data.csv_files import File, read_csv
-from rkrl_lab.data.episodes import read_episodes
-from rkrl_lab.data.frames import read_frame
-from rkrl_lab.data.state_labels import are_names, as_state_labels, find_labels, positions
-from rkrl_lab.data.tables import Columns, Layout
+from rkrl_lab.data import columns
+from rkrl_lab.data.actions import as_labels, category_order, number_actions, tuple_label
+from rkrl_lab.data.containers import as_array, as_frame
+from rkrl_lab.data.readers.csv_files import File, read_csv
+from rkrl_lab.data.readers.episodes import read_episodes
+from rkrl_lab.data.readers.layout import Layout
+from rkrl_lab.data.readers.tables import read_table
+from rkrl_lab.data.state_labels import are_names, as_state_labels, positions
 from rkrl_lab.data.words import folded, match_columns
 
 ARRAYS = ("states", "actions", "rewards", "next_states", "terminated")
@@ -33,44 +26,32 @@ ARRAYS = ("states", "actions", "rewards", "next_states", "terminated")
 class Transitions:
     """Samples (s, a, r, s', terminated), one a row: checked, copied and read-only.
 
+    Each parameter becomes an attribute. `action_numbers` has each row's place in `action_labels`.
+
     Parameters
     ----------
     states, next_states : array of shape (n, d) or (n,), or a table
-        Numbers, or one column of names. A state of several axes is flattened. A terminated
-        row's next state is unused, and may be NaN.
-    actions : array of shape (n,)
+        Numbers, or one column of names. A terminated row's next state is unused, and may be NaN.
+    actions : array of shape (n,), or (n, k) for actions of several parts
         Labels: all numbers or all text. Continuous actions are refused: put them in bins.
     rewards : array of shape (n,)
-    terminated : array of shape (n,), or False
+    terminated : array of shape (n,), False or True
         True only where the episode really ended, and not where a time limit cut it off.
-        False says that no episode ends.
+        False says that no episode ends. True makes each row an episode: `next_states` may be None.
     state_names : sequence of d names, optional
         By default the columns of `states`, or else s0, s1, ...
     weights : array of shape (n,), optional
         A count or a probability for each row. By default, ones.
     action_labels : sequence, optional
-        The actions in the order that you want. By default they are sorted, or follow the
-        categories of a categorical column.
+        The order of the actions, and so of the columns of `q_values`. By default they are
+        sorted, or follow a categorical column. The attribute keeps those that occur.
     action_names : mapping from label to text, optional
         What pictures call the actions. `collect` gives a task's.
     episodes : array of shape (n,), optional
-        The episode of each row, by number or name. An episode's rows must be in time order.
+        Each row's episode, kept as a whole number. An episode's rows must be in time order.
     state_labels : sequence of str, optional
-        For states that are names, all the names in the order that you want. `states` and
-        `next_states` may then hold positions in it.
-
-    Attributes
-    ----------
-    states, actions, rewards, next_states, terminated, weights, state_names, action_names
-        As above.
-    action_labels : array of shape (A,)
-        The actions that occur, in the order of the columns of `q_values`.
-    action_numbers : array of shape (n,)
-        The position of each row's action in `action_labels`.
-    episodes : integer array of shape (n,), or None
-        None where it is not known which rows belong together.
-    state_labels : array of text, or None
-        The states' names, if they are names. `states` and `next_states` hold positions in it.
+        If states are names, all of them: by default, sorted. The attributes `states` and
+        `next_states` hold positions in it, and so may the arguments.
 
     Examples
     --------
@@ -86,7 +67,7 @@ class Transitions:
         states: ArrayLike,
         actions: ArrayLike,
         rewards: ArrayLike,
-        next_states: ArrayLike,
+        next_states: ArrayLike | None,
         terminated: ArrayLike,
         state_names: Sequence[Hashable] | None = None,
         weights: ArrayLike | None = None,
@@ -96,35 +77,32 @@ class Transitions:
         episodes: ArrayLike | None = None,
         state_labels: ArrayLike | None = None,
     ) -> None:
-        states, next_states, names = align_tables(states, next_states)
+        if terminated is True and next_states is None:
+            next_states = states
+        states, next_states, names = _align_tables(states, next_states)
         given = {"states": states, "actions": actions, "rewards": rewards}
-        optional = {"weights": weights, "episodes": episodes}
-        given |= {"next_states": next_states} | {k: v for k, v in optional.items() if v is not None}
-        n = common_length(given if terminated is False else given | {"terminated": terminated})
-        states = as_array("states", states)
-        if state_labels is None and are_names(states):
-            state_labels = find_labels(states, as_array("next_states", next_states))
-        self.state_labels = None if state_labels is None else as_state_labels(state_labels)
-        if self.state_labels is not None:
-            states = positions("states", states, self.state_labels)
-            after = as_array("next_states", next_states)
-            next_states = positions("next_states", after, self.state_labels)
-        self.episodes = None if episodes is None else as_episodes("episodes", episodes)
-        self.states = as_states("states", states)
+        optional = {"terminated": terminated, "weights": weights, "episodes": episodes}
+        given |= {k: v for k, v in optional.items() if not isinstance(v, bool | None)}
+        n = _common_length(given | {"next_states": next_states})
+        if isinstance(terminated, bool):
+            episodes = np.arange(n) if terminated and episodes is None else episodes
+            terminated = np.full(n, terminated)
+        before, after = as_array("states", states), as_array("next_states", next_states)
+        self.state_labels = None
+        if state_labels is not None or are_names(before):
+            self.state_labels = as_state_labels(state_labels, before, after)
+            before = positions("states", before, self.state_labels)
+            after = positions("next_states", after, self.state_labels)
+        self.states = columns.as_states("states", before)
         self.actions = as_labels("actions", actions)
-        self.rewards = as_rewards("rewards", rewards)
-        self.terminated = (
-            np.zeros(n, dtype=bool) if terminated is False else as_flags("terminated", terminated)
-        )
-        self.next_states = as_next_states(next_states, self.states, self.terminated)
-        self.weights = np.ones(n) if weights is None else as_weights("weights", weights)
-        order = categories(actions) if action_labels is None else action_labels
-        self.action_labels, self.action_numbers = number_actions(self.actions, order)
-        self.action_names = {
-            np.asarray(label).item(): str(name) for label, name in (action_names or {}).items()
-        }
-        if order is None:
-            refuse_doubtful(self.action_labels, self.action_numbers, self.states)
+        self.rewards = columns.as_numbers("rewards", rewards)
+        self.terminated = columns.as_flags("terminated", terminated)
+        self.next_states = columns.as_next_states(after, self.states, self.terminated)
+        self.weights = np.ones(n) if weights is None else columns.as_weights("weights", weights)
+        self.episodes = None if episodes is None else columns.as_episodes("episodes", episodes)
+        order = category_order(actions, self.actions) if action_labels is None else action_labels
+        self.action_labels, self.action_numbers = number_actions(self.actions, order, self.states)
+        self.action_names = {tuple_label(k): str(v) for k, v in (action_names or {}).items()}
         for value in vars(self).values():
             if isinstance(value, np.ndarray):
                 value.flags.writeable = False
@@ -137,21 +115,7 @@ class Transitions:
             raise ValueError(f"state_names must name all {width} columns: {self.state_names}.")
 
     @classmethod
-    def from_frame(
-        cls,
-        frame: object,
-        *,
-        state: Columns,
-        action: Hashable,
-        reward: Hashable,
-        terminated: Hashable,
-        next_state: Columns | None = None,
-        episode: Hashable | None = None,
-        step: Hashable | None = None,
-        weight: Hashable | None = None,
-        action_labels: ArrayLike | None = None,
-        decimal: str | None = None,
-    ) -> "Transitions":
+    def from_frame(cls, frame: object, **layout: Any) -> Self:
         """Read a table by the names of its columns, in any letter case.
 
         A row holds a state, the action taken in it, and the reward and flag that followed.
@@ -159,26 +123,20 @@ class Transitions:
         Parameters
         ----------
         frame : pandas or polars DataFrame, or pyarrow Table
-        state : name or list of names
+        state, action : name or list of names
             A column may hold a whole vector in each cell.
-        action, reward : name
-        terminated : name, or False if no episode ends
+        reward : name
+        terminated : name; False if no episode ends; True if each row is a whole episode
         next_state : name or list of names, optional
-            Without it, name `episode`: a row then leads to the next row of its episode.
-        episode : name, optional
+            Without it, a row leads to the next row of its episode.
+        episode, weight : name, optional
         step : name, optional
             A counter, seconds or timestamps. It orders an episode's rows and shows where one
             was lost. Without it, the rows must be in time order and complete.
-        weight : name, optional
-            A count or a probability for each row.
-        action_labels : sequence, optional
-            Every action, in the order that you want.
+        action_labels, state_labels : sequence, optional
+            As for `Transitions`.
         decimal : "." or ",", optional
             The decimal mark, for text such as "1,250" that reads two ways.
-
-        Returns
-        -------
-        Transitions
 
         Examples
         --------
@@ -188,60 +146,36 @@ class Transitions:
         ... ).next_states
         array([[1.5]])
         """
-        columns = state, action, reward, terminated, next_state, episode, step, weight
-        return cls(**read_frame(frame, Layout(*columns, action_labels, decimal)))
+        return cls(**read_table(frame, Layout(**layout)))
 
     @classmethod
     def from_csv(
-        cls,
-        path: File,
-        *,
-        state: Columns,
-        action: Hashable,
-        reward: Hashable,
-        terminated: Hashable,
-        next_state: Columns | None = None,
-        episode: Hashable | None = None,
-        step: Hashable | None = None,
-        weight: Hashable | None = None,
-        action_labels: ArrayLike | None = None,
-        decimal: str | None = None,
-        sep: str | None = None,
-        encoding: str = "utf-8",
-    ) -> "Transitions":
+        cls, path: File, *, sep: str | None = None, encoding: str = "utf-8", **layout: Any
+    ) -> Self:
         """Read a CSV file as `from_frame` reads a table. Rows above the header are skipped.
 
         Parameters
         ----------
         path : path or open file
-        state, action, reward, terminated, next_state, episode, step, weight, action_labels, decimal
+        state, action, reward, terminated, next_state, episode, step, weight, ...
             As for `from_frame`.
         sep : str, optional
             By default whichever of comma, semicolon, tab, bar and space splits the header.
         encoding : str
-            As for `pandas.read_csv`.
-
-        Returns
-        -------
-        Transitions
 
         Examples
         --------
         >>> import io
-        >>> file = io.StringIO("Monday's log\\nX;Push;Pay;Then;Done\\n0,5;left;1;1,5;no")
+        >>> file = io.StringIO("Monday's log\\nAge;Advert;Click\\n0,5;red;1")
         >>> rk.Transitions.from_csv(
-        ...     file, state="x", action="push", reward="pay", next_state="then", terminated="done"
+        ...     file, state="age", action="advert", reward="click", terminated=True
         ... ).states
         array([[0.5]])
         """
-        columns = state, action, reward, terminated, next_state, episode, step, weight
-        frame, layout = read_csv(path, Layout(*columns, action_labels, decimal), sep, encoding)
-        return cls(**read_frame(frame, layout))
+        return cls(**read_table(*read_csv(path, Layout(**layout), sep, encoding)))
 
     @classmethod
-    def from_episodes(
-        cls, episodes: object, state_names: Sequence[str] | None = None
-    ) -> "Transitions":
+    def from_episodes(cls, episodes: object, state_names: Sequence[str] | None = None) -> Self:
         """Read episodes as Minari stores them, or a flat dictionary as D4RL does.
 
         Parameters
@@ -252,10 +186,6 @@ class Transitions:
             `rewards` and `terminals`, and perhaps `timeouts` or `next_observations`.
         state_names : sequence of str, optional
 
-        Returns
-        -------
-        Transitions
-
         Examples
         --------
         >>> episode = {"observations": [0, 1, 2], "actions": [1, 0], "rewards": [0, 1]}
@@ -263,120 +193,82 @@ class Transitions:
         >>> rk.Transitions.from_episodes([episode], ["x"])
         Transitions(2 samples, state ['x'], actions [0, 1])
         """
-        arrays = read_episodes(episodes)
-        if state_names is not None:
-            arrays["state_names"] = list(state_names)
-        return cls(**arrays)
+        arrays, names = read_episodes(episodes)
+        return cls(**arrays, state_names=names if state_names is None else state_names)
 
     @classmethod
-    def concat(cls, parts: Iterable["Transitions"]) -> "Transitions":
-        """Join logs, one after another.
+    def concat(cls, parts: Iterable["Transitions"]) -> Self:
+        """Join logs that have the same `state_names`, in any order. Episodes are numbered anew.
 
-        Parameters
-        ----------
-        parts : iterable of Transitions
-            They must have the same `state_names`, in any order.
-
-        Returns
-        -------
-        Transitions
-
-        Examples
-        --------
-        >>> data = rk.Transitions([0, 1], ["stay", "go"], [0, 5], [0, 2], False)
-        >>> rk.Transitions.concat([data, data[:1]]).rewards
-        array([0., 5., 0.])
+        >>> data = rk.Transitions([0, 1], ["stay", "go"], [0, 5], [1, 2], False, episodes=[7, 7])
+        >>> rk.Transitions.concat([data, data[:1]]).episodes
+        array([0, 0, 1])
         """
         logs = [] if isinstance(parts, Transitions) else list(parts)
         if not logs or not all(isinstance(log, Transitions) for log in logs):
             raise ValueError("concat needs a list of one or more Transitions.")
         _checks.check_limit("transitions", sum(map(len, logs)), _checks.MAX_TRANSITIONS)
-        if len({log.actions.dtype.kind == "U" for log in logs}) > 1:
-            raise ValueError("Action labels must be all numbers or all text, in every part.")
+        if len({(log.actions.dtype.kind == "U", log.state_labels is None) for log in logs}) > 1:
+            raise ValueError("Actions, and states, must be all numbers or all text in every part.")
         fullest_first = sorted((log.action_labels for log in logs), key=len, reverse=True)
         order = pd.unique(np.concatenate(fullest_first))
-        if all((labels[:-1] < labels[1:]).all() for labels in fullest_first):
-            order = np.sort(order)
+        is_sorted = all((labels[:-1] < labels[1:]).all() for labels in fullest_first)
         names = logs[0].state_names
-        aligned = [(log, _positions(log.state_names, names)) for log in logs]
-        if len({log.state_labels is None for log in logs}) > 1:
-            raise ValueError("States must be all numbers or all names, in every part.")
-        named = [log.state_labels for log in logs if log.state_labels is not None]
-        return cls(
-            np.concatenate([log._shown(log.states)[:, columns] for log, columns in aligned]),
-            np.concatenate([log.actions for log in logs]),
-            np.concatenate([log.rewards for log in logs]),
-            np.concatenate([log._shown(log.next_states)[:, columns] for log, columns in aligned]),
-            np.concatenate([log.terminated for log in logs]),
-            names,
-            np.concatenate([log.weights for log in logs]),
-            action_labels=order,
-            action_names=logs[0].action_names,
-            episodes=_distinct_episodes(logs),
-            state_labels=pd.unique(np.concatenate(named)) if named else None,
-        )
+        arrays = [log._arrays(names) for log in logs]
+        joined: dict[str, Any] = {k: np.concatenate([a[k] for a in arrays]) for k in arrays[0]}
+        if len(ids := [log.episodes for log in logs if log.episodes is not None]) == len(logs):
+            codes = [pd.factorize(part)[0] for part in ids]
+            firsts = np.cumsum([0, *(part.max() + 1 for part in codes[:-1])])
+            joined["episodes"] = np.concatenate(codes) + firsts.repeat(list(map(len, codes)))
+        if named := [log.state_labels for log in logs if log.state_labels is not None]:
+            joined["state_labels"] = pd.unique(np.concatenate(named))
+        joined["action_labels"] = np.sort(order) if is_sorted else order
+        return cls(**joined, state_names=names, action_names=logs[0].action_names)
 
     def read_states(self, states: ArrayLike) -> Array:
-        """States in any form that `predict` takes, as rows like those of `self.states`.
+        """States in any form that `predict` takes, as rows of numbers. An unknown name gives -1.
 
-        Parameters
-        ----------
-        states : array, table or names
-            A table is read by its columns' names. A name that is not in `state_labels` gives -1.
-
-        Returns
-        -------
-        array of shape (n, d)
-
-        Examples
-        --------
         >>> data = rk.Transitions(["wet", "dry"], [0, 1], [0, 5], ["dry", "dry"], False)
         >>> data.read_states(["wet", "dry", "icy"]).ravel()
         array([ 1.,  0., -1.])
         """
-        if self.state_labels is not None:
-            if isinstance(states, pd.Series) and self.state_names[0] in states.index:
-                states = states.to_frame().T
-            if (frame := as_frame(states)) is not None:
-                found = match_columns("states", list(frame.columns), self.state_names)
-                states = frame if found is None else frame.iloc[:, found]
+        states = columns.by_name("states", states, self.state_names)
+        if self.state_labels is not None and not columns.is_plain(states, 2):
             cells = np.atleast_1d(as_array("states", states))
             states = positions("states", cells, self.state_labels, refuse_unknown=False)
-        return as_named("states", states, self.state_names)
-
-    def _shown(self, states: Array) -> Array:
-        return states if self.state_labels is None else self.state_labels[states.astype(int)]
+        return columns.as_states("states", states, len(self.state_names))
 
     def to_frame(self) -> pd.DataFrame:
-        """The transitions as a table.
+        """One row a transition, with `weight` unless all are 1, and `episode` if it is known.
 
-        Returns
-        -------
-        DataFrame
-            One row a transition. It has a column `weight` unless all weights are 1. Its actions
-            are categorical if their order is not the sorted one.
-
-        Examples
-        --------
         >>> rk.Transitions([0], ["go"], [5], [2], False, ["x"]).to_frame()
              x action  reward  next_x  terminated
         0  0.0     go     5.0     2.0       False
         """
+        names, arrays = list(self.state_names), self._arrays(self.state_names)
+        states, after = (pd.DataFrame(arrays[k], columns=names) for k in ("states", "next_states"))
         outcome = pd.DataFrame({"action": self.actions, "reward": self.rewards})
-        if (self.action_labels[:-1] > self.action_labels[1:]).any():
+        if (self.action_labels[:-1] > self.action_labels[1:]).any():  # keep their order
             outcome["action"] = pd.Categorical.from_codes(self.action_numbers, self.action_labels)
-        states = pd.DataFrame(self._shown(self.states), columns=list(self.state_names))
-        after = pd.DataFrame(self._shown(self.next_states), columns=states.columns).add_prefix(
-            "next_"
-        )
-        ended = pd.DataFrame({"terminated": self.terminated})
+        rest = pd.DataFrame({"terminated": self.terminated})
         if (self.weights != 1).any():
-            ended["weight"] = self.weights
+            rest["weight"] = self.weights
         if self.episodes is not None:
-            ended["episode"] = self.episodes
-        return pd.concat([states, outcome, after, ended], axis=1)
+            rest["episode"] = self.episodes
+        return pd.concat([states, outcome, after.add_prefix("next_"), rest], axis=1)
 
-    def __getitem__(self, rows: slice | ArrayLike) -> "Transitions":
+    def _arrays(self, names: tuple[str, ...]) -> dict[str, Array]:
+        """The rows, with the states' columns in this order, and names in place of positions."""
+        own, labels = self.state_names, self.state_labels
+        if sorted(map(folded, own)) != sorted(map(folded, names)):
+            raise ValueError(f"The parts must have the same state columns, not {names} and {own}.")
+        arrays = {name: getattr(self, name) for name in (*ARRAYS, "weights")}
+        for name in ("states", "next_states"):
+            states = arrays[name][:, match_columns("A part", own, names) or slice(None)]
+            arrays[name] = states if labels is None else labels[states.astype(int)]
+        return arrays
+
+    def __getitem__(self, rows: slice | ArrayLike) -> Self:
         """Some of the rows, by slice, positions or mask."""
         index = rows if isinstance(rows, slice) else np.atleast_1d(rows)
         if not isinstance(index, slice):
@@ -385,13 +277,8 @@ class Transitions:
             if index.ndim != 1 or index.dtype.kind not in "iub" or isinstance(rows, tuple):
                 raise TypeError("Choose rows by slice, positions or mask. For columns: to_frame().")
         return type(self)(
-            self.states[index],
-            self.actions[index],
-            self.rewards[index],
-            self.next_states[index],
-            self.terminated[index],
-            self.state_names,
-            self.weights[index],
+            **{name: getattr(self, name)[index] for name in (*ARRAYS, "weights")},
+            state_names=self.state_names,
             action_labels=self.action_labels,
             action_names=self.action_names,
             episodes=None if self.episodes is None else self.episodes[index],
@@ -409,18 +296,26 @@ class Transitions:
         return f"Transitions({len(self):,} samples, state {list(self.state_names)}, {actions})"
 
 
-def _distinct_episodes(logs: list[Transitions]) -> Array | None:
-    """The parts' episodes, numbered on from 0. If one part does not know its own, none is known."""
-    parts, first = [], 0
-    for log in logs:
-        if log.episodes is None:
-            return None
-        parts.append(first + pd.factorize(log.episodes)[0])
-        first = parts[-1].max() + 1
-    return np.concatenate(parts)
+def _align_tables(states: Any, next_states: Any) -> tuple[Any, Any, list[str]]:
+    """Both arguments, with next_states' columns in the order of states', and those names."""
+    first, second = as_frame(states), as_frame(next_states)
+    labels = [] if first is None else first.columns
+    names = [str(label[-1] if isinstance(label, tuple) else label) for label in labels]
+    if second is not None:
+        next_states = second
+        with suppress(ValueError):  # as for lagged columns: the states x0, x1 lead to x1, x2
+            next_states = columns.by_name("next_states", second, names) if names else second
+    return states if first is None else first, next_states, names
 
 
-def _positions(names: tuple[str, ...], wanted: tuple[str, ...]) -> slice | list[int]:
-    if sorted(map(folded, names)) != sorted(map(folded, wanted)):
-        raise ValueError(f"The parts must have the same state columns, not {wanted} and {names}.")
-    return match_columns("A part", names, wanted) or slice(None)
+def _common_length(arrays: dict[str, Any]) -> int:
+    for name, array in arrays.items():
+        if not isinstance(array, Sized) or getattr(array, "ndim", 1) == 0:
+            raise ValueError(f"{name} must have one row a transition, not {array!r}.")
+    lengths = {name: len(array) for name, array in arrays.items()}
+    _checks.check_limit("transitions", max(lengths.values()), _checks.MAX_TRANSITIONS)
+    if len(set(lengths.values())) > 1:
+        raise ValueError(f"The arrays must have equal lengths, but they have {lengths}.")
+    if lengths["states"] == 0:
+        raise ValueError("There are no transitions: states has no rows.")
+    return lengths["states"]

@@ -6,7 +6,9 @@ from collections.abc import Hashable, Sequence
 
 PADDING = " \t\r\n\0\u00a0\u2009\u200b\u202f\u3000\ufeff"
 MISSING = {"na", "n/a", "nan", "#n/a", "<na>", "nat", "null", "none"}
-MARKUP = re.compile(r"[\0-\x1f]|</|\*\*")  # colour codes, line breaks, HTML or Markdown
+PLACEHOLDERS = (MISSING | {"?"}) - {"none", "null"}  # doing nothing is an action
+# A number, perhaps with a unit: 3, 1e-3, $3, 12 kg, (1.5) or x=0.5, but not s1 or 10-20.
+MEASURE = re.compile(r"[-+−($€£]*\.?\d+([.,\s'’]\d+|e[-+]?\d+)*[^\d.]*\.?|\D*\d+[.,]\d+\D*")
 
 
 def stripped(cell: Hashable) -> Hashable:
@@ -17,6 +19,13 @@ def stripped(cell: Hashable) -> Hashable:
 def folded(word: object) -> str:
     """What all spellings of a word share, whatever their case, padding or Unicode form."""
     return unicodedata.normalize("NFKC", str(word)).strip(PADDING).casefold()
+
+
+def is_name(cell: object) -> bool:
+    """Whether this is text that stands for no number."""
+    word = folded(cell)
+    is_text = isinstance(cell, str) and word not in {*PLACEHOLDERS, "", "true", "false"}
+    return is_text and not MEASURE.fullmatch(word)
 
 
 def find_columns(labels: Sequence[Hashable], name: Hashable) -> list[int]:

@@ -107,11 +107,6 @@ class Task(ABC):
     first_view: ClassVar[View | None] = None
     scene_is_map: ClassVar[bool] = False
     n_samples: ClassVar[int] = 18_000
-
-    # For a task that is learned from data: why to doubt it, and the pay for each step that is
-    # left when an episode reaches what `simulate` cannot know.
-    doubts: ClassVar[tuple[str, ...]] = ()
-    unknown_reward: ClassVar[float] = 0.0
     state_labels: ClassVar[Array | None] = None  # if its one column is a position among names
 
     def __post_init__(self) -> None:

@@ -13,13 +13,16 @@ Outcome = tuple[Array, Array, Array]  # next states, rewards and terminated
 
 class Dynamics(Protocol):
     __dataclass_fields__: ClassVar[dict[str, Field]]
-    state_names: ClassVar[tuple[str, ...]]
     n_actions: ClassVar[int]
     max_steps: ClassVar[int]
     steps_per_second: ClassVar[int]
-    bounds: ClassVar[tuple[tuple[float, float], ...]]
-    angles: ClassVar[tuple[int, ...]]
 
+    @property
+    def state_names(self) -> tuple[str, ...]: ...
+    @property
+    def bounds(self) -> tuple[tuple[float, float], ...]: ...
+    @property
+    def angles(self) -> tuple[int, ...]: ...
     def advance(self, states: Array, actions: Array, noise: Array) -> Outcome: ...
     def simulate(self, states: Array, actions: Array, noise: Array) -> tuple[*Outcome, Array]: ...
     def sample_starts(self, n: int, rng: np.random.Generator) -> Array: ...

@@ -4,15 +4,14 @@ import csv
 import io
 import os
 from collections.abc import Hashable
-from dataclasses import replace
 from functools import partial
 from typing import IO, NamedTuple
 
 import pandas as pd
 
 from rkrl_lab._checks import MAX_TRANSITIONS
-from rkrl_lab.data.numerals import Numerals
-from rkrl_lab.data.tables import Layout, listed
+from rkrl_lab.data.readers.layout import Layout, listed
+from rkrl_lab.data.readers.numerals import Numerals
 from rkrl_lab.data.words import find_columns
 
 File = str | os.PathLike[str] | IO[str] | IO[bytes]
@@ -26,6 +25,7 @@ class Head(NamedTuple):
     skipped: int  # rows up to and including the header
     labels: list[str]
     rows: list[list[str]]
+    is_spaced: bool  # whether a space after a separator is padding, and not a square of a board
 
 
 def read_csv(
@@ -40,16 +40,17 @@ def read_csv(
         content = file.read()  # it is read more than once, and not every stream can rewind
         file = io.StringIO(content) if isinstance(content, str) else io.BytesIO(content)
 
-    numeric = [*listed(layout.state), *listed(layout.next_state), layout.reward, layout.weight]
-    numeric = [name for name in numeric if name is not None]
-    worded = [name for name in (layout.action, layout.episode) if name is not None]
+    states = listed(layout.state) + listed(layout.next_state)
+    numeric = listed(layout.reward) + listed(layout.weight)
+    worded = listed(layout.action) + listed(layout.episode)
+    (numeric if layout.state_labels is None else worded).extend(states)
     head = _find_header(file, [*numeric, *worded], sep, encoding)
     numbers, words = (
         [k for name in names for k in find_columns(head.labels, name)]
         for names in (numeric, worded)
     )
     read = partial(_read_rows, file, head, encoding)
-    layout = replace(layout, sep=head.sep)
+    layout.sep = head.sep
 
     # pandas reads numbers fastest itself, which is safe if all have the mark that the first show.
     marks = Numerals([row[k] for row in head.rows for k in numbers if k < len(row)]).marks
@@ -59,7 +60,8 @@ def read_csv(
         mark = marks.pop()
         frame = read(dtype=dict.fromkeys(words, object), decimal=mark)
         if all(frame.dtypes.iloc[k].kind in "fiub" for k in numbers):
-            return frame, replace(layout, decimal=mark)
+            layout.decimal = mark
+            return frame, layout
     return read(dtype=object), layout
 
 
@@ -75,13 +77,8 @@ def _parse(file: File, encoding: str, **options: object) -> pd.DataFrame:
         ) from None
     except pd.errors.ParserError as error:
         cause = str(error).split("C error:")[-1].strip()
-        if "Expected" in cause:
-            cause = (
-                f"{cause.split(' in ')[-1].split(',')[0]} has more cells than the header. {RAGGED}"
-            )
-        elif "EOF inside string" in cause:
-            cause = f"a quote is never closed ({cause})"
-        raise ValueError(f"The file is not a table: {cause}.") from None
+        advice = "A quote is never closed" if "EOF" in cause else RAGGED
+        raise ValueError(f"The file is not a table: {cause}. {advice}.") from None
 
 
 def _find_header(file: File, names: list[Hashable], sep: str | None, encoding: str) -> Head:
@@ -103,11 +100,10 @@ def _find_header(file: File, names: list[Hashable], sep: str | None, encoding: s
                 row = row[1:] if has_own_cell else [row[0].removeprefix("# "), *row[1:]]
             count = sum(bool(find_columns(row, name)) for name in names if isinstance(name, str))
             if count > most:
-                best, most = Head(candidate, number + 1, row, rows[number + 1 :]), count
-            if most == len(names):
-                break
-        if most == len(names):
-            break
+                is_spaced = candidate == " " or any(f'{candidate} "' in line for line in lines)
+                best, most = Head(candidate, number + 1, row, rows[number + 1 :], is_spaced), count
+            if best and most == len(names):
+                return best
     if best is None:
         raise ValueError(
             f"None of the first {HEAD_LINES} lines is a header with the columns {names}. "
@@ -125,7 +121,7 @@ def _read_rows(file: File, head: Head, encoding: str, **options: object) -> pd.D
         skiprows=head.skipped,
         nrows=MAX_TRANSITIONS + 1,
         names=range(width + 1),  # one more, for a separator at the end of each row
-        skipinitialspace=True,
+        skipinitialspace=head.is_spaced,
         keep_default_na=False,  # an action may be called None
         na_values=[""],
         low_memory=False,
@@ -137,6 +133,4 @@ def _read_rows(file: File, head: Head, encoding: str, **options: object) -> pd.D
     if too_long.any():
         row = head.skipped + 1 + too_long.argmax()
         raise ValueError(f"Row {row} has more cells than the header's {width}. {RAGGED}.")
-    frame.columns = head.labels
-    frame.index = pd.RangeIndex(len(frame)) + head.skipped + 1
-    return frame
+    return frame.set_axis(head.labels, axis=1).set_axis(frame.index + head.skipped + 1)

@@ -1,0 +1,1 @@
+"""From files, tables and episodes to the arguments of `Transitions`."""
