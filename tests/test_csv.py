@@ -61,7 +61,7 @@ def test_files_as_people_save_them(text):
         (FILE.replace(".", ","), "Row 2 has more cells"),
         (FILE.replace("1.25", "1,2,5"), "line 3.*needs quotes"),
         (FILE.replace("go,4", '"go,4'), "quote is never closed"),
-        (FILE + FILE, "row 7.*header"),
+        (FILE + FILE, "Row 7.*header"),
         (FILE.replace("1.25", '"1,25"'), "'x', row 3.*other rows have a decimal point"),
     ],
 )

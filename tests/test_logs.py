@@ -86,6 +86,8 @@ def test_a_closing_observation_is_the_last_next_state(flags):
         (LOG.replace("a,1", "a,2").replace("a,2,2", "a,5,2"), {"step": "t"}, "row 1.*most skip"),
         (LOG.replace("b,", "A,").replace("True", "False"), {}, "'run', row 3.*one episode or two"),
         (LOG, {"episode": "x"}, "'x', row 0.*row number"),
+        (LOG.replace("a,0", "**a**,0"), {"step": "t"}, "'run', row 0.*formatting"),
+        (LOG.replace("right,2", "<b>right</b>,2"), {}, "'push', row 1.*formatting"),
         (LOG.replace("a,1", "c,1"), {}, "'run', row 1.*alone amid"),
         (LOG.replace("left", "0").replace("right,2", "?,2"), {}, "'push', row 1.*missing"),
         (LOG.replace("left", "0").replace("right,4", "1,4").replace("right", "-"), {}, "numbers"),
@@ -97,7 +99,7 @@ def test_a_closing_observation_is_the_last_next_state(flags):
         (LOG.replace("1.5", "1.5 m"), {}, "'x', row 1.*no unit"),
         (LOG.replace("0.5", "0.5 3"), {}, "'x', row 0.*split it"),
         (LOG, {"next_state": "X"}, "'X' is missing"),
-        (LOG.replace("\na,0", "\n,,m,,€,\na,0"), {}, "row 0.*units"),
+        (LOG.replace("\na,0", "\n,,m,,€,\na,0"), {}, "Row 0.*units"),
         (LOG.replace("a,0,0.5,left,1", "a,,0.5,,"), {"step": "t"}, "'t', row 0.*stands first"),
         (LOG + "b,2,0,right,1,False\n" * 500 + "b,2,0,lfet,1,1", {}, "row 505.*typing error"),
         (LOG, {"terminated": None}, "False if no episode ends"),
@@ -221,8 +223,8 @@ def test_steps_that_would_lose_rows_wholesale_are_refused(runs, clock, message):
 
 
 def test_a_row_that_is_parted_from_its_episode_is_counted():
-    with pytest.warns(UserWarning, match=r"1 of 5 rows are alone.*row 0, is '\*\*a") as caught:
-        assert read(LOG.replace("a,0", "**a**,0"), step="t") == ROWS[1:]
+    with pytest.warns(UserWarning, match=r"1 of 5 rows are alone.*row 0, is 'c'") as caught:
+        assert read(LOG.replace("a,0", "c,0"), step="t") == ROWS[1:]
     assert caught[0].filename == __file__
 
 

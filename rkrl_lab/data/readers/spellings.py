@@ -35,6 +35,7 @@ def read_actions(column: pd.Series, mark: str, declared: ArrayLike | None = None
         return as_labels(name, pd.Series(labels, dtype=object))[codes]
     if not any(isinstance(key, str) for key in keys):
         return _whole(np.array(keys))[codes]
+    refuse_markup(column)
     _refuse_stray_words(column, codes, keys)
     commonest_last = np.argsort(-np.bincount(codes), kind="stable")[::-1]
     known = {keys[k]: normalize("NFC", str(cells[k])) for k in commonest_last}
@@ -61,17 +62,23 @@ def _refuse_stray_words(column: pd.Series, codes: Array, keys: list[str | float 
     share = is_word[codes].mean()
     is_sign = ~words.str.match(r"\w")
     is_rare = (rows < 3) & ~words.str.contains(", ")  # parts may seldom come together
-    has_markup = np.array([bool(MARKUP.search(word)) for word in words])
     is_odd = is_word & np.array([bool(ODD_NUMERAL.fullmatch(word)) for word in words])
     for cause, bad in {
         "a mark for a missing action": words.isin(PLACEHOLDERS),
         "other actions are plain numbers, and this is not written so": is_odd & (share < 1),
         "the other actions are numbers": is_word & (share < 0.5) & (is_sign | (share < 0.05)),
         "so rare a word is likely a typing error": is_rare & (rows.max() >= 500),
-        "it has stray formatting": is_rare & has_markup & (rows.max() >= 20),
     }.items():
         advice = f"{cause}. Mend or drop its rows. {DECLARE}"
         refuse_first(column.name, column, np.asarray(bad)[codes], advice)
+
+
+def refuse_markup(column: pd.Series) -> None:
+    """Formatting left in a cell or two would part them from the rest of their name."""
+    counts = column.value_counts()
+    marked = counts[[bool(MARKUP.search(str(cell))) for cell in counts.index]]
+    stray = marked.index[(marked < 3) & (marked.sum() < counts.sum() / 2)]
+    refuse_first(column.name, column, column.isin(stray), "it has stray formatting")
 
 
 def _whole(labels: Array) -> Array:
@@ -91,6 +98,7 @@ def read_names(columns: list[pd.Series], labels: ArrayLike | None) -> tuple[list
         marks, words = words.index[words.isin(PLACEHOLDERS)], words[~words.isin(PLACEHOLDERS)]
         if words.index.astype(str).str.len().nunique() == 1:
             words[:] = words.index.astype(str).str.casefold()
+        refuse_markup(columns[0])
         advice = "Mend its rows. If it is a state of its own, list all the names in state_labels"
         refuse_first(columns[0].name, columns[0], columns[0].isin(marks), f"no state. {advice}")
         for column in columns:

@@ -9,6 +9,7 @@ import pandas as pd
 from rkrl_lab._types import Array
 from rkrl_lab.data.columns import as_episodes, as_numbers, first_bad, refuse_first
 from rkrl_lab.data.readers import clocks
+from rkrl_lab.data.readers.spellings import refuse_markup
 from rkrl_lab.data.words import MISSING, folded
 
 NO_STEP = "If the rows are complete, put them in time order and leave out step"
@@ -25,6 +26,7 @@ class Timeline:
         self, episodes: pd.Series, steps: pd.Series | None, idle: Array, ends: Array
     ) -> None:
         self.episodes, self.steps, self.idle, self.ends = episodes, steps, idle, ends
+        refuse_markup(episodes)
         spelled = pd.factorize(as_episodes(episodes.name, episodes))[0]
         words = [re.sub(r"\.0?$", "", folded(name)) for name in episodes.unique()]
         are_numbers = all(re.fullmatch(r"0|[1-9]\d{0,17}", word) for word in words)

@@ -53,9 +53,13 @@ class Log:
         self.named |= zip(roles, numbers[len(states) :], strict=True)
 
         wordy = _not_numbers([*self.state, self.named["reward"]])
-        if not wordy.all(axis=1).any():
-            advice = "the row has no reward either. If it is units, a header or a note, remove it"
-            refuse_first(self.state[0].name, self.state[0], wordy.all(axis=0), advice)
+        if wordy.all(axis=0).any() and not wordy.all(axis=1).any():
+            row = int(wordy.all(axis=0).argmax())
+            cells = [c.iloc[row] for c in (*self.state, *self.actions, *self.named.values())]
+            raise ValueError(
+                f"Row {self.state[0].index[row]} has no plain number for its state or its reward: "
+                f"{[str(c) for c in cells if pd.notna(c)]!s:.200}. Is it units, a header or a note?"
+            )
 
         # A row with no action and no reward only records where its episode ended.
         self.unpaid, self.flags = (
