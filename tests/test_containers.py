@@ -7,7 +7,6 @@ import pyarrow as pa
 import pytest
 
 import rkrl_lab as rk
-from rkrl_lab.data.columns import as_named
 
 STATES, AFTER = [[0.5, 1.0], [2.0, -3.5]], [[4.0, 5.0], [6.0, 7.0]]
 LOG = {"y": [1.0, -3.5], "x": [0.5, 2.0], "a": ["up ", "down"], "r": [1, 2]}
@@ -25,6 +24,10 @@ TABLES = [
 ]
 
 
+def query_as(states, names):
+    return rk.Transitions(STATES, [0, 1], [0, 0], AFTER, False, names).read_states(states)
+
+
 def assert_is_the_log(data):
     assert (data.states.tolist(), data.next_states.tolist()) == (STATES, AFTER)
     assert (data.actions.tolist(), data.rewards.tolist()) == (["up", "down"], [1, 2])
@@ -34,7 +37,7 @@ def assert_is_the_log(data):
 def test_any_table_is_read_by_name(table):
     assert_is_the_log(rk.Transitions.from_frame(table(LOG), **NAMES))
     query = table({"Y ": LOG["y"], "X": LOG["x"]})
-    assert as_named("states", query, ["x", "y"]).tolist() == STATES
+    assert query_as(query, ["x", "y"]).tolist() == STATES
     states = table({"x": LOG["x"], "y": LOG["y"]})
     after = table({"next_y": LOG["y2"], "next_x": LOG["x2"]})
     data = rk.Transitions(states, ["up", "down"], [1, 2], after, False)
@@ -45,15 +48,15 @@ def test_any_table_is_read_by_name(table):
 def test_one_row_is_read_by_name():
     frame = pd.DataFrame({"Y": [1.0], "X": [0.5]})
     for row in (frame.iloc[0], frame.iloc[0].to_dict(), next(frame.itertuples())):
-        assert as_named("states", row, ["x", "y"]).tolist() == STATES[:1]
+        assert query_as(row, ["x", "y"]).tolist() == STATES[:1]
 
 
 def test_names_that_differ_by_case_alone_are_not_confused():
-    assert as_named("states", {"V": 1, "v": 2}, ["v", "V"]).tolist() == [[2, 1]]
+    assert query_as({"V": 1, "v": 2}, ["v", "V"]).tolist() == [[2, 1]]
     with pytest.raises(ValueError, match="one column for each"):
-        as_named("states", {"v": 1, "w": 2}, ["v", "V"])
+        query_as({"v": 1, "w": 2}, ["v", "V"])
     with pytest.raises(ValueError, match=r"lacks the columns \['y'\]"):
-        as_named("states", {"X": 1, "z": 2}, ["x", "y"])
+        query_as({"X": 1, "z": 2}, ["x", "y"])
 
 
 @pytest.mark.parametrize(
@@ -95,7 +98,7 @@ def test_a_vector_in_each_cell(pack):
     names = NAMES | {"state": "s", "next_state": "s2"}
     data = rk.Transitions.from_frame(frame, **names)
     assert_is_the_log(data)
-    assert as_named("states", frame.s, data.state_names).tolist() == STATES
+    assert query_as(frame.s, data.state_names).tolist() == STATES
     assert_is_the_log(rk.Transitions(frame.s, ["up", "down"], frame.r, frame.s2, False))
     with pytest.raises(ValueError, match="'s', row 1, has 3 entries"):
         rk.Transitions.from_frame(frame.assign(s=[pack([1, 2]), pack([1, 2, 3])]), **names)

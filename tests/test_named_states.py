@@ -116,3 +116,6 @@ def test_an_environment_may_name_its_states():
     data = rk.collect(Weather(), 200, max_steps=10)
     assert data.state_labels.tolist() == ["sunny", "wet"]
     assert rk.evaluate(lambda s: 1 * (s[:, 0] == "wet"), Weather(), 3, max_steps=10).mean == 10
+    simulator = rk.LogSimulator(data)
+    assert simulator.step("wet", 1, np.random.default_rng(0))[1].tolist() == [1]
+    assert rk.collect(simulator, 20).state_labels.tolist() == ["sunny", "wet"]

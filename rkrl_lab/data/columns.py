@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from math import isfinite
 from typing import Any, TypeGuard
 
 import numpy as np
@@ -146,7 +147,7 @@ def _number_advice(column: pd.Series, numbers: Array, row: int) -> str:
             "not allow, leave the row out. If it marks a disaster, give that a finite cost"
         )
     if not (isinstance(cell := column.iloc[row], str) and np.isnan(numbers[row])):
-        return f"expected a finite number, within ±{MAX_MAGNITUDE:g}"
+        return "expected a finite number" + f" within ±{MAX_MAGNITUDE:g}" * isfinite(numbers[row])
     are_words = np.isnan(numbers).mean() > 0.5
     if are_words and is_name(cell):
         return (

@@ -21,7 +21,7 @@ def as_state_labels(given: ArrayLike | None, *columns: Array) -> Array:
     """The names as given, or else those that occur in these columns, sorted."""
     if given is None:
         cells = pd.concat([as_column("next_states", column) for column in columns]).dropna()
-        return np.unique(np.array(cells.unique(), dtype=str))
+        return np.array(sorted(cell for cell in cells.unique() if isinstance(cell, str)))
     labels = np.array(as_column("state_labels", given), dtype=str)
     if len(np.unique(labels)) < len(labels):
         raise ValueError(f"state_labels must name each state once, not {labels!s:.200}.")

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from rkrl_lab._types import Array
 from rkrl_lab.data.columns import as_states
+from rkrl_lab.data.state_labels import positions
 from rkrl_lab.tasks import checks, walks
 from rkrl_lab.tasks.dynamics import Outcome
 from rkrl_lab.tasks.scenes import Scene
@@ -214,6 +215,8 @@ class Task(ABC):
         >>> rk.PuddleWorld().step([0.2, 0.75], "up", np.random.default_rng(0))[1]
         array([-41.])
         """
+        if self.state_labels is not None:
+            states = positions("states", np.atleast_1d(states), self.state_labels)
         batch = as_states("states", states, len(self.state_names))
         numbers = self.check_actions(actions, len(batch))
         return self.simulate(batch, numbers, checks.noise(self, len(batch), rng))[:3]

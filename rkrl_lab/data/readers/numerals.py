@@ -52,7 +52,8 @@ class Numerals:
         """
         if len(self.marks) == 2:
             rare = min(".,", key=lambda mark: self.proves[mark][self.codes].sum())
-            advice = f"other rows have a decimal {'point' if rare == ',' else 'comma'}"
+            usual = "point" if rare == "," else "comma"
+            advice = f"other rows have a decimal {usual}. Use one mark in a column"
             refuse_first(column.name, column, self.proves[rare][self.codes], advice)
         mark = next(iter(self.marks), mark)
         numbers, other = self.read[mark or "."], self.read[OTHER[mark or "."]]
