@@ -94,16 +94,17 @@ def read_names(columns: list[pd.Series], labels: ArrayLike | None) -> tuple[list
         # In boards, which all have one length, a space is a square and no padding.
         if len({(len(cell), stripped(cell)) for cell in cells}) == len(cells):
             columns = list(map(tidy, columns))
-        words = pd.Series({name: folded(name) for c in columns for name in c.dropna().unique()})
+        names = {cell for column in columns for cell in column.unique() if isinstance(cell, str)}
+        words = pd.Series({name: folded(name) for name in names})
         marks, words = words.index[words.isin(PLACEHOLDERS)], words[~words.isin(PLACEHOLDERS)]
-        if words.index.astype(str).str.len().nunique() == 1:
-            words[:] = words.index.astype(str).str.casefold()
+        if words.index.str.len().nunique() == 1:
+            words[:] = words.index.str.casefold()
         refuse_markup(columns[0])
         advice = "Mend its rows. If it is a state of its own, list all the names in state_labels"
         refuse_first(columns[0].name, columns[0], columns[0].isin(marks), f"no state. {advice}")
         for column in columns:
             twins = column.isin(words.index[words.duplicated(False)])
             refuse_first(column.name, column, twins, f"other rows spell it another way. {advice}")
-        columns, labels = [c.mask(c.isin(marks)) for c in columns], sorted(map(str, words.index))
+        columns, labels = [c.mask(c.isin(marks)) for c in columns], sorted(words.index)
     labels = as_state_labels(labels)
     return [pd.Series(positions(c.name, c, labels), c.index, name=c.name) for c in columns], labels
