@@ -109,7 +109,7 @@ def test_a_table_of_two_columns_is_a_grid_too():
     log = rk.Transitions(places[0], data.actions, data.rewards, places[1], data.terminated)
     chart = rk.Lab(rk.RobustKBRL(metric="discrete").fit(log)).picture.charts["baseline"]
     assert {mark.label: mark.shape for mark in chart.marks if mark.label} == ways
-    assert points(chart.named("end cells")).tolist() == [[2, -1]]
+    assert points(chart.named("end cells"))[0] == pytest.approx([2, -1], abs=0.1)
 
 
 @pytest.mark.parametrize(
@@ -146,9 +146,9 @@ def test_states_that_are_names_are_shown_by_name():
     charts = lab.complete().charts
     assert [*charts["robust"].x.ticks.values()] == names.tolist()
     assert charts["robust"].named("state").y == pytest.approx(lab.agent.value(["room, $C$"]))
-    assert "room, $C$" in charts["arrows"].subtitle
+    assert "room, $C$" in charts["arrows"].title
     assert all(tip.startswith("to state room, $") for tip in charts["bars"].named("worst").tips)
-    assert charts["robust run"].named("ending").text.endswith("room, $O$")
+    assert set(charts["robust run"].y.ticks.values()) <= set(names)
     tell(lab, click=["robust", 4.2, 0])
     assert lab.values["state"] == "room, $E$"
     scope = {"data": log}

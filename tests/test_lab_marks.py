@@ -191,11 +191,12 @@ def test_the_typical_episode_is_the_median_of_those_that_bear_out_the_verdict():
             run.endings = [Ending("", k not in failed) for k in range(20)]
         return Pairs(runs)
 
-    gains = np.r_[0:19, 9.0]
+    gains = np.r_[1:20, 10.0]
     assert pairs(gains, ([], [])).typical() == 9
     assert pairs(gains, ([1, 2, 15], [])).typical() == 2
+    assert pairs(gains * (gains > 12), ([], [])).typical() == 15  # and not one that gains nothing
     assert pairs(-gains, ([], [3, 14, 15])).typical() == 14
-    assert pairs(gains - 9, ([0], [18])).typical() == 9  # in a tie, one failure is no rule
+    assert pairs(gains - 10, ([0], [18])).typical() == 9  # in a tie, one failure is no rule
 
 
 def test_a_small_gain_is_shown_over_data_seeds():

@@ -9,6 +9,7 @@ from rkrl_lab.views.names import state_name
 from rkrl_lab.views.slices import Slice
 
 ROOM = np.array([220, 200])  # about the width and height of a chart, in pixels
+DROP = 0.12  # of a cell: how far its symbol gives way to its number
 LETTER = 5.5  # the width of a digit, in pixels
 
 
@@ -38,26 +39,38 @@ def board_marks(plane: Slice) -> list[Mark]:
         ]
         if tips:
             x, y = plane.project(states[some])
-            size, name = min(16, 0.55 * cell_size(plane)), f"{label} cells"
-            marks.append(Symbols(x, y, shape=shape, size=size, colour=colour, tips=tips, name=name))
+            size, name = min(14, 0.4 * cell_size(plane)), f"{label} cells"
+            marks.append(
+                Symbols(
+                    x,
+                    y - DROP * cell_steps(plane)[1],
+                    shape=shape,
+                    size=size,
+                    colour=colour,
+                    tips=tips,
+                    name=name,
+                )
+            )
     return marks
 
 
-def cell_marks(plane: Slice, values: Array, heights: Array) -> list[Mark]:
-    """The board, with each cell's value and each end's reward written in, if there is room."""
-    marks, known, (ends, rewards) = board_marks(plane), np.isfinite(values), plane.ends
+def number_marks(plane: Slice, values: Array, heights: Array) -> list[Mark]:
+    """Each cell's value and each end's reward, if there is room to write them."""
+    known, (ends, rewards) = np.isfinite(values), plane.ends
     width, height = (ROOM / values.shape[::-1]).tolist()
     if not known.any() or min(width, height - 6) < 3 * LETTER:
-        return marks
+        return []
     size = 10 ** np.floor(np.log10(abs(values[known]).max() or 1))
     for precision in size / 100, size / 10:
         texts = np.array([number(value, precision) for value in values[known]])
         if max(map(len, texts)) * LETTER <= width:
-            x, y = plane.x[known], plane.y[known] + (lift := 0.32 * cell_steps(plane)[1])
-            is_pale = heights[known] > 0.55
-            for some, ink in (is_pale, "black"), (~is_pale, "white"):
-                marks.append(Text(x[some], y[some], [*texts[some]], colour=ink, size=9, name=ink))
-            x, y = plane.project(ends)
-            words = [f"{'end ' * (width > 8 * LETTER)}{number(reward)}" for reward in rewards]
-            return [*marks, Text(x, y + lift, words, size=9, name="end rewards")]
-    return marks
+            break
+    else:
+        return []
+    lift, is_pale = 0.28 * cell_steps(plane)[1], heights[known] > 0.55
+    (end_x, end_y), x, y = plane.project(ends), plane.x[known], plane.y[known] + lift
+    words = [f"{'end: ' * (width > 8 * LETTER)}{number(reward)}" for reward in rewards]
+    return [Text(end_x, end_y + lift, words, size=9, name="end rewards")] + [
+        Text(x[some], y[some], [*texts[some]], colour=ink, size=9, name=ink)
+        for some, ink in ((is_pale, "black"), (~is_pale, "white"))
+    ]

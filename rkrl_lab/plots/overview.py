@@ -63,7 +63,7 @@ def overview(
     is_guess = not (view.attack.in_data or view.plane.is_table)
     warnings = [*[OUTSIDE] * is_guess, *_in_brief(rollouts.doubts)]
     is_long_grid = view.plane.is_grid and len(view.plane.centres[0]) > 8
-    wide = 1.8 if is_long_grid else 1.5 if charts["robust"].camera else 1.35
+    wide = 1.6 if is_long_grid or charts["robust"].camera else 1.35
     picture = Picture(charts, widths=(wide, wide, 1, 1), note=note, warning=" ".join(warnings))
     if rollouts.none_because:
         return replace(picture, rows=[UPPER], aspect=3.4, caption=rollouts.none_because.strip())

@@ -63,7 +63,8 @@ def run_chart(view: ValueView, rollouts: RolloutView, side: int) -> Chart:
     marks, title = list(chart.marks), f"{beta_text(view.beta * side)}: playing…"
     if replay.ending:
         reason, success = replay.ending
-        if view.plane.is_table and replay.ending == default_ending(terminated=True):
+        has_moved = np.diff(replay.states[-2:], axis=0).any()  # or its last state is a stand-in
+        if view.plane.is_table and has_moved and replay.ending == default_ending(terminated=True):
             reason = f"it ended in state {shorten(state_name(view.plane.data, replay.states[-1]))}"
         words, frame = f"Step {replay.steps:,}: {reason}", replay.steps * replay.frames_per_step
         marks.append(Banner(words, frame, colour=ENDING_COLOURS[success], name="ending"))
@@ -97,8 +98,8 @@ def playback(rollouts: RolloutView, key: str) -> Playback:
     first = rollouts.replays[0]
     name = f"Episode {first.episode + 1}"
     if rollouts.is_typical and rollouts.pairs:
-        count = len(rollouts.pairs.decisive())
-        name += f" (β decides {count} of {EPISODES})" if count else " (typical)"
+        count = len(rollouts.pairs.alike())
+        name += f" (like {count} of {EPISODES})" if count < EPISODES else " (typical)"
     unfinished = [replay.frames for replay in rollouts.replays if not replay.ending]
     return Playback(
         f"{key} {first.episode}",
@@ -146,7 +147,7 @@ def episodes_chart(pairs: Pairs, beta: float, playing: int | None, is_estimate: 
         marks,
         Axis("episode", (0.4, len(numbers) + 0.6), {k: str(k) for k in (1, 5, 10, 15, 20)}),
         Axis("return", (low, high)),
-        title=f"{len(numbers)} {'estimated' if is_estimate else 'paired'} episodes",
+        title=f"{len(numbers)} {'simulated runs' if is_estimate else 'paired episodes'}",
     )
 
 
@@ -241,7 +242,7 @@ def verdict_words(rollouts: RolloutView, beta: float) -> str:
             return f"On this data seed, {words} Scoring {len(seeds)} seeds…"
         verdict, gain, margin = paired_verdict(seeds[:, 1], seeds[:, 0])
         overall = f"{name} {COMPARED[verdict]} β = 0 ({with_margin(gain, margin, '+')})"
-        return f"Over {len(seeds)} data seeds, {overall}. On this one, {words}"
+        return f"Over {len(seeds)} data seeds, {overall}. On this seed alone, {words}"
     return " ".join([words, *_counts(rollouts.pairs)])
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from rkrl_lab._types import Array
-from rkrl_lab.drawing.marks import Axis, Chart, Line, Mark, Reading, Trail
+from rkrl_lab.drawing.marks import Chart, Line, Mark, Reading, Trail
 from rkrl_lab.drawing.shapes import stroke_outline
 from rkrl_lab.drawing.ticks import number, shorten, shorten_all
 from rkrl_lab.plots.grids import cell_steps
@@ -53,7 +53,6 @@ def surface_chart(view: ValueView, side: int, camera: Camera, replay: Replay | N
         x, y = np.array([x, y]) - 0.3 * cell_steps(plane)[:, None]
 
     name, camera = beta_text(view.beta * side), None if plane.is_line else camera
-    shares_y = side and not (camera or plane.is_line)
     words = shorten_all(view.actions.names, 30)
     readings = [
         Reading(f"value at {name}", surface.values, colour=colour),
@@ -63,7 +62,6 @@ def surface_chart(view: ValueView, side: int, camera: Camera, replay: Replay | N
     return replace(
         chart,
         marks=[*marks, state_mark(x, y)],
-        y=Axis(limits=chart.y.limits, ticks={}) if shares_y else chart.y,
         title=f"Value at {name}",
         title_colour=colour,
         subtitle=chart.subtitle or (_drop_words(view) if side else ""),

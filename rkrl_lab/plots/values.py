@@ -11,13 +11,13 @@ from rkrl_lab.drawing.marks import Axis, Chart, Image, Line, Mark, Symbols
 from rkrl_lab.drawing.painter import Artists, OptionalAxes, paint
 from rkrl_lab.drawing.shapes import SHAPES
 from rkrl_lab.drawing.ticks import number, padded, shorten_all
-from rkrl_lab.plots.grids import cell_marks, cell_size
+from rkrl_lab.plots.grids import DROP, board_marks, cell_size, cell_steps, number_marks
 from rkrl_lab.views.grids import Grid
 from rkrl_lab.views.names import Actions, describe_actions, state_name
 from rkrl_lab.views.slices import Slice, Surface, is_flat
 
 GLYPHS_ACROSS = 11
-MOST_TABLE_GLYPHS = 50  # across
+MOST_TABLE_GLYPHS = 50  # across, for each state to have its own
 DIFFERS = "#ff9d3c"
 MOST_TICKS = 16  # of a table's axis
 MOST_KEYS = 8  # actions in a legend
@@ -53,12 +53,12 @@ class ValueScale:
 
     def __call__(self, values: ArrayLike) -> Array:
         below = np.maximum(np.subtract(self.top, values), 0)
-        return 0 * below + 0.5 if self.is_flat else 1 - np.log1p(below / self.unit) / self.span
+        return 0 * below if self.is_flat else 1 - np.log1p(below / self.unit) / self.span
 
     def ticks(self) -> dict[float, str]:
         """Round values, by their heights."""
         if self.is_flat:
-            return {0.5: number(self.top)}
+            return {0: number(self.top)}
         values = self.top - self.unit * np.expm1(np.linspace(0.98, 0.02, 6) * self.span)
         ticks = {}
         for value, gap in zip(values, np.gradient(values), strict=True):
@@ -101,7 +101,8 @@ def values_chart(
     scale, cells = scale or ValueScale(surface.heat), _glyph_cells(plane)
     ties = cells & surface.ties
     differs = cells & ~ties & (twin is not None and (surface.actions != twin.actions))
-    marks = _value_marks(plane, surface, scale, colour)
+    numbers = number_marks(plane, surface.heat, scale(surface.heat)) if plane.is_grid else []
+    marks = _value_marks(plane, surface, scale, colour) + numbers
     is_keyed = twin is None and len(actions.names) <= MOST_KEYS
     marks += _policy_marks(plane, surface, actions, cells & ~differs & ~ties, "action", is_keyed)
     marks += _policy_marks(plane, surface, actions, differs, "differs")
@@ -117,7 +118,7 @@ def values_chart(
         slice_axis(plane, 0),
         up if plane.is_line else slice_axis(plane, 1),
         subtitle="faint: the actions tie" if ties.any() else "",
-        colour_bar=None if plane.is_line else scale.ticks(),
+        colour_bar=None if plane.is_line or numbers else scale.ticks(),
     )
 
 
@@ -134,7 +135,7 @@ def _value_marks(plane: Slice, surface: Surface, scale: ValueScale, colour: str)
         ]
     heights, box = scale(surface.heat).astype("f4"), tuple(plane.limits.ravel().tolist())
     if plane.is_table:
-        return [Image(heights, box, name="values"), *cell_marks(plane, surface.heat, heights)]
+        return [Image(heights, box, name="values"), *board_marks(plane)]
     opacity = (64 + 191 * plane.coverage).astype("u1")
     dots = plane.project(plane.representatives[:2000])
     return [
@@ -148,7 +149,8 @@ def _glyph_cells(plane: Slice) -> Array:
     spread, nearest = [], []
     for k, centres in enumerate(plane.centres[::-1]):
         cells = np.arange(len(centres))
-        every = -(-len(cells) // (MOST_TABLE_GLYPHS if plane.is_table else GLYPHS_ACROSS))
+        is_few = plane.is_table and len(cells) <= MOST_TABLE_GLYPHS
+        every = 1 if is_few else -(-len(cells) // GLYPHS_ACROSS)
         spread.append(cells % every == every // 2)
         nearest.append(((cells + 0.5) * plane.coverage.shape[k] / len(cells)).astype(int))
     return np.outer(*spread) & (plane.coverage[np.ix_(*nearest)] > 0.5)
@@ -160,8 +162,9 @@ def _policy_marks(
     """A symbol for the best action in these cells. With `keyed`, they make the legend."""
     x, y = np.meshgrid(*plane.centres)
     y = surface.values if plane.is_line else y
-    differs, marks = kind == "differs", list[Mark]()
-    zoom = np.clip(cell_size(plane) / 14, 0.5, 1.8) if plane.is_grid else 1
+    differs, marks, zoom = kind == "differs", list[Mark](), 1.0
+    if plane.is_grid:
+        y, zoom = y - DROP * cell_steps(plane)[1], np.clip(cell_size(plane) / 18, 0.7, 1.8)
     for k, name in enumerate(shorten_all(actions.names, 18)):
         here, shape = cells & (surface.actions == k), DARTS.get(glyph := actions.glyphs[k], glyph)
         is_dark = shape in "✚■" and not differs  # at this size, shape alone tells too little
@@ -176,7 +179,7 @@ def _policy_marks(
                     colour=DIFFERS if differs else "black" if is_dark else "white",
                     edge="white" if is_dark else "#22262b",
                     alpha=0.3 if kind == "ties" else 1,
-                    label=name if keyed else "",
+                    label=name if keyed and name != glyph else "",
                     name=f"{kind} {k}",
                 )
             )

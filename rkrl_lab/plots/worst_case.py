@@ -48,12 +48,14 @@ def arrows_chart(
             Arrows(*ends_of_some, width=width, colour=colour, label=word, name=word, **links)
         )
     count = len(case.samples)
-    action = shorten(action, 24) if action[:1].isalpha() else action and f"action {action}"
+    action = shorten(action, 24) if any(map(str.isalpha, action)) else action and f"action {action}"
     title = f"Samples: {action}" if action else "Samples"
     some = f"the {len(shown)} likeliest of {count:,}" if len(shown) < count else ""
     if plane.is_table and not some:
         rewards = dict.fromkeys(map(number, np.sort(plane.data.rewards[case.samples])[[0, -1]]))
-        some = f"from {shorten(state_name(plane.data, state), 16)}, reward {' to '.join(rewards)}"
+        some = f"reward {' to '.join(rewards)}"
+    if plane.data.state_labels is not None:
+        title += f" in {shorten(state_name(plane.data, state), 24)}"
     marks.append(Symbols(*centre, size=6, colour="ink") if plane.is_grid else state_mark(*centre))
     return Chart(marks, x, y, title=title, subtitle=some, view="worst case")
 

@@ -36,17 +36,20 @@ class Pairs(NamedTuple):
     def verdict(self) -> Verdict:
         return paired_verdict(self.runs[1].returns, self.runs[0].returns)
 
-    def decisive(self) -> list[int]:
-        """The episodes in which the verdict's winner succeeds, and its loser does not."""
-        wanted = {"better": [False, True], "worse": [True, False]}.get(self.verdict.verdict)
-        return [k for k in range(EPISODES) if [r.endings[k].success for r in self.runs] == wanted]
+    def alike(self) -> list[int]:
+        """The episodes that bear out the verdict and end alike, by success if they can."""
+        first, second = self.runs
+        sign = {"better": 1, "tie": 0, "worse": -1}[self.verdict.verdict]
+        successes = np.array([[bool(end.success) for end in run.endings] for run in self.runs], int)
+        gains = successes[1] - successes[0], second.returns - first.returns
+        among = next((g * sign > 0 for g in gains if any(g * sign > 0)), np.ones(EPISODES, bool))
+        endings = {k: (first.endings[k], second.endings[k]) for k in np.flatnonzero(among).tolist()}
+        commonest = Counter(endings.values()).most_common(1)[0][0]
+        return [k for k in endings if endings[k] == commonest]
 
     def typical(self) -> int:
-        """Among the decisive episodes, or else all: the commonest ending, at the median returns."""
-        among = self.decisive() or range(EPISODES)
-        endings = {k: tuple(run.endings[k] for run in self.runs) for k in among}
-        commonest = Counter(endings.values()).most_common(1)[0][0]
-        among = [k for k in among if endings[k] == commonest]
+        """Of those, the one whose two returns, and their difference, lie nearest to the medians."""
+        among = self.alike()
         first, second = (run.returns[among] for run in self.runs)
         gaps = [abs(values - np.median(values)) for values in (first, second, second - first)]
         return among[np.argmin(sum(gap / (gap.mean() or 1) for gap in gaps))]
