@@ -73,15 +73,7 @@ def changes_chart(history: Array, done: int, gamma: float) -> Chart:
 
 
 def plot_cliff(cliff: Cliff, v: Array, beta: float, ax: OptionalAxes = None) -> Artists:
-    """The values, the robust greedy actions, and the route from the start if no step slips.
-
-    Parameters
-    ----------
-    cliff : Cliff
-        From `theory.cliff_example`.
-    v : array of shape (45,)
-    beta : float in [0, 2]
-    ax : matplotlib Axes, optional
+    """Values `v` (45,) on `theory.cliff_example()`, the robust greedy actions, and their route.
 
     Examples
     --------
@@ -92,13 +84,7 @@ def plot_cliff(cliff: Cliff, v: Array, beta: float, ax: OptionalAxes = None) -> 
 
 
 def plot_cliff_returns(betas: Sequence[float], ax: OptionalAxes = None) -> Artists:
-    """Policies planned on firm ground, against how often steps really slip.
-
-    Parameters
-    ----------
-    betas : sequence of float
-        One curve is drawn for each.
-    ax : matplotlib Axes, optional
+    """A policy planned on firm ground for each of `betas`, against how often steps really slip.
 
     Examples
     --------

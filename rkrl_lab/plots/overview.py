@@ -10,8 +10,10 @@ from numpy.typing import ArrayLike
 from rkrl_lab.agent.estimator import RobustKBRL
 from rkrl_lab.drawing.marks import Axis, Chart, Picture, Text
 from rkrl_lab.drawing.painter import paint_picture
-from rkrl_lab.plots import rollouts as lower
+from rkrl_lab.plots.replays import playback, run_chart
+from rkrl_lab.plots.rollouts import curves_chart, episodes_chart, seeds_chart
 from rkrl_lab.plots.surfaces import Camera, surface_chart
+from rkrl_lab.plots.verdicts import verdict_words
 from rkrl_lab.plots.worst_case import arrows_chart, bars_chart
 from rkrl_lab.rollouts.spaces import System
 from rkrl_lab.tasks import Task
@@ -61,7 +63,8 @@ def overview(
     charts = {"baseline": surface_chart(view, 0, camera, replays[0])}
     charts |= robust_charts(view, camera, replays[1])
     is_guess = not (view.attack.in_data or view.plane.is_table)
-    warnings = [*[OUTSIDE] * is_guess, *_in_brief(rollouts.doubts)]
+    first_sentences = [doubt.partition(". ")[0].removesuffix(".") for doubt in rollouts.doubts]
+    warnings = [OUTSIDE] * is_guess + [f"{sentence}." for sentence in first_sentences]
     is_long_grid = view.plane.is_grid and len(view.plane.centres[0]) > 8
     wide = 1.6 if is_long_grid or charts["robust"].camera else 1.35
     picture = Picture(charts, widths=(wide, wide, 1, 1), note=note, warning=" ".join(warnings))
@@ -69,29 +72,24 @@ def overview(
         return replace(picture, rows=[UPPER], aspect=3.4, caption=rollouts.none_because.strip())
 
     pairs, first, is_estimate = rollouts.pairs, replays[0], rollouts.is_estimate
-    charts["curve"] = lower.curves_chart(rollouts.curves, view.beta, is_estimate)
+    charts["curve"] = curves_chart(rollouts.curves, view.beta, is_estimate)
     if len(rollouts.seeds):
-        charts["episodes"] = lower.seeds_chart(rollouts.seeds, view.beta)
+        charts["episodes"] = seeds_chart(rollouts.seeds, view.beta)
     elif pairs:
         playing = first.episode if first else None
-        charts["episodes"] = lower.episodes_chart(pairs, view.beta, playing, is_estimate)
+        charts["episodes"] = episodes_chart(pairs, view.beta, playing, is_estimate)
     if first:
-        charts |= {LOWER[side]: lower.run_chart(view, rollouts, side) for side in (0, 1)}
+        charts |= {LOWER[side]: run_chart(view, rollouts, side) for side in (0, 1)}
         note = f"{note} {first.scene.caption if first.scene else ''}".strip()
     return replace(
         picture,
         rows=[UPPER, LOWER],
         heights=(1.25, 1),
         aspect=2.05,
-        caption=lower.verdict_words(rollouts, view.beta),
+        caption=verdict_words(rollouts, view.beta),
         note=f"{note} {HELD_OUT * rollouts.is_held_out}".strip(),
-        playback=lower.playback(rollouts, key) if first else None,
+        playback=playback(rollouts, key) if first else None,
     )
-
-
-def _in_brief(doubts: Sequence[str]) -> list[str]:
-    """The first sentence of each."""
-    return [doubt.partition(". ")[0].removesuffix(".") + "." for doubt in doubts]
 
 
 def plot_overview(
@@ -134,10 +132,6 @@ def plot_overview(
     note : str
         Words to put under the figure.
 
-    Returns
-    -------
-    matplotlib Figure
-
     Examples
     --------
     >>> agent = rk.RobustKBRL().fit(rk.collect(rk.PuddleWorld(), 4000))
@@ -154,9 +148,8 @@ def plot_overview(
     if data_seeds and not (task and tested and data_seeds > 1):
         raise ValueError("data_seeds must be 2 or more, and needs both task and system.")
     fits, labels = Fits(agent, problem), data.action_labels.tolist()
-    among: list[object] = (
-        labels if action in labels else [*describe_actions(data, problem.task).names]
-    )
+    names = describe_actions(data, problem.task).names
+    among: list[object] = labels if action in labels else [*names]
     if action not in among:
         raise ValueError(f"action must be one of {labels} or of {among}, not {action!r}.")
     if episode is not None and episode not in range(1, EPISODES + 1):

@@ -32,13 +32,7 @@ def scene_chart(scene: Scene, widest: float = np.inf) -> Chart:
 
 
 def plot_scene(scene: Scene, ax: OptionalAxes = None) -> Artists:
-    """The last frame of a scene, with the trail that led to it.
-
-    Parameters
-    ----------
-    scene : Scene
-        From `task.scene(states)`.
-    ax : matplotlib Axes, optional
+    """The last frame of `task.scene(states)`, with the trail that led to it.
 
     Examples
     --------

@@ -90,12 +90,7 @@ def worst_value_chart(p: ArrayLike, z: ArrayLike, up_to: float = 2) -> Chart:
 
 
 def plot_worst_value(p: ArrayLike, z: ArrayLike, ax: OptionalAxes = None) -> Artists:
-    """The worst value against β, with a dot where an outcome runs out of mass.
-
-    Parameters
-    ----------
-    p, z : arrays of shape (outcomes,)
-    ax : matplotlib Axes, optional
+    """The worst value of outcomes `z` with chances `p`, against β. At a dot, one runs out.
 
     Examples
     --------

@@ -26,7 +26,7 @@ def beta_text(beta: float) -> str:
     return f"β = {beta:.6g}"
 
 
-def surface_chart(view: ValueView, side: int, camera: Camera, replay: Replay | None) -> Chart:
+def surface_chart(view: ValueView, side: int, camera: Camera, run: Replay | None = None) -> Chart:
     """Side 0 is β = 0, and depends on no other β. Side 1 shows what β changes.
 
     Each has its own scale, since β may lower all values by far more than they differ.
@@ -39,10 +39,10 @@ def surface_chart(view: ValueView, side: int, camera: Camera, replay: Replay | N
         marks.append(Line(*outline.T, width=1, colour="white", alpha=0.75))
     if side and not plane.is_line:
         marks += _paths(view)
-    if replay:
-        x, y = plane.project(replay.states)
-        y, tail = replay.values if plane.is_line else y, TAIL * replay.frames_per_step
-        joined = not plane.is_table and unbroken(plane, replay.states, view.angles)
+    if run:
+        x, y = plane.project(run.states)
+        y, tail = run.values if plane.is_line else y, TAIL * run.frames_per_step
+        joined = not plane.is_table and unbroken(plane, run.states, view.angles)
         marks.append(
             Trail(x, y, colour=colour, edge="white", length=tail, joined=joined, name="playing")
         )

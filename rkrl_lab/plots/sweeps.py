@@ -82,19 +82,7 @@ def plot_returns(
 def plot_return_map(
     table: pd.DataFrame, x: str = "beta", y: str = "model_bandwidth_scale", ax: OptionalAxes = None
 ) -> Artists:
-    """Mean return over data seeds for each pair of two settings.
-
-    Parameters
-    ----------
-    table : DataFrame
-        From `sweep`.
-    x, y : str
-        The two settings.
-    ax : matplotlib Axes, optional
-
-    Returns
-    -------
-    list of matplotlib artists, the image first
+    """A sweep's mean return over data seeds, for each pair of the settings `x` and `y`.
 
     Examples
     --------

@@ -108,13 +108,7 @@ def chain_chart(result: BoundCheck) -> Chart:
 
 
 def plot_chain(result: BoundCheck, ax: OptionalAxes = None) -> Artists:
-    """For each state, what the robust model promises, what its policy earns, and the optimum.
-
-    Parameters
-    ----------
-    result : BoundCheck
-        From `theory.check_bound`.
-    ax : matplotlib Axes, optional
+    """For each state of `theory.check_bound`'s result: the promise, the earnings, the optimum.
 
     Examples
     --------

@@ -67,14 +67,7 @@ def _furniture(point: Array, ink: str, rim: str) -> list[Mark]:
 
 
 def plot_wall_section(room: Room, y: float, ax: OptionalAxes = None) -> Artists:
-    """Both values along one horizontal line.
-
-    Parameters
-    ----------
-    room : Room
-        From `theory.wall_example`.
-    y : float
-    ax : matplotlib Axes, optional
+    """The true and averaged values in `theory.wall_example()`, along the line at height `y`.
 
     Examples
     --------

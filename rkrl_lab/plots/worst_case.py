@@ -118,16 +118,7 @@ def plot_worst_case_arrows(
 ) -> Artists:
     """An arrow for each sample of a worst case, coloured by whether it gains or loses mass.
 
-    Parameters
-    ----------
-    case : WorstCase
-        From `agent.worst_case(state, action)`.
-    data : Transitions
-        The agent's data.
-    plane : Slice
-        It picks the two columns.
-    state : array (d,)
-    ax : matplotlib Axes, optional
+    `case` is `agent.worst_case(state, action)`, `data` is the agent's, and `plane` picks the axes.
 
     Examples
     --------
@@ -141,13 +132,7 @@ def plot_worst_case_arrows(
 
 
 def plot_worst_case_bars(case: WorstCase, ax: OptionalAxes = None) -> Artists:
-    """The nominal and worst-case probability of each sample, in the order of the targets z.
-
-    Parameters
-    ----------
-    case : WorstCase
-        From `agent.worst_case(state, action)`.
-    ax : matplotlib Axes, optional
+    """Each sample's two probabilities in `agent.worst_case(state, action)`, by rising target z.
 
     Examples
     --------

@@ -33,15 +33,9 @@ def fingerprint(source: object) -> str:
 
 
 def require(source: object, expected: str, what: str) -> None:
-    """Stop, unless `source` is what a panel showed. The panel's Code button writes these calls.
+    """Stop, unless `source` has the fingerprint that a panel took. Its Code button writes this.
 
-    Parameters
-    ----------
-    source : Transitions, a fitted agent, a task or an environment
-    expected : str
-        The fingerprint that the panel took.
-    what : str
-        What is needed, in words, for the error.
+    `source` is a log, a fitted agent, a task or an environment, and `what` names it in the error.
 
     Examples
     --------
