@@ -1,40 +1,49 @@
-"""The agent: from data to a policy, in five stages."""
+"""The agent as users meet it. The method itself is `rkrl_lab.solver.method.fit`."""
 
 import copy
+import inspect
 import warnings
 from collections.abc import Callable
+from dataclasses import dataclass, replace
 from os import PathLike
-from typing import Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import NotFittedError
 
 from rkrl_lab._types import Array
-from rkrl_lab.agent import stages, storage
-from rkrl_lab.agent.fitted import Fit, Kept
+from rkrl_lab.agent import choices, storage
 from rkrl_lab.agent.model import Model, make_model
-from rkrl_lab.agent.parameters import Parameters
-from rkrl_lab.agent.queries import FixedStates, WorstCase
+from rkrl_lab.agent.queries import FixedStates, WorstCase, as_mask, unless_unknown
 from rkrl_lab.agent.report import Report, grave_doubts, make_report
-from rkrl_lab.agent.settings import SETTINGS, Settings, check_settings
-from rkrl_lab.data.columns import as_named, as_numbers
+from rkrl_lab.agent.settings import SETTINGS, check_settings
+from rkrl_lab.data.columns import as_numbers
 from rkrl_lab.data.samples import Samples
 from rkrl_lab.data.transitions import Transitions
 from rkrl_lab.solver.metric import Metric
+from rkrl_lab.solver.newton import Solution
+from rkrl_lab.solver.policy import Policy
+from rkrl_lab.solver.tables import TablePolicy
 
 QUERY_BATCH = 2_000_000  # neighbours that are held at once
+ACTING = ("predict", "q_values", "value")
 
 
-class RobustKBRL(Parameters):
+@dataclass(repr=False, eq=False)
+class RobustKBRL(BaseEstimator):
     """Robust kernel-based reinforcement learning (Lim and Autef, ICML 2019).
 
-    A log whose states recur and lead to each other is taken for a table, and solved exactly.
-    To smooth it all the same, give it fewer `representatives` or a bandwidth.
+    A setting that is None follows the data, and `report` says what was chosen and why. A number
+    is used as given. A log of discrete states may be taken for a table, and solved exactly. To
+    smooth it all the same, give it fewer `representatives` or a bandwidth.
 
     Parameters
     ----------
-    beta : float in [0, 2]
-        The radius of the L1 ball round each sampled model. 0 is not robust.
+    beta : float in [0, 2] or None
+        The radius of the L1 ball round each sampled model. 0 is not robust. None is what one more
+        sample could do: 2 / (n + 1), for the n samples behind a typical state and action.
     gamma : float in [0, 1)
         The discount.
     representatives : int, array (m, d) or None
@@ -44,16 +53,19 @@ class RobustKBRL(Parameters):
         σ of Φ and of Ψ, in the metric's units. None follows the spacing of the data.
     value_bandwidth_scale, model_bandwidth_scale : float
         Factors on those σ.
-    value_neighbors, model_neighbors : int
-        K of Φ and of Ψ.
+    value_neighbors : int
+        K of Φ.
+    model_neighbors : int or None
+        K of Ψ. None is 20, or more where the log is noisy, by the leave-one-out error.
     metric : {"standardized", "euclidean", "riccati", "discrete"} or array (d, k)
         What counts as near. A matrix W gives ‖(s - t) W‖. With "discrete", states are names.
     tol : float
         The largest error allowed in any weight. It is relative where values are huge.
     random_state : int
         The seed of k-means.
-    caution : float
+    caution : float or None
         How fast the ball grows for an action with few samples near a state. 0 is the paper's rule.
+        None is 1 in deterministic physics, and falls to 0 as noise takes over.
 
     Notes
     -----
@@ -68,37 +80,21 @@ class RobustKBRL(Parameters):
     (2, 4)
     """
 
-    solve: Callable[[Model], ArrayLike] | None = None
+    beta: float | None = None
+    gamma: float = 0.99
+    representatives: int | ArrayLike | None = None
+    value_bandwidth: float | None = None
+    model_bandwidth: float | None = None
+    value_bandwidth_scale: float = 1.0
+    model_bandwidth_scale: float = 1.0
+    value_neighbors: int = 8
+    model_neighbors: int | None = None
+    metric: str | ArrayLike = "standardized"
+    tol: float = 1e-6
+    random_state: int = 0
+    caution: float | None = None
 
-    def __init__(
-        self,
-        beta: float = 0.1,
-        gamma: float = 0.99,
-        representatives: int | ArrayLike | None = None,
-        value_bandwidth: float | None = None,
-        model_bandwidth: float | None = None,
-        value_bandwidth_scale: float = 1.0,
-        model_bandwidth_scale: float = 1.0,
-        value_neighbors: int = 8,
-        model_neighbors: int = 20,
-        metric: str | ArrayLike = "standardized",
-        tol: float = 1e-6,
-        random_state: int = 0,
-        caution: float = 1.0,
-    ) -> None:
-        self.beta = beta
-        self.gamma = gamma
-        self.representatives = representatives
-        self.value_bandwidth = value_bandwidth
-        self.model_bandwidth = model_bandwidth
-        self.value_bandwidth_scale = value_bandwidth_scale
-        self.model_bandwidth_scale = model_bandwidth_scale
-        self.value_neighbors = value_neighbors
-        self.model_neighbors = model_neighbors
-        self.metric = metric
-        self.tol = tol
-        self.random_state = random_state
-        self.caution = caution
+    solve: ClassVar[Any] = None
 
     def fit(self, data: Transitions) -> Self:
         """Solve for w*, and return this agent. A failure leaves an earlier fit as it was.
@@ -118,42 +114,29 @@ class RobustKBRL(Parameters):
                 f"data must be Transitions, not {type(data).__name__}. "
                 "For a table, use Transitions.from_frame."
             )
-        samples = Samples(data)
-        fit = self._run_stages(samples, self._settings(samples), Kept())
-        for doubt in grave_doubts(fit):
+        fit = self._fit_to(Samples(data))
+        for doubt in grave_doubts(fit.policy):
             warnings.warn(doubt, stacklevel=2)
         return self._adopt(fit)
 
-    def _run_stages(self, samples: Samples, given: Settings, kept: Kept) -> Fit:
-        space = kept.space or stages.place_samples(
-            samples, metric=given.metric, as_table=given.as_table
-        )
-        representatives = kept.representatives or stages.choose_representatives(
-            space, given=given.representatives, seed=given.random_state
-        )
-        near = kept.neighbourhoods or stages.find_neighbourhoods(
-            space, representatives, k_phi=given.value_neighbors, k_psi=given.model_neighbors
-        )
-        kernels = kept.kernels or stages.weigh_neighbours(
-            space,
-            near,
-            sigma_phi=(given.value_bandwidth or near.value_spacing) * given.value_bandwidth_scale,
-            sigma_psi=(given.model_bandwidth or near.model_spacing) * given.model_bandwidth_scale,
-            caution=given.caution,
-        )
-        if self.solve:
-            own = as_numbers(
-                "solve's result", self.solve(make_model(space, representatives, near, kernels))
-            )
-            solution = stages.Solution(own, error=np.nan)
-        else:
-            solution = kept.solution or stages.solve(
-                near, kernels, beta=given.beta, gamma=given.gamma, tol=given.tol
-            )
-        return Fit(given, space, representatives, near, kernels, solution)
+    def _fit_to(self, samples: Samples, earlier: choices.Fit | None = None) -> choices.Fit:
+        given = check_settings({name: getattr(self, name) for name in SETTINGS}, samples)
+        fit = choices.fit(samples, given, earlier)
+        return self._with_own_solve(fit) if self.solve else fit
+
+    def _with_own_solve(self, fit: choices.Fit) -> choices.Fit:
+        used = {name: getattr(fit.policy.settings, name) for name in choices.PILOT}
+        twin = copy.copy(self)  # whose `beta` is a number, as a subclass's `solve` expects
+        vars(twin).update(used, _fitted=fit)
+        weights = as_numbers("solve's result", twin.solve(twin.model_))
+        vars(self).update({k: v for k, v in vars(twin).items() if k not in (*used, "_fitted")})
+        return fit._replace(policy=replace(fit.policy, solution=Solution(weights, np.nan)))
 
     def refit(self, **changes: object) -> Self:
-        """A new agent on the same data. It shares every stage that `changes` leave alone.
+        """A new agent on the same data. It shares every step that `changes` leave alone.
+
+        What this agent chose from the data is held, so that a change changes one thing. Pass None
+        to have it chosen again.
 
         Examples
         --------
@@ -162,64 +145,88 @@ class RobustKBRL(Parameters):
         >>> [a.weights_.round(3).item() for a in (agent, agent.refit(beta=0.5))]
         [4.0, 2.0]
         """
-        agent, samples = copy.copy(self).set_params(**changes), self._fit.samples
-        settings = agent._settings(samples)
-        return agent._adopt(agent._run_stages(samples, settings, self._fit.kept_by(settings)))
+        agent, samples = copy.copy(self).set_params(**changes), self._policy.space.samples
+        given = check_settings({name: getattr(agent, name) for name in SETTINGS}, samples)
+        held = choices.held(self._fit, given)
+        vars(agent).update({name: held[name] for name in held.keys() - changes.keys()})
+        return agent._adopt(agent._fit_to(samples, self._fit))
 
-    def _adopt(self, fit: Fit) -> Self:
+    def _adopt(self, fit: choices.Fit) -> Self:
         self._fitted = fit
         for name in ("search_", "score_"):  # what `autofit` found was about another fit
             vars(self).pop(name, None)
         return self
 
-    def _settings(self, samples: Samples) -> Settings:
-        return check_settings({name: getattr(self, name) for name in SETTINGS}, samples)
+    @classmethod
+    def _get_param_names(cls) -> list[str]:
+        """A subclass that takes **keywords passes them on, so its parents' count too."""
+        names = super()._get_param_names()
+        if inspect.getfullargspec(cls.__init__).varkw:
+            names += cls.__mro__[1]._get_param_names()  # type: ignore[attr-defined]
+        return sorted(set(names))
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_fitted")
 
     @property
-    def _fit(self) -> Fit:
+    def _fit(self) -> choices.Fit:
         if not self.__sklearn_is_fitted__():
-            from sklearn.exceptions import NotFittedError
-
             raise NotFittedError("This agent is not fitted yet: call fit(data) first.")
         return self._fitted
 
     @property
+    def _policy(self) -> Policy:
+        return self._fit.policy
+
+    @property
+    def beta_(self) -> float:
+        """β as used."""
+        return float(self._policy.settings.beta)
+
+    @property
+    def model_neighbors_(self) -> int:
+        """K of Ψ as used. It has no effect on a table."""
+        return int(self._policy.settings.model_neighbors)
+
+    @property
+    def caution_(self) -> float:
+        """The caution as used."""
+        return float(self._policy.settings.caution)
+
+    @property
     def data_(self) -> Transitions:
         """The data of the fit."""
-        return self._fit.samples.data
+        return self._policy.space.samples.data
 
     @property
     def is_table_(self) -> bool:
         """Whether the log was taken for a table, and solved exactly."""
-        return self._fit.is_table
+        return isinstance(self._policy, TablePolicy)
 
     @property
     def metric_(self) -> Metric:
         """The fitted metric: a state s lies at ``(s - centre) @ matrix``."""
-        return self._fit.space.metric
+        return self._policy.space.metric
 
     @property
     def weights_(self) -> Array:
         """w*, one value a representative: (m,)."""
-        return self._fit.solution.weights
+        return self._policy.solution.weights
 
     @property
     def representatives_(self) -> Array:
         """The representative states, in the data's own units: (m, d)."""
-        return self._fit.representatives.states
+        return self._policy.representatives.states
 
     @property
     def value_bandwidth_(self) -> float:
         """σ of Φ as used, in the metric's units. It is 0 for a table."""
-        return 0.0 if self.is_table_ else self._fit.kernels.sigma_phi
+        return 0.0 if self.is_table_ else self._policy.bandwidths.phi
 
     @property
     def model_bandwidth_(self) -> float:
         """σ of Ψ as used, in the metric's units. It is 0 for a table."""
-        return 0.0 if self.is_table_ else self._fit.kernels.sigma_psi
+        return 0.0 if self.is_table_ else self._policy.bandwidths.psi
 
     @property
     def model_(self) -> Model:
@@ -233,7 +240,7 @@ class RobustKBRL(Parameters):
         >>> np.allclose((model.psi * z[model.psi_index]).sum(2).max(1), w)
         True
         """
-        return self._fit.model
+        return make_model(self._policy)
 
     def embed(self, states: ArrayLike) -> Array:
         """States (n, d) as points (n, k) in the metric's space, where distance is Euclidean.
@@ -244,7 +251,7 @@ class RobustKBRL(Parameters):
         >>> rk.RobustKBRL(metric=[[1, 0], [0, 4]]).fit(data).embed([0.5, 0.5]).tolist()
         [[0.5, 2.0]]
         """
-        return self.metric_.embed(as_named("states", states, self.data_.state_names))
+        return self.metric_.embed(self.data_.read_states(states))
 
     def value(self, states: ArrayLike) -> Array:
         """v(s) = Φ(s)·w*, from states (n, d) to values (n,).
@@ -255,12 +262,14 @@ class RobustKBRL(Parameters):
         >>> rk.RobustKBRL(gamma=0.9).fit(data).value([0]).round(3).tolist()
         [10.0]
         """
-        return self._in_batches(FixedStates.value, states)
+        policy, points = self._policy, self.embed(states)
+        return unless_unknown(policy, points, policy.value(policy.near_representatives(points)))
 
-    def q_values(self, states: ArrayLike) -> Array:
+    def q_values(self, states: ArrayLike, allowed: ArrayLike | None = None) -> Array:
         """Q(s, a) = Ψ_a(s)·z(w*), less what `caution` takes, from states (n, d) to (n, actions).
 
-        The columns follow `data_.action_labels`. An action that is not offered has -inf.
+        The columns follow `data_.action_labels`. An action that is not offered, or not
+        `allowed` (see `predict`), has -inf. A table gives the worst case within the ball.
 
         Examples
         --------
@@ -268,28 +277,39 @@ class RobustKBRL(Parameters):
         >>> rk.RobustKBRL(gamma=0.9).fit(data).q_values([0]).round(3).tolist()
         [[5.0, 10.0]]
         """
-        return self._in_batches(FixedStates.q_values, states)
+        policy, points = self._policy, self.embed(states)
+        return unless_unknown(policy, points, self._in_batches(policy.q_values, points, allowed))
 
-    def predict(self, states: ArrayLike) -> Array:
+    def predict(self, states: ArrayLike, allowed: ArrayLike | None = None) -> Array:
         """The best actions (n,) in states (n, d), as the data label them.
 
         Ties go to the action that was logged nearest, and then to the first.
+
+        Parameters
+        ----------
+        states : array (n, d), table or names
+        allowed : booleans of shape (n, actions) or (actions,), optional
+            The actions that may be chosen, in the order of `data_.action_labels`.
 
         Examples
         --------
         >>> data = rk.Transitions([0, 0], ["go", "stay"], [5, 1], [0, 0], [True, False])
         >>> rk.RobustKBRL(gamma=0.9).fit(data).predict([0]).tolist()
         ['stay']
+        >>> rk.RobustKBRL(gamma=0.9).fit(data).predict([0], allowed=[True, False]).tolist()
+        ['go']
         """
-        return self.data_.action_labels[self._in_batches(FixedStates.actions, states)]
+        actions = self._in_batches(self._policy.actions, self.embed(states), allowed)
+        return self.data_.action_labels[actions]
 
-    def _in_batches(self, ask: Callable[[FixedStates, Self], Array], states: ArrayLike) -> Array:
-        states = as_named("states", states, self.data_.state_names)
-        size = 1 + QUERY_BATCH // self._fit.neighbourhoods.psi.sites[0].size
-        if len(states) <= size:
-            return ask(FixedStates(self, states), self)
-        starts = range(0, len(states), size)
-        return np.concatenate([ask(FixedStates(self, states[i : i + size]), self) for i in starts])
+    def _in_batches(
+        self, ask: Callable[..., Array], points: Array, allowed: ArrayLike | None
+    ) -> Array:
+        policy, shape = self._policy, (len(points), len(self.data_.action_labels))
+        mask = np.ones(shape, bool) if allowed is None else as_mask(allowed, shape)
+        size = 1 + QUERY_BATCH // policy.neighbourhoods.psi.sites[0].size
+        parts = [slice(start, start + size) for start in range(0, max(1, len(points)), size)]
+        return np.concatenate([ask(policy.near_samples(points[i]), mask[i]) for i in parts])
 
     def worst_case(self, state: ArrayLike, action: object) -> WorstCase:
         """What the adversary does to the samples that stand for one state (d,) and action.
@@ -332,7 +352,22 @@ class RobustKBRL(Parameters):
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the fit, with its data, to one .npz file at exactly this path. See `load`."""
+        own = [n for n in ACTING if getattr(type(self), n) is not getattr(RobustKBRL, n)]
         storage.save(self._fit, path)
+        if own:
+            warnings.warn(
+                f"A file holds no code, so rk.load will not give {type(self).__name__}'s own "
+                f"{' and '.join(own)}. Open it with {type(self).__name__}.load(path).",
+                stacklevel=2,
+            )
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> Self:
+        """As `rk.load`, but as an agent of this class, with the methods that it defines."""
+        fit = storage.read(path)
+        agent = cls()
+        vars(agent).update(copy.deepcopy(fit.given))
+        return agent._adopt(fit)
 
 
 def load(path: str | PathLike[str]) -> RobustKBRL:
@@ -347,6 +382,4 @@ def load(path: str | PathLike[str]) -> RobustKBRL:
     ...     rk.load(pathlib.Path(folder, "agent.npz"))
     RobustKBRL(beta=0.3)
     """
-    samples, settings, kept = storage.read(path)
-    agent = RobustKBRL(**{name: copy.copy(getattr(settings, name)) for name in SETTINGS})
-    return agent._adopt(agent._run_stages(samples, settings, kept))
+    return RobustKBRL.load(path)

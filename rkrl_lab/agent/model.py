@@ -6,9 +6,8 @@ import numpy as np
 
 from rkrl_lab import _checks
 from rkrl_lab._types import Array
-from rkrl_lab.agent.space import Space, Table
-from rkrl_lab.agent.stages import Kernels, Neighbourhoods, Representatives
-from rkrl_lab.solver.averager import find_neighbours, gaussian_weights
+from rkrl_lab.solver.averager import gaussian_weights
+from rkrl_lab.solver.policy import Policy
 
 
 class Model(NamedTuple):
@@ -39,33 +38,31 @@ class Model(NamedTuple):
     offered: Array
 
 
-def make_model(
-    space: Space, representatives: Representatives, near: Neighbourhoods, kernels: Kernels
-) -> Model:
-    samples, data, sparse = space.samples, space.samples.data, kernels.model
-    rows = samples.rows[near.packed]
-    points = space.metric.embed(samples.next_states(slice(None)))
-    phi_index, distance = find_neighbours(representatives.tree, points, sparse.phi.shape[1])
-    phi, continues = gaussian_weights(distance, kernels.sigma_phi), 1.0 - data.terminated
-    if isinstance(space, Table):  # with its rule for next states that the log never left
-        phi_index[rows], continues[rows] = sparse.phi_index, sparse.continues
+def make_model(policy: Policy) -> Model:
+    samples, data, sparse = policy.space.samples, policy.space.samples.data, policy.model
+    rows = samples.rows[policy.neighbourhoods.packed]
+    points = policy.space.metric.embed(samples.next_states(slice(None)))
+    phi_index, distance = policy.near_representatives(points)
+    phi, continues = gaussian_weights(distance, policy.bandwidths.phi), 1.0 - data.terminated
+    # A table has its own rules for next states that the log never left.
+    phi_index[rows], continues[rows] = sparse.phi_index, sparse.continues
 
-    starts = sparse.psi_starts.astype(int)
+    starts = sparse.psi.starts.astype(int)
     lengths = np.diff(starts)[:, None]
     _checks.check_limit(
         "entries in model_.psi", lengths.size * lengths.max(), _checks.MAX_TABLE_ENTRIES
     )
     places = np.arange(lengths.max())
     # An action that is not offered still gets a distribution, so that no formula fails on it.
-    entries = np.minimum(starts[:-1, None] + places * (places < lengths), len(sparse.psi) - 1)
-    psi = np.where(lengths > 0, sparse.psi[entries] * (places < lengths), places == 0)
+    entries = np.minimum(starts[:-1, None] + places * (places < lengths), len(sparse.psi.p) - 1)
+    psi = np.where(lengths > 0, sparse.psi.p[entries] * (places < lengths), places == 0)
     shape = *sparse.extra_budget.shape, -1
     model = Model(
         data.rewards,
         continues,
         phi_index.astype(int),
         phi,
-        rows[sparse.psi_index[entries]].reshape(shape),
+        rows[sparse.psi.samples[entries]].reshape(shape),
         psi.reshape(shape),
         sparse.extra_budget.copy(),
         lengths.reshape(shape[:2]) > 0,

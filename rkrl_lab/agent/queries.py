@@ -1,4 +1,4 @@
-"""Values and actions at given states."""
+"""Asking a fit about given states."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,17 +8,38 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rkrl_lab._types import Array
-from rkrl_lab.agent.fitted import Fit
-from rkrl_lab.agent.space import NearSites
-from rkrl_lab.data.columns import as_named
+from rkrl_lab.agent.choices import are_names
+from rkrl_lab.solver.adversary import shift_mass
 from rkrl_lab.solver.averager import Neighbours, find_neighbours
-from rkrl_lab.solver.bellman import action_values, shift_mass
-from rkrl_lab.solver.caution import extra_budget, prefer_logged
+from rkrl_lab.solver.policy import Policy
+from rkrl_lab.solver.space import NearSites
+from rkrl_lab.solver.tables import TablePolicy
 
 
 class Fitted(Protocol):
     @property
-    def _fit(self) -> Fit: ...
+    def _policy(self) -> Policy: ...
+
+
+def unless_unknown(policy: Policy, points: Array, values: Array) -> Array:
+    """Where states are names, nothing is known of one that the log lacks."""
+    if are_names(policy.space.samples, policy.settings.metric):
+        values[policy.near_representatives(points).distance[:, 0] > 0] = np.nan
+    return values
+
+
+def as_mask(allowed: ArrayLike, shape: tuple[int, int]) -> Array:
+    """Which actions each state allows, from booleans or from Gymnasium's masks of 0 and 1."""
+    mask = np.asarray(allowed)
+    if mask.shape not in (shape, shape[1:]) or not np.isin(mask, (0, 1)).all():
+        raise ValueError(
+            f"allowed must be booleans of shape {shape}, one a state and action, in the order of "
+            f"data_.action_labels. It has the shape {mask.shape} and the type {mask.dtype}."
+        )
+    mask = np.broadcast_to(mask.astype(bool), shape)
+    if not mask.any(axis=1).all():
+        raise ValueError(f"allowed, row {mask.any(axis=1).argmin()}, allows no action.")
+    return mask
 
 
 @dataclass(frozen=True)
@@ -49,10 +70,8 @@ class FixedStates:
     def __init__(
         self, agent: Fitted, states: ArrayLike, earlier: "FixedStates | None" = None
     ) -> None:
-        self._first = fit = agent._fit
-        self._points = fit.space.metric.embed(
-            as_named("states", states, fit.samples.data.state_names)
-        )
+        self._first = fit = agent._policy
+        self._points = fit.space.metric.embed(fit.space.samples.data.read_states(states))
         self._phi: Neighbours | None = None
         self._psi: dict[int, NearSites] = {}  # by K
         same_space = earlier and earlier._first.space is fit.space
@@ -61,39 +80,36 @@ class FixedStates:
             self._psi = {k: near for k, near in earlier._psi.items() if k in wanted}
 
     def serves(self, agent: Fitted) -> bool:
-        return agent._fit.neighbourhoods is self._first.neighbourhoods
+        return agent._policy.neighbourhoods is self._first.neighbourhoods
 
     def value(self, agent: Fitted) -> Array:
-        return self._unless_unknown(self._served(agent).value(self._representatives))
+        policy = self._served(agent)
+        return unless_unknown(policy, self._points, policy.value(self._representatives))
 
     def q_values(self, agent: Fitted) -> Array:
-        fit, near = self._served(agent), self._sites
-        extra, offered = near.ball(fit.settings.caution)
-        psi = fit.space.weigh(near, fit.kernels.sigma_psi)
-        q = action_values(psi, fit.site_targets(near.sites), extra)
-        q[~offered] = -np.inf
-        return self._unless_unknown(q)
+        policy = self._served(agent)
+        return unless_unknown(policy, self._points, policy.q_values(self._sites))
 
     def actions(self, agent: Fitted) -> Array:
-        """The number of the best action. Ties go to the one logged nearest, then the first."""
-        q, fit = self.q_values(agent), agent._fit
-        if fit.settings.caution:
-            prefer_logged(q, self._sites.distance, fit.resolution)
-        best = q.max(axis=1, keepdims=True)
-        return (q >= best - 1e-14 * abs(best)).argmax(axis=1)  # rounding alone breaks no tie
+        """The number of the best action in each state."""
+        return self._served(agent).actions(self._sites)
 
     def worst_case(self, agent: Fitted, action: int, at: int = 0) -> WorstCase:
         """At one of the states."""
-        fit, near = self._served(agent), self._sites
-        found = np.isfinite(near.distance[at, action])
-        if not found[0] or np.isnan(self._unless_unknown(np.zeros(len(self._points)))[at]):
+        policy, near = self._served(agent), NearSites._make(part[[at]] for part in self._sites)
+        space, samples, found = (
+            policy.space,
+            policy.space.samples,
+            near.distance[0, action] < np.inf,
+        )
+        if not found[0] or np.isnan(unless_unknown(policy, self._points[[at]], np.zeros(1))[0]):
             raise ValueError("The log never took this action in this state: it has no outcomes.")
-        numbers, sizes = fit.samples.outcomes(near.sites[at, action][found])
-        psi = fit.space.weigh(near, fit.kernels.sigma_psi)[at, action][found]
-        nominal, z = psi.repeat(sizes) * fit.samples.shares[numbers], fit.targets(numbers)
-        extra, worst = extra_budget(near.rho[at, action], fit.settings.caution), nominal.copy()
-        shift_mass(worst, z, fit.settings.beta + extra)
-        return WorstCase(fit.samples.rows[numbers], z, nominal, worst)
+        numbers, sizes = samples.outcomes(near.sites[0, action][found])
+        psi = space.psi(near, policy.bandwidths.psi)[0, action][found]
+        nominal, z = psi.repeat(sizes) * samples.shares[numbers], policy.targets(numbers)
+        extra, worst = space.ball(near, policy.settings)[0][0, action], nominal.copy()
+        shift_mass(worst, z, float(policy.settings.beta + extra))
+        return WorstCase(samples.rows[numbers], z, nominal, worst)
 
     @property
     def nearest_representative(self) -> Array:
@@ -103,11 +119,11 @@ class FixedStates:
     def gap(self) -> Array:
         """The distance to the nearest sample, in automatic bandwidths or a table's spacings."""
         fit = self._first
-        if fit.is_table:
+        if isinstance(fit, TablePolicy):
             tree = fit.representatives.tree
             spacing = np.median(find_neighbours(tree, tree.data, 2).distance[:, -1]) or 1
             return self._representatives.distance[:, 0] / spacing
-        spacing = max(fit.neighbourhoods.model_spacing, fit.neighbourhoods.value_spacing)
+        spacing = max(fit.neighbourhoods.spacing)
         return self._near(1).distance.min(axis=(1, 2)) / spacing
 
     # Not cached_property: in Python 3.11 its lock would make all threads' searches take turns.
@@ -126,13 +142,7 @@ class FixedStates:
             self._psi[k] = self._first.space.near(self._points, k)
         return self._psi[k]
 
-    def _served(self, agent: Fitted) -> Fit:
+    def _served(self, agent: Fitted) -> Policy:
         if not self.serves(agent):
             raise ValueError("These neighbours were found for another fit: find them again.")
-        return agent._fit
-
-    def _unless_unknown(self, values: Array) -> Array:
-        """Where states are names, nothing is known of one that the log lacks."""
-        if isinstance(metric := self._first.settings.metric, str) and metric == "discrete":
-            values[self._representatives.distance[:, 0] > 0] = np.nan
-        return values
+        return agent._policy

@@ -6,8 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from rkrl_lab._types import Array
-from rkrl_lab.agent.fitted import Fit
-from rkrl_lab.agent.outliers import wild_cells
+from rkrl_lab.agent.choices import Fit
+from rkrl_lab.solver.far_cells import far_cells
+from rkrl_lab.solver.policy import Policy
+from rkrl_lab.solver.table_choice import chance_share
+from rkrl_lab.solver.tables import TablePolicy, has_unmarked_ends
 
 FAR = 2  # in automatic model bandwidths
 RARE = 20  # an action has fewer samples than this, and another this many times as many
@@ -28,6 +31,8 @@ class Report:
     far_representatives: Array  # row numbers in `representatives_`
     tied_share: float  # of the representatives, where all actions have the same value
     certified_error: float
+    settings: dict[str, float]  # beta, model_neighbors and caution, as used
+    reasons: dict[str, str]  # for those that were chosen, and for the "kind" of fit
     doubts: list[str]
 
     def __repr__(self) -> str:
@@ -39,40 +44,45 @@ class Report:
             "Certified error": f"{self.certified_error:.1e} (of the solve, not of the model)",
         }
         if not self.is_table:
-            facts["Taken for"] = "continuous states, and smoothed"
+            facts["Taken for"] = "measurements, and smoothed"
             facts["Effective neighbours"] = (
                 f"{self.value_neighbors:.1f} for values, {self.model_neighbors:.1f} for the model"
             )
             facts["Far from some action"] = (
                 f"{len(self.far_representatives):,} of {self.representatives:,} representatives"
             )
+        facts["Taken for"] += f": {self.reasons['kind']}"
+        for name, value in self.settings.items():
+            why = f"chosen: {self.reasons[name]}" if name in self.reasons else "not chosen here"
+            facts[name] = f"{value:.4g} ({why})"
         text = "\n".join([f"{name:<25}{fact}" for name, fact in facts.items()] + self.doubts)
         encoding = getattr(sys.stdout, "encoding", None) or "utf-8"  # for the user's own names
         return text.encode(encoding, "backslashreplace").decode(encoding)
 
 
-def make_report(fit: Fit) -> Report:
-    data, near, model = fit.samples.data, fit.neighbourhoods, fit.kernels.model
-    starts = model.psi_starts[:-1][np.diff(model.psi_starts) > 0]
-    model_neighbors = float(np.median(1 / np.add.reduceat(model.psi**2, starts)))
-    far = np.flatnonzero(near.psi.distance[:, :, 0].max(axis=1) > FAR * near.model_spacing)
-    far, m, tied = far[:0] if fit.is_table else far, len(model.extra_budget), _tied_share(fit)
+def make_report(whole: Fit) -> Report:
+    fit, is_table = whole.policy, isinstance(whole.policy, TablePolicy)
+    samples, near, model = fit.space.samples, fit.neighbourhoods, fit.model
+    starts = model.psi.starts[:-1][np.diff(model.psi.starts) > 0]
+    model_neighbors = float(np.median(1 / np.add.reduceat(model.psi.p**2, starts)))
+    far = np.flatnonzero(near.psi.distance[:, :, 0].max(axis=1) > FAR * near.spacing.psi)
+    far, m, tied = far[:0] if is_table else far, len(model.extra_budget), _tied_share(fit)
 
     doubts = grave_doubts(fit)
-    if fit.samples.n_actions == 1:
+    if fit.space.samples.n_actions == 1:
         doubts.append("The data hold one action only, so there is no choice to learn.")
     elif 0.5 < tied < 1:
         doubts.append(
             f"The data cannot tell the actions apart at {int(100 * tied)}% of the "
             f"representatives. {_advice_on_ties(fit)}"
         )
-    if len(data) < FEW and (data.weights == 1).all():
+    if samples.is_counted and (rows := samples.counts.sum()) < FEW:
         doubts.append(
-            f"The log has only {len(data)} rows. Unless they list all that can happen, that is "
+            f"The log has only {rows:.0f} rows. Unless they list all that can happen, that is "
             "too few to trust: log more."
         )
-    if fit.is_table:
-        doubts += _unknown_successors(fit)
+    if is_table:
+        doubts += _unknown_successors(fit) + _thin_pairs(fit)
     else:
         if model_neighbors < 1.5:
             doubts.append(
@@ -89,27 +99,32 @@ def make_report(fit: Fit) -> Report:
                 f"Many representatives are far from every sample of some action. There {outcome}. "
                 "To learn whether it is better, log more varied actions."
             )
-        doubts += _wild_cells(fit)
+        doubts += _far_cells(fit)
+    names = ["beta", "caution"] if is_table else ["beta", "model_neighbors", "caution"]
     return Report(
-        is_table=fit.is_table,
+        is_table=is_table,
         samples_per_action=_samples_per_action(fit),
-        terminal_samples=int(data.terminated.sum()),
+        terminal_samples=int(samples.counts[~samples.continues].sum()),
         value_neighbors=float(np.median(1 / np.einsum("ik,ik->i", model.phi, model.phi))),
         model_neighbors=model_neighbors,
         representatives=m,
         far_representatives=far,
         tied_share=tied,
         certified_error=fit.solution.error,
+        settings={name: getattr(fit.settings, name) for name in names},
+        reasons=whole.reasons,
         doubts=doubts,
     )
 
 
-def grave_doubts(fit: Fit) -> list[str]:
+def grave_doubts(fit: Policy) -> list[str]:
     """The doubts of which `fit` warns."""
     doubts, counts = [], _samples_per_action(fit)
     few = min(RARE, max(counts.values()) / RARE)
-    rare = [f"{action!r}: {count}" for action, count in counts.items() if count < few]
-    if rare and not fit.is_table:
+    rare = [f"{action!r}: {count}" for action, count in counts.items() if 0 < count < few]
+    if isinstance(fit, TablePolicy):
+        doubts += _unmarked_ends(fit)
+    elif rare:
         where = "near them alone" if fit.settings.caution else "anywhere"
         doubts.append(
             f"Some actions have very few samples: {{{_some(rare)}}}. The policy may choose such "
@@ -124,33 +139,32 @@ def grave_doubts(fit: Fit) -> list[str]:
     return doubts
 
 
-def _samples_per_action(fit: Fit) -> dict[object, int]:
-    data = fit.samples.data
-    return dict(
-        zip(data.action_labels.tolist(), np.bincount(data.action_numbers).tolist(), strict=True)
-    )
+def _samples_per_action(fit: Policy) -> dict[object, int]:
+    samples = fit.space.samples
+    counts = np.bincount(samples.site_actions, samples.site_counts, samples.n_actions)
+    return dict(zip(samples.data.action_labels.tolist(), map(int, counts), strict=True))
 
 
-def _tied_share(fit: Fit) -> float:
+def _tied_share(fit: Policy) -> float:
     """A state of a table with one action has no choice to tie on."""
     near = fit.neighbourhoods.psi
-    logged = np.isfinite(near.distance[:, :, 0])
-    q = (fit.space.weigh(near, fit.kernels.sigma_psi) * fit.site_targets(near.sites)).sum(axis=2)
+    logged, z = np.isfinite(near.distance[:, :, 0]), fit.site_targets(near.sites)
+    q = (fit.space.psi(near, fit.bandwidths.psi) * z[near.sites]).sum(axis=2)
     spread = q.max(axis=1, where=logged, initial=-np.inf) - q.min(
         axis=1, where=logged, initial=np.inf
     )
     return float(np.mean((spread <= fit.resolution) & (logged.sum(axis=1) >= min(2, q.shape[1]))))
 
 
-def _advice_on_ties(fit: Fit) -> str:
-    data = fit.samples.data
+def _advice_on_ties(fit: Policy) -> str:
+    data = fit.space.samples.data
     if np.ptp(data.rewards) == 0 and not data.terminated.any():
         return (
             "No episode ended and all rewards are equal: the goal was never reached, or nothing "
             "ever failed. Explore further, as with rk.collect(env, hold=20), which repeats each "
             "random action."
         )
-    if fit.is_table:
+    if isinstance(fit, TablePolicy):
         return "They may be equally good, or beta too large."
     return (
         "The goal or failure may be too rare in the data, or beta too large. Lower beta, raise "
@@ -158,37 +172,61 @@ def _advice_on_ties(fit: Fit) -> str:
     )
 
 
-def _unknown_successors(fit: Fit) -> list[str]:
-    rows = np.sort(fit.samples.rows[fit.samples.successors < 0]).astype(str).tolist()
-    if not rows:
+def _unmarked_ends(fit: Policy) -> list[str]:
+    if not has_unmarked_ends(fit.space.samples):
         return []
     return [
-        f"Some rows lead to a state that no row starts from: {_some(rows)}. "
-        "The policy expects no good of it. If it ends the episode, mark those rows as terminated."
+        "No row is terminated, but some states are reached again and again and never left. They "
+        "were taken for the ends of episodes. To say so yourself, mark those rows as terminated."
     ]
 
 
-def _wild_cells(fit: Fit) -> list[str]:
-    data, cells = fit.samples.data, []
+def _unknown_successors(fit: Policy) -> list[str]:
+    samples = fit.space.samples
+    rows = np.sort(samples.rows[samples.successors < 0])[: SHOWN + 1].astype(str).tolist()
+    if not rows or has_unmarked_ends(samples):
+        return []
+    return [
+        f"Some rows lead to a state that no row starts from: {_some(rows)}. It is taken to be as "
+        "bad as the worst state known. If it ends the episode, mark those rows as terminated."
+    ]
+
+
+def _thin_pairs(fit: Policy) -> list[str]:
+    samples = fit.space.samples
+    thin = np.mean(samples.site_counts <= 2)
+    if thin < 0.1 or not samples.is_counted or not chance_share(samples):
+        return []
+    return [
+        f"Outcomes vary, and {thin:.0%} of the logged pairs of state and action were tried only "
+        "once or twice. The best of few tries is partly luck, so the values flatter the policy. "
+        "Judge it by rk.estimate, or log more."
+    ]
+
+
+def _far_cells(fit: Policy) -> list[str]:
+    data, cells = fit.space.samples.data, []
+    live = data.weights > 0
     next_names = [f"next {name}" for name in data.state_names]
     for names, table in (
         (data.state_names, data.states),
-        (next_names, fit.samples.next_states(slice(None))),
+        (next_names, fit.space.samples.next_states(slice(None))),
         (["reward"], data.rewards[:, None]),
     ):
-        wild = wild_cells(table)
+        far = np.zeros(table.shape, bool)
+        far[live] = far_cells(table[live])
         if names is next_names:
-            wild[data.terminated] = False
-        if table.base is data.rewards and wild.sum() > SHOWN:
+            far[data.terminated] = False
+        if table.base is data.rewards and far.sum() > SHOWN:
             continue  # so many are the task's own prizes or penalties
         cells += [
-            f"{names[k]!r} in row {i} is {table[i, k]:g}" for i, k in np.argwhere(wild)[: SHOWN + 1]
+            f"{names[k]!r} in row {i} is {table[i, k]:g}" for i, k in np.argwhere(far)[: SHOWN + 1]
         ]
     if not cells:
         return []
     return [
-        f"Some cells lie far outside their columns: {_some(cells)}. Such states do not shape the "
-        "metric or the representatives, but such rewards count. If they stand for missing values, "
+        f"Some cells lie far outside their columns: {_some(cells)}. They do not set the metric's "
+        "scale, but in all else they count. If they stand for missing values, "
         "drop their rows. These numbers are those of data.to_frame(), and a file's may differ."
     ]
 

@@ -5,6 +5,7 @@ import math
 import os
 import zipfile
 import zlib
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -13,39 +14,54 @@ import numpy as np
 
 from rkrl_lab import _checks
 from rkrl_lab._types import Array
-from rkrl_lab.agent import stages
-from rkrl_lab.agent.fitted import Fit, Kept
-from rkrl_lab.agent.settings import SETTINGS, Settings, check_settings, check_sizes
-from rkrl_lab.agent.space import Space
+from rkrl_lab.agent.choices import PILOT, Fit, asked_for
+from rkrl_lab.agent.settings import SETTINGS, check_parameters, check_settings, check_sizes
 from rkrl_lab.data.columns import as_numbers, as_states
 from rkrl_lab.data.samples import Samples
 from rkrl_lab.data.transitions import ARRAYS, Transitions
 from rkrl_lab.solver.averager import automatic_bandwidth, find_neighbours
 from rkrl_lab.solver.metric import Metric
+from rkrl_lab.solver.model import find_neighbourhoods, weigh_neighbours
+from rkrl_lab.solver.newton import Solution, solve
+from rkrl_lab.solver.policy import Policy
+from rkrl_lab.solver.representatives import choose_representatives
+from rkrl_lab.solver.settings import AgentSettings
+from rkrl_lab.solver.space import Space
+from rkrl_lab.solver.table_choice import is_table
+from rkrl_lab.solver.tables import Table, TablePolicy, solve_table
 
-FORMAT = 2
+FORMAT = 3
+OPTIONAL = ("episodes", "state_labels")
 DAMAGE = (ValueError, KeyError, TypeError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
 MOST_COMPRESSION = 1100  # of deflate
 
 
 def save(fit: Fit, path: str | os.PathLike[str]) -> None:
-    data, metric = fit.samples.data, fit.space.metric
-    settings = {name: getattr(fit.settings, name) for name in SETTINGS}
-    entries: dict[str, Any] = {name: getattr(data, name) for name in ARRAYS} | {
+    policy = fit.policy
+    data, metric = policy.space.samples.data, policy.space.metric
+    texts = {
+        "settings": fit.given,
+        "used": {name: getattr(policy.settings, name) for name in PILOT},
+        "reasons": fit.reasons,
+        "looks_like_a_table": fit.looks_like_a_table,
+        "action_names": list(data.action_names.items()),
+    }
+    arrays = {name: getattr(data, name) for name in (*ARRAYS, *OPTIONAL)}
+    entries: dict[str, Any] = {
+        **{name: json.dumps(text, default=lambda x: x.tolist()) for name, text in texts.items()},
+        **{name: array for name, array in arrays.items() if array is not None},
         "rkrl_lab_format": FORMAT,
-        "settings": json.dumps(settings, default=lambda value: value.tolist()),
         "state_names": data.state_names,
         "action_labels": data.action_labels,
-        "action_names": json.dumps(list(data.action_names.items())),
         "row_weights": data.weights,
-        "is_table": fit.is_table,
+        "is_table": isinstance(policy, TablePolicy),
         "metric_centre": metric.centre,
         "metric_matrix": metric.matrix,
         "metric_rounded": metric.rounded,
-        "representatives": fit.representatives.states,
-        "value_spacing": fit.neighbourhoods.value_spacing,
-        "weights": fit.solution.weights,
-        "error": fit.solution.error,
+        "representatives": policy.representatives.states,
+        "value_spacing": policy.neighbourhoods.spacing.phi,
+        "weights": policy.solution.weights,
+        "error": policy.solution.error,
     }
     try:
         _replace(Path(path).resolve(), entries)
@@ -74,15 +90,15 @@ def _replace(target: Path, entries: dict[str, Any]) -> None:
         partial.unlink(missing_ok=True)
 
 
-def read(path: str | os.PathLike[str]) -> tuple[Samples, Settings, Kept]:
-    """The data, the settings, and the stages that need not be made again."""
+def read(path: str | os.PathLike[str]) -> Fit:
+    """A fit of any format."""
     with open(path, "rb") as file:
         try:
             archive = np.lib.npyio.NpzFile(file, allow_pickle=False)
             _check_declared_sizes(zipfile.ZipFile(file), os.fstat(file.fileno()).st_size)
             version = int(archive["rkrl_lab_format"]) if "rkrl_lab_format" in archive else 0
             if 1 <= version <= FORMAT:
-                return _stages(dict(archive), version)
+                return _rebuild(dict(archive), version)
         except (*DAMAGE, OSError) as error:
             raise ValueError(
                 f"{path} is truncated, damaged, or not a saved rkrl_lab agent: {error}"
@@ -116,54 +132,65 @@ def _check_declared_sizes(archive: zipfile.ZipFile, file_size: int) -> None:
         )
 
 
-def _stages(saved: dict[str, Array], version: int) -> tuple[Samples, Settings, Kept]:
-    given = json.loads(str(saved["settings"]))
-    if version == 1:
-        given["caution"] = 0.0
-        saved |= {
-            "action_labels": np.unique(saved["actions"]),
-            "action_names": np.array("[]"),
-            "row_weights": np.ones(len(saved["actions"])),
-        }
-    arrays: dict[str, Any] = {name: saved.pop(name) for name in ARRAYS}
-    data = Transitions(
-        **arrays,
-        state_names=saved["state_names"].tolist(),
-        weights=saved["row_weights"],
-        action_labels=saved["action_labels"],
-        action_names=dict(json.loads(str(saved["action_names"]))),
-    )
-    del arrays  # the data hold copies
-    samples = Samples(data)
-    if isinstance(given["representatives"], int):  # format 1 told 0.1 + 0.2 from 0.3
-        given["representatives"] = min(given["representatives"], len(samples.visits))
-    settings = check_settings(given, samples)
-    solution: stages.Solution | None = stages.Solution(
-        as_numbers("weights", saved["weights"]), float(saved["error"])
-    )
-    if version == 1 and (samples.has_repeats or settings.as_table):
-        solution = None  # that format's fit read only K rows of a repeated state
-    elif version > 1:
-        settings = settings._replace(as_table=bool(saved["is_table"]))
-    if settings.as_table:
-        return samples, settings, Kept(solution=solution)
+def _rebuild(saved: dict[str, Array], version: int) -> Fit:
+    def text(name: str, missing: Any = None) -> Any:
+        return json.loads(str(saved[name])) if name in saved else missing
 
-    metric = Metric(saved["metric_centre"], saved["metric_matrix"], bool(saved["metric_rounded"]))
-    check_sizes(settings, len(saved["representatives"]), samples)
-    space = Space(samples, metric)
-    states = as_states("representatives", saved["representatives"], len(data.state_names))
-    representatives = stages.choose_representatives(space, given=states, seed=0)
-    if version == 1:  # whose automatic bandwidth counted the next states of terminated rows
-        near = find_neighbours(
-            representatives.tree, metric.embed(data.next_states), min(2, settings.value_neighbors)
+    labels = saved["action_labels"] if version > 1 else np.unique(saved["actions"])
+    samples = Samples(
+        Transitions(
+            **{name: saved.pop(name) for name in (*ARRAYS, *OPTIONAL) if name in saved},
+            state_names=saved["state_names"].tolist(),
+            weights=saved.get("row_weights"),
+            action_labels=labels,
+            action_names=dict(text("action_names", [])),
         )
-        saved["value_spacing"] = np.array(automatic_bandwidth(near.distance[:, 0], near.distance))
-    _checks.check_positive("value_spacing", spacing := float(saved["value_spacing"]))
-    neighbourhoods = stages.find_neighbourhoods(
-        space,
-        representatives,
-        k_phi=settings.value_neighbors,
-        k_psi=settings.model_neighbors,
-        value_spacing=spacing,
     )
-    return samples, settings, Kept(space, representatives, neighbourhoods, solution=solution)
+    given = {"caution": 0.0} | text("settings")  # format 1 knew only the paper's rule
+    if isinstance(given["representatives"], int):  # and told 0.1 + 0.2 from 0.3
+        given["representatives"] = min(given["representatives"], samples.n_states)
+    given = check_settings({name: given[name] for name in SETTINGS}, samples)
+    settings = AgentSettings(**given | text("used", {}))
+    check_parameters(settings._asdict())
+    solution = Solution(as_numbers("weights", saved["weights"]), float(saved["error"]))
+    as_table = bool(
+        saved["is_table"] if version > 1 else (asked_for(samples, given) or is_table(samples))[0]
+    )
+    kind = as_table, "it was saved so"
+    verdict = text("looks_like_a_table", None if asked_for(samples, given) else kind)
+
+    if as_table:  # solved again, since formats 1 and 2 had other rules for unknown states
+        policy: Policy = solve_table(
+            Table(samples), settings._replace(caution=0) if version < 3 else settings
+        )
+        if np.isnan(solution.error):  # a subclass's own
+            policy = replace(policy, solution=solution)
+    else:
+        policy = _smoothed(saved, samples, settings, solution, version)
+    return Fit(policy, given, text("reasons", {"kind": kind[1]}), verdict)
+
+
+def _smoothed(
+    saved: dict[str, Array],
+    samples: Samples,
+    settings: AgentSettings,
+    solution: Solution,
+    version: int,
+) -> Policy:
+    """The steps of `solver.method.fit`, with what was saved in place of what is slow to make."""
+    metric = Metric(saved["metric_centre"], saved["metric_matrix"], bool(saved["metric_rounded"]))
+    states = as_states("representatives", saved["representatives"], len(samples.data.state_names))
+    check_sizes(settings._replace(representatives=states), samples)
+    space = Space(samples, metric)
+    x = choose_representatives(space, states, seed=0)
+    near = find_neighbourhoods(space, x, settings.value_neighbors, settings.model_neighbors)
+    if version == 1:  # whose automatic bandwidth counted the next states of terminated rows
+        points = metric.embed(samples.data.next_states)
+        distance = find_neighbours(x.tree, points, min(2, settings.value_neighbors)).distance
+        saved["value_spacing"] = np.array(automatic_bandwidth(distance[:, 0], distance))
+    _checks.check_positive("value_spacing", spacing := float(saved["value_spacing"]))
+    near = near._replace(spacing=near.spacing._replace(phi=spacing))
+    model, bandwidths = weigh_neighbours(space, near, settings)
+    if version == 1 and samples.has_repeats:  # its fit read only K rows of a repeated state
+        solution = solve(model, settings.beta, settings.gamma, settings.tol)
+    return Policy(settings, space, x, near, model, bandwidths, solution)

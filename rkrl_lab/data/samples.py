@@ -1,12 +1,12 @@
-"""A log in one canonical order, with equal rows merged, and whether it is a table."""
+"""A log in one canonical order, with equal rows merged."""
 
+from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from rkrl_lab._types import Array
-from rkrl_lab.data.sorting import merge_equal, ranks, sort_key
 from rkrl_lab.data.transitions import Transitions
 
 
@@ -19,33 +19,43 @@ class Samples:
 
     def __init__(self, data: Transitions) -> None:
         self.data, self.n_actions = data, len(data.action_labels)
-        live = slice(None) if data.weights.all() else np.flatnonzero(data.weights)
+        live = np.flatnonzero(data.weights)
         state = ranks(data.states[live].T[::-1])
-        self.visits = np.bincount(state)  # rows at each distinct state
-        key = site = state * self.n_actions
-        site += data.action_numbers[live]
-        self.has_repeats = len(self.visits) < len(site) and (
-            self.visits.max() > self.n_actions or len(pd.unique(site)) < len(site)
-        )
+        key = site = state * self.n_actions + data.action_numbers[live]
+        self.has_repeats = len(pd.unique(site)) < len(site)
         if self.has_repeats:
-            ended = [data.terminated[live]] if data.terminated.any() else []
-            key = sort_key([*self.next_states(live).T[::-1], *ended], site)
-        first, weights = merge_equal(key, data.rewards[live], data.weights[live])
-        self.rows = first if isinstance(live, slice) else live[first]  # of the data
-        self.weights, site = weights / weights.max(), site[first]
+            ends = data.terminated[live], data.rewards[live]
+            key = ranks([site, *self.next_states(live).T[::-1], *ends])
+        _, first, sample = np.unique(key, return_index=True, return_inverse=True)
+        self.rows, site, weights = live[first], site[first], data.weights[live]
+        self.rewards, self.continues = data.rewards[self.rows], ~data.terminated[self.rows]
+        self.weights = np.bincount(sample, weights / weights.max())
+        self.is_counted = not (weights % 1).any()  # or else the weights are probabilities
+        self.counts = np.bincount(sample, weights if self.is_counted else None)
+
         self.starts = np.flatnonzero(np.r_[True, site[1:] != site[:-1], True])
         self.site_states, self.site_actions = np.divmod(site[self.starts[:-1]], self.n_actions)
-        self.site_weights = np.add.reduceat(self.weights, self.starts[:-1])
+        self.site_weights, self.site_counts = map(self.by_site, (self.weights, self.counts))
         self.shares = self.weights / self.site_weights.repeat(np.diff(self.starts))  # of its site
-        self.is_even = np.ptp(self.site_weights) == 0
-        self._state_rows = self.rows[self.starts[:-1][np.diff(self.site_states, prepend=-1) > 0]]
+        self.n_states = int(state.max()) + 1
+        self.is_complete = not self.has_repeats and len(self) == self.n_states * self.n_actions
 
     def __len__(self) -> int:
         return len(self.rows)
 
+    def by_site(self, values: Array) -> Array:
+        """From a number for each sample to their sum at each site."""
+        return np.add.reduceat(values, self.starts[:-1])
+
+    @cached_property
+    def sites(self) -> Array:
+        """The site of each sample."""
+        return np.arange(len(self.site_states)).repeat(np.diff(self.starts))
+
     def states(self) -> Array:
         """The distinct states."""
-        return self.data.states.take(self._state_rows, axis=0)
+        first_sites = np.diff(self.site_states, prepend=-1) > 0
+        return self.data.states[self.rows[self.starts[:-1][first_sites]]]
 
     def next_states(self, rows: Array | slice) -> Array:
         """Where these rows led. A terminated row led nowhere, so its own state stands in."""
@@ -60,28 +70,22 @@ class Samples:
 
     @cached_property
     def successors(self) -> Array:
-        """For each sample, the distinct state that it led to, or -1 if no row starts there."""
-        states = self.states()
-        rank = ranks(np.concatenate([states, self.next_states(self.rows)]).T)
-        number = np.full(rank.max() + 1, -1)
-        number[rank[: len(states)]] = np.arange(len(states))
-        return number[rank[len(states) :]]
+        """The distinct state that each sample led to, numbered below 0 if no row starts there."""
+        rank = ranks(np.concatenate([self.states(), self.next_states(self.rows)]).T)
+        number = -1 - np.arange(rank.max() + 1)
+        number[rank[: self.n_states]] = np.arange(self.n_states)
+        return number[rank[self.n_states :]]
 
-    @cached_property
-    def look_like_a_table(self) -> bool:
-        """States recur, unlike a trajectory's, and lead to each other, unlike a simulator's.
 
-        Rounded measurements do both. But they leave a fringe of states with a single outcome,
-        and rounding makes even a certain step look random.
-        """
-        if np.sum(self.visits == 1) > self.visits.sum() / 2:
-            return False
-        states, goes_on = self.states(), ~self.data.terminated[self.rows]
-        are_whole = np.array_equal(states, states.round())
-        are_names = are_whole and (states.shape[1] == 1 or len(states) <= 100)
-        fringe = np.mean(np.bincount(self.site_states, np.diff(self.starts)) == 1)
-        is_certain = self.has_repeats and len(self) == len(self.site_states)
-        most_fringe = 1 if are_names else 0.5 if is_certain else 0.05 if are_whole else 0.01
-        if fringe > most_fringe or not (are_whole or self.has_repeats or goes_on.any()):
-            return False
-        return bool(self.weights[self.successors < 0].sum() <= 0.1 * self.weights[goes_on].sum())
+def ranks(columns: Iterable[Array]) -> Array:
+    """For each row, its place among the distinct rows, sorted by one column after another."""
+    rank = np.zeros(1, int)
+    for column in columns:
+        places, values = pd.factorize(column, sort=True)
+        # 0.1 + 0.2 counts as 0.3.
+        apart = np.diff(values.astype(float)) > min(0.5, 1e-14 * np.median(np.abs(values * 1.0)))
+        places = np.r_[0, apart.cumsum()][places]
+        rank = pd.factorize(rank * len(values) + places, sort=True)[0] if rank.any() else places
+        if rank.max() == len(rank) - 1:
+            break  # no ties are left
+    return rank

@@ -163,6 +163,6 @@ def fit_like(agent: RobustKBRL, data: Transitions) -> RobustKBRL:
     """An agent with the same settings, fitted to a part of a log."""
     twin = copy.copy(agent)
     if isinstance(count := twin.representatives, int | np.integer):
-        twin.representatives = min(int(count), len(Samples(data).visits))
+        twin.representatives = min(int(count), Samples(data).n_states)
     with warnings.catch_warnings(action="ignore"):  # they are for the fit to the whole log to give
         return twin.fit(data)

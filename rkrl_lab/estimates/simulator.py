@@ -21,6 +21,7 @@ from rkrl_lab.estimates.space import Space
 from rkrl_lab.estimates.steps import Outcome, Steps
 from rkrl_lab.rollouts.evaluation import OWN_ROWS, Evaluation, plus_minus
 from rkrl_lab.rollouts.intervals import margin
+from rkrl_lab.solver.table_choice import is_table
 from rkrl_lab.tasks import Task
 
 TOLERANCE = 0.05  # of a run's steps may lie beyond the samples: noise has tails
@@ -209,7 +210,7 @@ class LogSimulator(Task):
 
 def _is_table(samples: Samples) -> bool:
     """As the default agent takes it."""
-    if samples.data.state_labels is not None or not samples.look_like_a_table:
+    if samples.data.state_labels is not None or not is_table(samples)[0]:
         return samples.data.state_labels is not None
     with warnings.catch_warnings(action="ignore"):
         return RobustKBRL(beta=0).fit(samples.data).is_table_

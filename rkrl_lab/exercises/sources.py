@@ -14,7 +14,7 @@ from rkrl_lab.theory.cliff import Cliff
 
 # Functions, not paths and line numbers, so that code can move and a link stay right.
 COUNTERPARTS: dict[str, tuple[Answer, ...]] = {
-    "worst_case": (adversary.worst_case_l1,),
+    "worst_case": (adversary.shift_mass,),
     "robust_backup": (Cliff.robust_q, Cliff.sweeps),
     "averager": (averager.gaussian_weights,),
     "epsilon": (theory.best_approximation,),
@@ -24,8 +24,8 @@ COUNTERPARTS: dict[str, tuple[Answer, ...]] = {
     "useful_betas": (comparison.mean_interval,),
     "pole_metric": (riccati.LinearModel.metric,),
     "thinness": (caution.thinness,),
-    "cautious_q": (caution.extra_budget, bellman.action_values),
-    "worst_case_cvar": (bellman.shift_mass,),
+    "cautious_q": (caution.extra_budget, adversary.worst_cases),
+    "worst_case_cvar": (adversary.shift_mass,),
     "model_backup": (bellman.targets, bellman.backup),
 }
 

@@ -14,6 +14,7 @@ from rkrl_lab.estimates.simulator import LogSimulator
 from rkrl_lab.rollouts.collection import collect
 from rkrl_lab.rollouts.spaces import action_range
 from rkrl_lab.search.judging import Budget, Turns, horizon
+from rkrl_lab.solver.table_choice import is_table
 
 HOLDS = (1, 4, 20)  # steps for which a random action lasts
 SLIPS = 0.15  # the share of a policy's steps that start a short burst of one random action
@@ -40,7 +41,7 @@ class Explorer:
         trials = []
         for hold in HOLDS:
             trials.append((yield from self._gather(share, None, hold)))
-        self.is_table = Samples(Transitions.concat(trials)).look_like_a_table
+        self.is_table = is_table(Samples(Transitions.concat(trials)))[0]
         rest = steps - share * len(HOLDS)
         if self.is_table:
             more = yield from self._gather(rest, self._towards_the_new)

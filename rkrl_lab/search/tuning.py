@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rkrl_lab.agent.estimator import RobustKBRL
-from rkrl_lab.agent.metrics import linear_model
 from rkrl_lab.data.samples import Samples
 from rkrl_lab.data.transitions import Transitions
 from rkrl_lab.rollouts.evaluation import Evaluation
@@ -26,6 +25,8 @@ from rkrl_lab.search.recipes import (
     settings_in_turn,
 )
 from rkrl_lab.solver.newton import ConvergenceError
+from rkrl_lab.solver.riccati import linear_model
+from rkrl_lab.solver.table_choice import is_table
 
 EPISODES, TABLE_EPISODES = 24, 500  # a table's steps are cheap, and its returns often 0 or 1
 MOVES = 40
@@ -60,7 +61,7 @@ class Round:
         self.episode_seed, self.k_means_seed = rng.integers(2**32, size=2).tolist()
         self.trials: list[Trial] = []
         self._latest: dict[str, RobustKBRL] = {}
-        self._distinct = {name: len(Samples(data).visits) for name, data in samples.items()}
+        self._distinct = {name: Samples(data).n_states for name, data in samples.items()}
         self._tried: list[Recipe] = []
         self.is_table, self.work = False, 0.0
 
@@ -76,7 +77,7 @@ class Round:
         """Try `first` and the usual starts. Then climb from the best, until `work` is done."""
         logged = next(iter(self.samples))
         samples = Samples(self.samples[logged])
-        if samples.look_like_a_table:
+        if is_table(samples)[0]:
             self.is_table = True
             for beta in LADDERS["beta"]:
                 yield from self.attempt(Recipe(logged, "table", {"beta": beta, "gamma": 0.99}))

@@ -9,7 +9,7 @@ from scipy.spatial import cKDTree
 from rkrl_lab._jit import jit
 from rkrl_lab._types import Array
 
-SHORT = 2_000  # queries, too few to repay the start of threads
+SHORT = 40_000  # neighbours, too few to repay the start of threads
 BATCH = 250_000  # a longer search runs in parts, with a progress bar
 THREADS = min(os.cpu_count() or 1, 8)
 
@@ -21,24 +21,23 @@ class Neighbours(NamedTuple):
     distance: Array
 
 
-def find_neighbours(tree: cKDTree, queries: Array, k: int, within: float = np.inf) -> Neighbours:
-    """The k nearest of the tree's points, or all of them if there are fewer.
-
-    Points beyond `within` are not looked for, and their distance is given as infinite.
-    """
+def find_neighbours(tree: cKDTree, queries: Array, k: int) -> Neighbours:
+    """The k nearest of the tree's points, or all of them if there are fewer."""
     shape = len(queries), min(k, tree.n)
-    if len(queries) <= BATCH:
-        threads = THREADS if len(queries) > SHORT else 1
-        distance, index = tree.query(
-            queries, shape[1], distance_upper_bound=within, workers=threads
-        )
-        return Neighbours(index.reshape(shape).astype(np.uint32), distance.reshape(shape))
+    if len(queries) > BATCH:
+        return _in_parts(tree, queries, shape[1])
+    threads = THREADS if len(queries) * max(k, 20) > SHORT else 1
+    distance, index = tree.query(queries, shape[1], workers=threads)
+    return Neighbours(index.reshape(shape).astype(np.uint32), distance.reshape(shape))
+
+
+def _in_parts(tree: cKDTree, queries: Array, k: int) -> Neighbours:
     from tqdm.auto import tqdm
 
-    found = Neighbours(np.empty(shape, np.uint32), np.empty(shape))
+    found = Neighbours(np.empty((len(queries), k), np.uint32), np.empty((len(queries), k)))
     for start in tqdm(range(0, len(queries), BATCH), "Finding neighbours", leave=False, delay=2):
         part = slice(start, start + BATCH)
-        found.index[part], found.distance[part] = find_neighbours(tree, queries[part], k, within)
+        found.index[part], found.distance[part] = find_neighbours(tree, queries[part], k)
     return found
 
 
@@ -56,18 +55,6 @@ def gaussian_weights(distance: Array, bandwidth: float) -> Array:
         for k in range(distance.shape[1]):
             weights[i, k] /= total
     return weights
-
-
-@jit
-def average(weights: Array, index: Array, values: Array) -> Array:
-    """For each row, the weighted sum of the values at its indices."""
-    sums = np.empty(len(weights))
-    for i in range(len(weights)):
-        total = 0.0
-        for k in range(weights.shape[1]):
-            total += weights[i, k] * values[index[i, k]]
-        sums[i] = total
-    return sums
 
 
 def automatic_bandwidth(spacing: Array, all_distances: Array) -> float:

@@ -51,24 +51,3 @@ def thinness(distance: Array, counts: Array) -> tuple[Array, Array]:
             nearest = distance[i, a, 0]
             offered[i, a] = nearest <= reach or nearest < ONE_SIDED * last[a]
     return rho, offered
-
-
-@jit
-def prefer_logged(q: Array, distance: Array, resolution: float) -> None:
-    """Of the actions that tie for the best, strike out all but those logged nearest.
-
-    A good controller's log holds no failure, so all actions tie, and the policy does as it did.
-    The second nearest sample decides, since the nearest may be one of the controller's slips.
-    """
-    second = np.empty(q.shape[1])
-    for i in range(len(q)):
-        best, least = -np.inf, np.inf
-        for value in q[i]:
-            best = max(best, value)
-        for a in range(len(second)):
-            k = 1 if distance.shape[2] > 1 and distance[i, a, 1] < np.inf else 0
-            second[a] = distance[i, a, k] if q[i, a] >= best - resolution else np.inf
-            least = min(least, second[a])
-        for a in range(len(second)):
-            if second[a] > least:
-                q[i, a] = -np.inf

@@ -5,6 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from rkrl_lab._types import Array
+from rkrl_lab.data.samples import Samples
+from rkrl_lab.solver.far_cells import tame_rows, varying
+from rkrl_lab.solver.riccati import linear_model
 
 METRICS = ("standardized", "euclidean", "riccati", "discrete")
 
@@ -25,14 +28,21 @@ class Metric(NamedTuple):
         return points.round(10) if self.rounded else points
 
 
+def fit_metric(samples: Samples, metric: str | Array) -> Metric:
+    """The metric of this name, or of this matrix."""
+    states = samples.data.states[samples.rows]
+    if not isinstance(metric, str):
+        return Metric(np.zeros(len(metric)), metric)
+    if metric == "riccati":
+        return Metric(*linear_model(samples).metric())
+    if metric == "standardized":
+        tame = tame_rows(states)
+        return standardized(states[tame], samples.weights[tame])
+    return Metric(np.zeros(states.shape[1]), np.eye(states.shape[1]))
+
+
 def standardized(states: Array, weights: Array) -> Metric:
     """Each column in units of its standard deviation."""
     centre = np.einsum("i,ik->k", weights, states) / weights.sum()
     spread = np.sqrt(np.einsum("i,ik->k", weights, (states - centre) ** 2) / weights.sum())
     return Metric(centre, np.diag(1 / np.where(varying(states), spread, np.inf)), rounded=True)
-
-
-def varying(states: Array) -> Array:
-    """The columns that change by more than rounding error."""
-    low, high = np.transpose([(column.min(), column.max()) for column in states.T])
-    return high - low > 1e-14 * np.maximum(-low, high)

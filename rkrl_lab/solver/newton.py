@@ -4,13 +4,16 @@ T contracts by γ, so ‖w - w*‖∞ ≤ ‖Tw - w‖∞ / (1 - γ). Only that 
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.linalg import bicgstab
 
 from rkrl_lab._jit import jit
 from rkrl_lab._types import Array
+from rkrl_lab.solver.adversary import Rows
 from rkrl_lab.solver.bellman import SparseModel, backup, targets
-from rkrl_lab.solver.linear import solve_discounted
 
 EPS = math.ulp(1.0)
 PATIENCE = 30  # Newton steps allowed for halving the residual
@@ -31,7 +34,12 @@ class ConvergenceError(RuntimeError):
     """
 
 
-def solve(model: SparseModel, beta: float, gamma: float, tol: float) -> tuple[Array, float]:
+class Solution(NamedTuple):
+    weights: Array
+    error: float  # a certified bound on ‖w - w*‖∞
+
+
+def solve(model: SparseModel, beta: float, gamma: float, tol: float) -> Solution:
     """Weights w, and a bound on ‖w - w*‖∞ that meets `tol`.
 
     A Newton step fixes the policy and the adversary, and solves the linear system that is
@@ -39,6 +47,9 @@ def solve(model: SparseModel, beta: float, gamma: float, tol: float) -> tuple[Ar
     If that stalls too, plain sweeps w ← Tw from the best point so far halve the residual, as
     they must, and Newton steps resume.
     """
+    read = int(model.psi.samples.max()) + 1  # no row of Ψ reads the samples after these
+    model = SparseModel._make([*(table[:read] for table in model[:4]), *model[4:]])
+    tol *= min(1, 1e3 * np.abs(model.rewards).max())  # tiny rewards count too
     sweeps_to_halve = min(math.ceil(1 / (1 - gamma)), MOST_SWEEPS)  # γ^(1/(1-γ)) < 1/e
     w = np.zeros(len(model.extra_budget))
     best, best_residual, stalled, has_cycled = w, math.inf, 0, False
@@ -49,7 +60,7 @@ def solve(model: SparseModel, beta: float, gamma: float, tol: float) -> tuple[Ar
         # Double precision holds only so many digits, so for huge values tol is relative.
         allowed = tol * max(1, size * min(1, 1e-7 / (1 - gamma)))
         if error <= allowed < math.inf:
-            return w, error
+            return Solution(w, error)
         if EPS * (size - error) / (1 - gamma) > allowed:
             break  # rounding alone exceeds it
         stalled += 1
@@ -57,7 +68,7 @@ def solve(model: SparseModel, beta: float, gamma: float, tol: float) -> tuple[Ar
             best, best_residual, stalled = backed_up, residual, 0
         has_cycled |= stalled == PATIENCE
         if stalled < 2 * PATIENCE:
-            w = w + solve_discounted(*collapse(model, chosen, worst), gamma, backed_up - w)
+            w = w + newton_step(collapse(model, chosen, worst, gamma), backed_up - w)
             if has_cycled:
                 w = worst_value(following(model, chosen), w, beta, gamma, residual / 1000)
         else:
@@ -68,13 +79,22 @@ def solve(model: SparseModel, beta: float, gamma: float, tol: float) -> tuple[Ar
     )
 
 
+def newton_step(matrix: tuple[Array, Array, Array], residual: Array) -> Array:
+    """x with (I - γP) x ≈ residual. More accuracy is wasted while the policy still changes."""
+    size = np.abs(residual).max() + 1e-300
+    start = np.cos(np.arange(len(residual)) ** 2.0) / 100  # from 0, a sparse residual breaks it
+    system = csr_array(matrix, shape=(len(residual), len(residual)))
+    with np.errstate(all="ignore"):  # a step that diverges is only a step that stalls
+        return size * bicgstab(system, residual / size, start, rtol=0.02, maxiter=300)[0]
+
+
 def following(model: SparseModel, chosen: Array) -> SparseModel:
     """The model in which each representative offers only its chosen row of Ψ."""
-    sizes = np.diff(model.psi_starts)
+    sizes = np.diff(model.psi.starts)
     is_chosen = np.isin(np.arange(len(sizes)), chosen)
     starts, kept = np.r_[0, (sizes * is_chosen).cumsum()], is_chosen.repeat(sizes)
     return model._replace(
-        psi_starts=starts.astype(np.uint32), psi_index=model.psi_index[kept], psi=model.psi[kept]
+        psi=Rows(starts.astype(np.uint32), model.psi.samples[kept], model.psi.p[kept])
     )
 
 
@@ -84,33 +104,33 @@ def worst_value(policy: SparseModel, w: Array, beta: float, gamma: float, enough
         backed_up, chosen, worst = backup(policy, targets(policy, w, gamma), beta)
         if np.abs(backed_up - w).max() < enough:
             break
-        w = w + solve_discounted(*collapse(policy, chosen, worst), gamma, backed_up - w)
+        w = w + newton_step(collapse(policy, chosen, worst, gamma), backed_up - w)
     return w
 
 
 @jit
-def collapse(model: SparseModel, chosen: Array, worst: Array) -> tuple[Array, Array, Array]:
-    """The m×m transition matrix under a fixed policy and adversary, in CSR form."""
-    _, continues, phi_index, phi, psi_starts, psi_index, _, _ = model
-    m, room = len(chosen), 1
-    for psi_row in chosen:
-        room += min(m, np.int64(psi_starts[psi_row + 1] - psi_starts[psi_row]) * phi.shape[1])
-    starts, columns, entries = np.zeros(m + 1, np.uint32), np.empty(room, np.uint32), np.empty(room)
+def collapse(
+    model: SparseModel, chosen: Array, worst: Array, gamma: float
+) -> tuple[Array, Array, Array]:
+    """I - γP in CSR form, where P is the m×m transition matrix of a fixed policy and adversary."""
+    _, continues, phi_index, phi, (psi_starts, psi_samples, _), _ = model
+    m = len(chosen)
+    room = min(m * m, m + len(worst) * phi.shape[1]) + 1
+    starts, columns, entries = np.zeros(m + 1, np.int32), np.empty(room, np.int32), np.empty(room)
     row, last_seen_in = np.zeros(m), np.full(m, -1)
-    end = np.uint32(0)
     for j in range(m):
+        end = np.uint32(starts[j] + 1)
+        row[j], columns[starts[j]], last_seen_in[j] = 1.0, j, j
         for e in range(psi_starts[chosen[j]], psi_starts[chosen[j] + 1]):
-            i = psi_index[e]
-            mass = worst[e] * continues[i]
-            if mass == 0:
-                continue
-            for k in range(phi.shape[1]):
+            i = psi_samples[e]
+            mass = gamma * worst[e] * continues[i]
+            for k in range(phi.shape[1] if mass else 0):
                 column = phi_index[i, k]
-                row[column] += mass * phi[i, k]
+                row[column] -= mass * phi[i, k]
                 columns[end] = column  # kept only if it is new; a branch here is slower
                 end += np.uint32(last_seen_in[column] != j)
                 last_seen_in[column] = j
         starts[j + 1] = end
         for e in range(starts[j], starts[j + 1]):
             entries[e], row[columns[e]] = row[columns[e]], 0.0
-    return starts, columns, entries
+    return entries[: starts[m]], columns[: starts[m]], starts

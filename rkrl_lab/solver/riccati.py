@@ -1,12 +1,13 @@
 """The Riccati metric: states are near if a regulator could cheaply undo their difference."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import solve_discrete_are
 
 from rkrl_lab._types import Array
-from rkrl_lab.solver.metric import Metric, varying
+from rkrl_lab.data.samples import Samples
+from rkrl_lab.solver.far_cells import tame_rows, varying
 
 MIN_EXPLAINED = 0.6  # of the variance of a step
 
@@ -20,18 +21,20 @@ class LinearModel(NamedTuple):
     B: Array
     cost_to_go: Array  # P, from the Riccati equation with Q = I and R = 1
 
-    def metric(self) -> Metric:
+    def metric(self) -> tuple[Array, Array]:
+        """The centre and the matrix W, with W Wᵀ = P in the units of the states."""
         # Any square root of P gives the same distances. Principal axes suit the KD-tree.
         stretch, axes = np.linalg.eigh(self.cost_to_go)
-        return Metric(self.centre, self.scaling @ axes * np.sqrt(stretch.clip(min=0)))
+        return self.centre, self.scaling @ axes * np.sqrt(stretch.clip(min=0))
 
 
-def fit_linear_model(
-    states: Array, u: Array, next_states: Array, weights: Array, names: Sequence[str]
-) -> LinearModel:
-    """Weighted least squares, or an error that says why the data do not suit it."""
-    from scipy.linalg import solve_discrete_are
-
+def linear_model(samples: Samples) -> LinearModel:
+    """Weighted least squares, with u the actions in their order, or an error that says why not."""
+    data, kept = samples.data, np.flatnonzero(samples.continues)
+    kept = kept[tame_rows(np.c_[data.states, data.next_states][samples.rows[kept]])]
+    rows, weights = samples.rows[kept], samples.weights[kept]
+    states, next_states = data.states[rows], data.next_states[rows]
+    u = np.linspace(-1, 1, samples.n_actions)[data.action_numbers[rows]]
     if len(states) <= states.shape[1] + 2 or np.ptp(u) == 0:
         raise _unsuitable("it needs two actions, and more continuing rows than columns")
     centre, used = np.average(states, axis=0, weights=weights), varying(states)
@@ -46,7 +49,7 @@ def fit_linear_model(
     to_explain = np.minimum(x_next.var(axis=0), (x_next - x).var(axis=0)).clip(min=1e-20)
     explained = 1 - (x_next - inputs @ fit).var(axis=0) / to_explain
     if explained.mean() < MIN_EXPLAINED:
-        worst = np.array(names)[used][explained.argmin()]
+        worst = np.array(data.state_names)[used][explained.argmin()]
         raise _unsuitable(
             f"the linear fit is poor. It explains {explained.mean():.0%} of a step, "
             f"and least of column {str(worst)!r}"

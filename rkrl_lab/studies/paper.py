@@ -13,6 +13,7 @@ from rkrl_lab._types import Array
 from rkrl_lab.agent.estimator import RobustKBRL
 from rkrl_lab.agent.model import Model
 from rkrl_lab.data.transitions import Transitions
+from rkrl_lab.solver.adversary import Rows
 from rkrl_lab.solver.bellman import SparseModel, backup, targets
 from rkrl_lab.studies.grids import Grid
 from rkrl_lab.studies.sweeps import sweep
@@ -154,19 +155,16 @@ class StoppedEarly(RobustKBRL):
     """The agent with the authors' solver: at most 100 sweeps of value iteration, from w = 0."""
 
     def solve(self, model: Model) -> Array:
-        m, n_actions, k = model.psi.shape
         read, psi_index = np.unique(model.psi_index.ravel(), return_inverse=True)
         sparse = SparseModel(
             model.rewards[read],
             model.continues[read],
             model.phi_index[read].astype(np.uint32),
             model.phi[read],
-            psi_starts=k * np.arange(m * n_actions + 1, dtype=np.uint32),
-            psi_index=psi_index.astype(np.uint32),
-            psi=model.psi.flatten(),
+            psi=Rows.even(psi_index.reshape(model.psi.shape), model.psi),
             extra_budget=model.extra_budget.copy(),
         )
-        w = np.zeros(m)
+        w = np.zeros(len(model.psi))
         for _ in range(SWEEPS):
             before, w = w, backup(sparse, targets(sparse, w, self.gamma), float(self.beta))[0]
             if np.abs(w - before).max() < SMALL_CHANGE:

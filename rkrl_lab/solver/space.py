@@ -1,6 +1,5 @@
-"""The samples as points in the metric's space, searchable action by action."""
+"""The samples as points in the metric's space, and Ψ at any state."""
 
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -9,9 +8,10 @@ from scipy.spatial import cKDTree
 from rkrl_lab._jit import jit
 from rkrl_lab._types import Array
 from rkrl_lab.data.samples import Samples
-from rkrl_lab.solver.averager import find_neighbours, gaussian_weights
+from rkrl_lab.solver.averager import Neighbours, find_neighbours, gaussian_weights
 from rkrl_lab.solver.caution import extra_budget, thinness
 from rkrl_lab.solver.metric import Metric
+from rkrl_lab.solver.settings import AgentSettings
 
 
 class NearSites(NamedTuple):
@@ -19,31 +19,34 @@ class NearSites(NamedTuple):
 
     sites: Array  # [state, action, K]
     distance: Array
-    rho: Array  # [state, action]
+    rho: Array  # [state, action], for caution.py
     in_reach: Array
-
-    def ball(self, caution: float) -> tuple[Array, Array]:
-        """The adversary's extra budget against each action, and whether the action is offered."""
-        offered = self.in_reach if caution else np.isfinite(self.distance[:, :, 0])
-        return extra_budget(self.rho, caution), offered
 
 
 class Space:
-    """Finds the sites that stand for a state and an action."""
+    """Finds the sites, or logged pairs of a state and an action, that stand for a state."""
 
     def __init__(self, samples: Samples, metric: Metric) -> None:
         self.samples, self.metric = samples, metric
+        self._is_even = np.ptp(samples.site_weights) == 0
         self._sites: list[Array] = []
         self._trees: list[cKDTree] = []
         for action in range(samples.n_actions):
             # A fixed shuffle makes the choice among equally distant sites a fair draw.
             sites = np.flatnonzero(samples.site_actions == action).astype(np.uint32)
-            sites = sites[np.random.RandomState(0).permutation(len(sites))]
-            points = metric.embed(samples.data.states.take(samples.rows[samples.starts[sites]], 0))
-            # A simulator tries all actions from the same states, and one search serves them.
-            shared = self._trees and np.array_equal(points, self._trees[-1].data)
-            self._trees.append(self._trees[-1] if shared else cKDTree(points))
-            self._sites.append(sites)
+            self._sites.append(np.random.RandomState(0).permutation(sites))
+            # The paper's data try every action from each state, and one search serves them all.
+            shared = self._trees if samples.is_complete else []
+            self._trees.append(shared[0] if shared else cKDTree(self.points(self._sites[-1])))
+
+    def points(self, sites: Array) -> Array:
+        samples = self.samples
+        return self.metric.embed(samples.data.states.take(samples.rows[samples.starts[sites]], 0))
+
+    def nearest(self, action: int, points: Array, k: int) -> Neighbours:
+        """The k nearest sites of one action."""
+        index, distance = find_neighbours(self._trees[action], points, k)
+        return Neighbours(self._sites[action].take(index), distance)
 
     def near(self, points: Array, k: int) -> NearSites:
         """For each action, the k nearest samples and all that share a state with one of them."""
@@ -51,44 +54,28 @@ class Space:
         sites, distance = np.zeros(shape, np.uint32), np.full(shape, np.inf)
         for a, tree in enumerate(self._trees):
             if tree.n:
-                if a == 0 or tree is not self._trees[a - 1]:
+                if a == 0 or not self.samples.is_complete:
                     found = find_neighbours(tree, points, k)
                 sites[:, a, : tree.n] = self._sites[a].take(found.index)
                 distance[:, a, : tree.n] = found.distance
+        if self.samples.is_complete:
+            return NearSites(sites, distance, np.zeros(shape[:2]), np.ones(shape[:2], bool))
         counts = _trim(sites, distance, self.samples.starts, k)
         return NearSites(sites, distance, *thinness(distance, counts))
 
-    def weigh(self, near: NearSites, bandwidth: float) -> Array:
+    def psi(self, near: NearSites, bandwidth: float) -> Array:
         """Ψ over sites: the Gaussian kernel, times the weight of the rows logged there."""
         rows = near.distance.reshape(-1, near.distance.shape[2])
         psi = gaussian_weights(rows, bandwidth).reshape(near.distance.shape)
-        if not self.samples.is_even:
+        if not self._is_even:
             psi *= self.samples.site_weights[near.sites]
             psi /= psi.sum(axis=2, keepdims=True)
         return psi
 
-
-class Table(Space):
-    """The space of a log that is a table: a state stands for itself, and borrows from no other."""
-
-    def __init__(self, samples: Samples, metric: Metric) -> None:
-        self.samples, self.metric = samples, metric
-        self._site = np.full((len(samples.visits), samples.n_actions), -1)
-        self._site[samples.site_states, samples.site_actions] = range(len(samples.site_states))
-
-    @cached_property
-    def _tree(self) -> cKDTree:
-        return cKDTree(self.samples.states())
-
-    def near(self, points: Array, k: int) -> NearSites:
-        return self.at(find_neighbours(self._tree, points, 1).index[:, 0])
-
-    def at(self, states: Array) -> NearSites:
-        """The sites of the distinct states with these numbers."""
-        sites = self._site[states]
-        logged = sites >= 0
-        distance = np.where(logged, 0, np.inf)[..., None]
-        return NearSites(sites.clip(min=0)[..., None], distance, np.zeros(sites.shape), logged)
+    def ball(self, near: NearSites, settings: AgentSettings) -> tuple[Array, Array]:
+        """The adversary's budget on top of β, and whether each action is offered."""
+        offered = near.in_reach if settings.caution else np.isfinite(near.distance[:, :, 0])
+        return extra_budget(near.rho, settings.caution), offered
 
 
 @jit

@@ -1,0 +1,23 @@
+"""What the method needs besides data. `RobustKBRL` explains each."""
+
+from typing import NamedTuple
+
+from rkrl_lab._types import Array
+
+
+class AgentSettings(NamedTuple):
+    """In the order in which the steps of a fit first read them."""
+
+    metric: str | Array
+    representatives: int | Array | None
+    random_state: int
+    value_neighbors: int
+    model_neighbors: int
+    value_bandwidth: float | None
+    value_bandwidth_scale: float
+    model_bandwidth: float | None
+    model_bandwidth_scale: float
+    caution: float
+    beta: float
+    gamma: float
+    tol: float
