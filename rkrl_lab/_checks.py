@@ -9,6 +9,7 @@ MAX_ACTIONS = 1_000
 MAX_NEIGHBORS = 1_000
 MAX_TABLE_ENTRIES = 250_000_000
 MAX_MAGNITUDE = 1e100  # squared distances must not overflow
+NO_DISCOUNT = "For hardly any discount, pass gamma=0.9999."
 
 
 def check_limit(what: str, size: int, limit: int) -> None:
@@ -33,4 +34,4 @@ def check_beta(beta: object) -> None:
 
 def check_gamma(gamma: object) -> None:
     if not (isinstance(gamma, Real) and 0 <= float(gamma) < 1):
-        raise ValueError(f"gamma must be a number in [0, 1), not {gamma!r}.")
+        raise ValueError(f"gamma must be a number in [0, 1), not {gamma!r}. {NO_DISCOUNT}")

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rkrl_lab import _checks
+from rkrl_lab._types import Array
 from rkrl_lab.agent.reuse import refit
 from rkrl_lab.agent.settings import check_sizes
 from rkrl_lab.data.samples import Samples
@@ -61,7 +62,7 @@ def asked_for(samples: Samples, given: Mapping[str, Any]) -> tuple[bool, str] | 
     return None
 
 
-def are_names(samples: Samples, metric: object) -> bool:
+def are_names(samples: Samples, metric: str | Array) -> bool:
     return samples.data.state_labels is not None or np.array_equal(metric, "discrete")
 
 
@@ -85,7 +86,7 @@ def _table(
 def _smoothed(
     samples: Samples, given: Mapping[str, Any], last: Policy | None
 ) -> tuple[Policy, dict[str, str]]:
-    used, reasons = dict(PILOT), {}
+    used, reasons = dict(PILOT), dict[str, str]()
     k, caution = given["model_neighbors"], given["caution"]
     # Where every action was tried in every state, caution has nothing to act on.
     if k is None or (caution is None and not samples.is_complete):
@@ -107,7 +108,7 @@ def _from_a_pilot(
     if len(samples) > PILOT_SAMPLES:
         drawn = np.random.RandomState(0).permutation(len(samples))[:PILOT_SAMPLES]
         part = Samples(samples.data[samples.rows[drawn]])
-        if np.ndim(settings.representatives) == 0:
+        if not isinstance(settings.representatives, np.ndarray):
             settings = settings._replace(representatives=None)
     pilot = refit(last, settings) if last and part is samples else method.fit(part, settings)
 

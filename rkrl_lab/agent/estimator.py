@@ -127,9 +127,9 @@ class RobustKBRL(BaseEstimator):
     def _with_own_solve(self, fit: choices.Fit) -> choices.Fit:
         used = {name: getattr(fit.policy.settings, name) for name in choices.PILOT}
         twin = copy.copy(self)  # whose `beta` is a number, as a subclass's `solve` expects
-        vars(twin).update(used, _fitted=fit)
+        twin.__dict__.update(used, _fitted=fit)
         weights = as_numbers("solve's result", twin.solve(twin.model_))
-        vars(self).update({k: v for k, v in vars(twin).items() if k not in (*used, "_fitted")})
+        self.__dict__.update({k: v for k, v in vars(twin).items() if k not in (*used, "_fitted")})
         return fit._replace(policy=replace(fit.policy, solution=Solution(weights, np.nan)))
 
     def refit(self, **changes: object) -> Self:
@@ -148,13 +148,13 @@ class RobustKBRL(BaseEstimator):
         agent, samples = copy.copy(self).set_params(**changes), self._policy.space.samples
         given = check_settings({name: getattr(agent, name) for name in SETTINGS}, samples)
         held = choices.held(self._fit, given)
-        vars(agent).update({name: held[name] for name in held.keys() - changes.keys()})
+        agent.__dict__.update({name: held[name] for name in held.keys() - changes.keys()})
         return agent._adopt(agent._fit_to(samples, self._fit))
 
     def _adopt(self, fit: choices.Fit) -> Self:
         self._fitted = fit
         for name in ("search_", "score_"):  # what `autofit` found was about another fit
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         return self
 
     @classmethod
@@ -366,7 +366,7 @@ class RobustKBRL(BaseEstimator):
         """As `rk.load`, but as an agent of this class, with the methods that it defines."""
         fit = storage.read(path)
         agent = cls()
-        vars(agent).update(copy.deepcopy(fit.given))
+        agent.__dict__.update(copy.deepcopy(fit.given))
         return agent._adopt(fit)
 
 

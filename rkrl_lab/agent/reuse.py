@@ -16,8 +16,10 @@ def refit(earlier: Policy, settings: AgentSettings) -> Policy:
         return method.fit(earlier.space.samples, settings)
 
     def changed(last: str) -> bool:
-        upto = settings._fields.index(last) + 1
-        return not all(map(np.array_equal, settings[:upto], earlier.settings[:upto]))
+        names = settings._fields[: settings._fields.index(last) + 1]
+        return any(
+            not np.array_equal(getattr(settings, n), getattr(earlier.settings, n)) for n in names
+        )
 
     space, x, near = earlier.space, earlier.representatives, earlier.neighbourhoods
     model, bandwidths, solution = earlier.model, earlier.bandwidths, earlier.solution

@@ -37,6 +37,7 @@ class Samples:
         self.site_states, self.site_actions = np.divmod(site[self.starts[:-1]], self.n_actions)
         self.site_weights, self.site_counts = map(self.by_site, (self.weights, self.counts))
         self.shares = self.weights / self.site_weights.repeat(np.diff(self.starts))  # of its site
+        self.is_even = np.ptp(self.site_weights) == 0
         self.n_states = int(state.max()) + 1
         self.is_complete = not self.has_repeats and len(self) == self.n_states * self.n_actions
 

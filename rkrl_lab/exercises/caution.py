@@ -127,7 +127,7 @@ class Evidence:
 
     def at(self, state: ArrayLike) -> Near:
         """The K nearest samples of each action."""
-        point, k = self._agent.embed(state), self._agent.model_neighbors
+        point, k = self._agent.embed(state), self._agent.model_neighbors_
         found = [find_neighbours(tree, point, k) for tree in self._trees]
         rows = np.array([rows[near.index[0]] for rows, near in zip(self._rows, found, strict=True)])
         distance = np.vstack([near.distance for near in found])

@@ -88,7 +88,7 @@ def leave_one_out(samples: Samples, z: Array, near: Surroundings, k: int) -> Arr
 
 
 def best_neighbours(pilot: Policy, most: int) -> int:
-    """The largest K up to `most` whose leave-one-out error is within two standard errors of the least."""
+    """The largest K whose leave-one-out error is within two standard errors of the least."""
     samples = pilot.space.samples
     z = pilot.targets(np.arange(len(samples)))
     ladder = np.unique(np.minimum(FEWEST * 2 ** np.arange(7), most))

@@ -28,7 +28,6 @@ class Space:
 
     def __init__(self, samples: Samples, metric: Metric) -> None:
         self.samples, self.metric = samples, metric
-        self._is_even = np.ptp(samples.site_weights) == 0
         self._sites: list[Array] = []
         self._trees: list[cKDTree] = []
         for action in range(samples.n_actions):
@@ -67,7 +66,7 @@ class Space:
         """Ψ over sites: the Gaussian kernel, times the weight of the rows logged there."""
         rows = near.distance.reshape(-1, near.distance.shape[2])
         psi = gaussian_weights(rows, bandwidth).reshape(near.distance.shape)
-        if not self._is_even:
+        if not self.samples.is_even:
             psi *= self.samples.site_weights[near.sites]
             psi /= psi.sum(axis=2, keepdims=True)
         return psi

@@ -22,7 +22,7 @@ class Table(Space):
     """Every state is a representative, Φ is the next state, and Ψ is the outcomes seen."""
 
     def __init__(self, samples: Samples) -> None:
-        self.samples, self.metric, self._is_even = samples, fit_metric(samples, "discrete"), True
+        self.samples, self.metric = samples, fit_metric(samples, "discrete")
         states = samples.states()
         states.flags.writeable = False
         self.representatives = Representatives(states, cKDTree(states))
