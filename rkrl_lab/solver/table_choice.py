@@ -73,7 +73,7 @@ def chance_share(samples: Samples) -> float:
 
 def smoothing_foretells_better(samples: Samples) -> bool:
     """Leave one row out, as for K. Neighbours must beat the table, which reads only the state
-    itself, and also strangers: where states are mere names, borrowing from anyone helps a little."""
+    itself, and strangers too: among mere names, borrowing from anyone helps a little."""
     if samples.site_counts.min() > noise.FEWEST:
         return False
     z = solve_table(Table(samples), PILOT).targets(np.arange(len(samples)))
