@@ -11,6 +11,7 @@ from matplotlib import pyplot
 from PIL import Image
 
 import rkrl_lab as rk
+from rkrl_lab.panels.widget.controls import BETAS
 from rkrl_lab.views import fits as fits_module
 from tests.conftest import changed, random_data
 from tests.panels import page, points, small_lab, tell
@@ -80,6 +81,22 @@ def test_an_agent_opens_as_it_was_fitted(data, settings):
     assert len(lab.agent.weights_) == 12
     lab.reset()
     assert lab.agent is agent
+
+
+@pytest.mark.parametrize("is_fitted", [False, True])
+def test_the_sliders_start_from_what_the_agent_chose_and_hold_it(is_fitted):
+    data = random_data(n=6000)
+    agent = rk.RobustKBRL().fit(data)
+    lab = rk.Lab(agent if is_fitted else data)
+    chosen = {key: getattr(agent, f"{key}_") for key in ("beta", "model_neighbors", "caution")}
+    assert chosen["beta"] not in BETAS
+    assert lab.agent is agent if is_fitted else (lab.agent.weights_ == agent.weights_).all()
+    for key, value in chosen.items():
+        assert lab.values[key] == value
+        assert value in lab.offered(lab.settings)[key].stops
+    lab.set(model_neighbors=5, gamma=0.5)
+    expected = rk.RobustKBRL(**chosen | {"model_neighbors": 5, "gamma": 0.5}).fit(data)
+    assert (lab.agent.weights_ == expected.weights_).all()
 
 
 def test_a_subclass_keeps_its_solver(data):

@@ -134,7 +134,7 @@ def plot_overview(
 
     Examples
     --------
-    >>> agent = rk.RobustKBRL().fit(rk.collect(rk.PuddleWorld(), 4000))
+    >>> agent = rk.RobustKBRL(beta=0.1).fit(rk.collect(rk.PuddleWorld(), 4000))
     >>> rk.plots.plot_overview(agent, [0.3, 0.6], "right").axes[1].get_title()
     'Value at β = 0.1'
     """
@@ -155,7 +155,7 @@ def plot_overview(
     if episode is not None and episode not in range(1, EPISODES + 1):
         raise ValueError(f"episode must be from 1 to {EPISODES}, not {episode!r}.")
     focus = Focus(
-        float(agent.beta),
+        agent.beta_,
         tuple(data.read_states(state)[0].tolist()),
         among.index(action),
         (0, min(1, len(data.state_names) - 1)) if axes is None else (axes[0], axes[1]),

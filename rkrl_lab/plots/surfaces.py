@@ -23,7 +23,7 @@ SIDES = ("blue", "orange")  # the colours of β = 0 and of β
 
 
 def beta_text(beta: float) -> str:
-    return f"β = {beta:.6g}"
+    return f"β = {beta:.3g}"
 
 
 def surface_chart(view: ValueView, side: int, camera: Camera, run: Replay | None = None) -> Chart:

@@ -49,14 +49,14 @@ class Fits:
         self._half = Memo[RobustKBRL](1)
 
     def at(self, beta: float) -> RobustKBRL:
-        if beta == self.agent.beta:
+        if beta == self.agent.beta_:
             return self.agent
         return self._solving(beta).result()
 
     def prepare(self, *betas: float) -> None:
         """Start to solve at these, on the other core."""
         for beta in betas:
-            if beta != self.agent.beta:
+            if beta != self.agent.beta_:
                 self._solving(beta)
 
     def _solving(self, beta: float) -> Future[RobustKBRL]:
@@ -100,7 +100,7 @@ class Fits:
         return state if plane.data.state_labels is None else state_name(plane.data, state)
 
     def _surface(self, plane: Slice, agent: RobustKBRL) -> Surface:
-        return self._surfaces.get(lambda: plane.surface(agent), plane, float(agent.beta))
+        return self._surfaces.get(lambda: plane.surface(agent), plane, agent.beta_)
 
     def rollouts(self, focus: Focus) -> RolloutView:
         sides = [self._scorings.find(beta, focus.system) for beta in (0, focus.beta)]

@@ -25,6 +25,8 @@ from rkrl_lab.views.slices import rounded
 if TYPE_CHECKING:
     from rkrl_lab.search.run import Search
 
+CHOSEN = ("beta", "model_neighbors", "caution")  # unless they are given
+
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Opening:
@@ -35,6 +37,7 @@ class Opening:
     distinct_states: int
     representatives: int
     is_table: bool
+    parameters: dict[str, Any]  # the agent's, with what it chose from the data in place of None
     view: View
     action_names: list[str]
 
@@ -76,17 +79,19 @@ class Workbench:
         if problem.grid is not None:
             check_shape(problem.grid, data)
         distinct = self.distinct_states(problem, problem.n_samples, 0)
-        if not problem.is_fitted and isinstance(agent.representatives, int):
-            count, is_table = min(agent.representatives, distinct), False
+        given = agent.get_params()
+        is_plain = isinstance(agent.representatives, int) and None not in map(given.get, CHOSEN)
+        if is_plain and not problem.is_fitted:
+            count, is_table = min(given["representatives"], distinct), False
         else:  # only a fit can say
             if not problem.is_fitted:
                 agent = self._plain_fits.get(lambda: _fit(problem.agent, {}, data), problem, data)
             count, is_table = len(agent.representatives_), agent.is_table_
+            given |= {name: getattr(agent, f"{name}_") for name in CHOSEN}
         plane = Grid(agent, problem.grid) if problem.grid and is_table else None
         names = describe_actions(data, problem.task, plane).names
-        return Opening(
-            problem, data, distinct, count, is_table, _first_view(problem, data, is_table), names
-        )
+        view = _first_view(problem, data, is_table)
+        return Opening(problem, data, distinct, count, is_table, given, view, names)
 
     def tuning(self, problem: Problem) -> Iterator[str]:
         """Autofit in short turns, each of which says how far it is. It goes on where it stopped."""
@@ -115,7 +120,7 @@ class Workbench:
         parameters = {**parameters, "beta": 0}  # the quickest solve; the others then run together
 
         def make() -> Fits:
-            given = problem.agent.get_params() | {"beta": 0}
+            given = self.opening(problem).parameters | {"beta": 0}
             last = self._last
             last = last if last and last.problem is problem and last.agent.data_ is data else None
             earlier = last.agent if last else self._plain_fits.find(problem, data)

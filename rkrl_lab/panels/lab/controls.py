@@ -1,5 +1,6 @@
 """The controls of `rk.Lab`: what each offers for a problem."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -36,7 +37,7 @@ PARAMETERS = {  # control: the agent's parameter
     "caution": "caution",
     "metric": "metric",
 }
-SMOOTHING = ("value_bandwidth", "model_bandwidth", "value_neighbors", "model_neighbors", "caution")
+SMOOTHING = ("value_bandwidth", "model_bandwidth", "value_neighbors", "model_neighbors")
 GIVEN = "given"  # a matrix that the task has no name for
 COUNTS = (1, 2, 3, 5, 7, *range(10, 100, 10), *range(100, 2001, 50))
 GAMMAS = [
@@ -62,9 +63,9 @@ NAMED = {
 
 
 def make_controls(opening: Opening, field: str | None, distinct: int) -> dict[str, Control]:
-    """Each has its value at the opening, and reaches at least that far."""
+    """Each has its value at the opening, and a stop there."""
     problem, agent = opening.problem, opening.problem.agent
-    data = opening.data
+    data, neighbours = opening.data, int(opening.parameters["model_neighbors"])
     most = min(distinct, max(COUNTS[-1], opening.representatives))
     most = distinct if opening.is_table else most
     columns = dict(enumerate(shorten_all(data.state_names, 16)))
@@ -79,7 +80,7 @@ def make_controls(opening: Opening, field: str | None, distinct: int) -> dict[st
     ]
     more: dict[str, Any] = {"live": False, "place": "more"}
     controls: dict[str, Control] = {
-        "beta": beta_slider(agent.beta),
+        "beta": beta_slider(opening.parameters["beta"]),
         "value_bandwidth": log_slider(
             "Value bandwidth", f"Φ's blur, × {units[0]}.", agent.value_bandwidth_scale, 1 / 16, 16
         ),
@@ -104,16 +105,16 @@ def make_controls(opening: Opening, field: str | None, distinct: int) -> dict[st
             1,
             **more,
         ),
-        "model_neighbors": slider(
+        "model_neighbors": Slider(
             "Model neighbours K",
             "Of Ψ: the adversary's choices.",
-            int(agent.model_neighbors),
-            1,
-            80,
-            1,
+            neighbours,
+            [*range(1, 81), *(count for count in COUNTS if 80 < count <= 4 * neighbours)],
             **more,
         ),
-        "caution": slider("Caution", "More β on thin data.", agent.caution, 0, 4, 0.1, **more),
+        "caution": slider(
+            "Caution", "More β on thin data.", opening.parameters["caution"], 0, 4, 0.1, **more
+        ),
         "n_samples": slider(
             "Samples", "Transitions to learn from.", problem.n_samples, 1000, 120_000, 1000, **more
         ),
@@ -144,7 +145,7 @@ def make_controls(opening: Opening, field: str | None, distinct: int) -> dict[st
         ),
         "autofit": Toggle("Autofit", "Show the fit that autofit chooses.", False, place="hidden"),
     }
-    return {key: _reaching_its_value(control) for key, control in controls.items()}
+    return {key: _with_a_stop_at_its_value(control) for key, control in controls.items()}
 
 
 def metric_options(opening: Opening) -> Mapping[str, str | ArrayLike]:
@@ -182,7 +183,8 @@ def _mismatch(opening: Opening, field: str | None) -> dict[str, Control]:
     }
 
 
-def _reaching_its_value(control: Control) -> Control:
-    if isinstance(control, Slider) and not control.stops[0] <= control.value <= control.stops[-1]:
-        return replace(control, stops=sorted([*control.stops, control.value]))
-    return control
+def _with_a_stop_at_its_value(control: Control) -> Control:
+    if not isinstance(control, Slider):
+        return control
+    others = [stop for stop in control.stops if not math.isclose(stop, control.value)]
+    return replace(control, stops=sorted([*others, control.value]))

@@ -49,6 +49,8 @@ class Rules:
         """The controls that change nothing at these settings."""
         width = len(self.opening(settings).data.state_names)
         keys = {"x_axis", "y_axis", "three_d"} if width == 1 else set()
+        if self.opening(settings).data.state_labels is not None:
+            keys |= {"metric", "representatives"}
         if settings.metric == "discrete":
             return keys | {*SMOOTHING, "representatives"}
         return keys | (set(SMOOTHING) if self._is_table(settings) else set())
