@@ -70,7 +70,7 @@ def number_marks(plane: Slice, values: Array, heights: Array) -> list[Mark]:
     lift, is_pale = 0.28 * cell_steps(plane)[1], heights[known] > 0.55
     (end_x, end_y), x, y = plane.project(ends), plane.x[known], plane.y[known] + lift
     words = [f"{'end: ' * (width > 8 * LETTER)}{number(reward)}" for reward in rewards]
-    return [Text(end_x, end_y + lift, words, size=9, name="end rewards")] + [
-        Text(x[some], y[some], [*texts[some]], colour=ink, size=9, name=ink)
-        for some, ink in ((is_pale, "black"), (~is_pale, "white"))
-    ]
+    marks: list[Mark] = [Text(end_x, end_y + lift, words, size=9, name="end rewards")]
+    for some, ink in (is_pale, "black"), (~is_pale, "white"):
+        marks.append(Text(x[some], y[some], [*texts[some]], colour=ink, size=9, name=ink))
+    return marks
