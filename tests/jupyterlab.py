@@ -3,10 +3,11 @@
 import json
 import os
 import shutil
+import socket
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import nbformat
@@ -44,7 +45,14 @@ def server(folder, theme="JupyterLab Light"):
             assert process.poll() is None, (home / "log").read_text()
             assert time.monotonic() < deadline, "JupyterLab did not start"
             time.sleep(0.2)
-        yield json.loads((home / "run" / f"jpserver-{process.pid}.json").read_text())
+        details = json.loads((home / "run" / f"jpserver-{process.pid}.json").read_text())
+        while True:  # it speaks before it listens
+            with suppress(ConnectionRefusedError):
+                socket.create_connection((details["hostname"], details["port"])).close()
+                break
+            assert time.monotonic() < deadline, "JupyterLab does not listen"
+            time.sleep(0.1)
+        yield details
     finally:
         process.terminate()
         process.wait(60)

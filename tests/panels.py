@@ -21,9 +21,9 @@ def tell(panel, **message):
     panel._handle_custom_msg({"id": "test", **message}, [])
 
 
-def take_turns(panel):
+def finish_work(panel):
     while page(panel)["busy"]:
-        tell(panel, turn="work")
+        tell(panel, work="step")
 
 
 def look(panel):

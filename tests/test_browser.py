@@ -19,7 +19,7 @@ from rkrl_lab.views import fits
 fits.CURVE_BETAS = 0.0, 1.0, 2.0
 small = {"n_samples": 4000, "representatives": 100}
 """
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="module")
@@ -148,7 +148,7 @@ def test_the_pointer_reads_drags_lights_turns_and_plays(page):
     expect(chart(panel, "arrows").locator("[data-name='gains'] .rk-lit")).to_have_count(1)
     expect(tip).to_contain_text("gains mass")
 
-    chart(panel, "episodes").locator(".rk-sets").nth(12).click(force=True)
+    chart(panel, "episodes").locator(".rk-item").nth(12).click(force=True)
     expect(panel.locator(".rk-player")).to_contain_text("Episode 13, step 0")
     head, ending = (
         chart(panel, "robust").locator(".rk-head"),
@@ -161,7 +161,7 @@ def test_the_pointer_reads_drags_lights_turns_and_plays(page):
     panel.get_by_label("Time").press("End")
     expect(ending).to_be_visible()
 
-    chart(panel, "curve").locator(".rk-sets").last.click(force=True)
+    chart(panel, "curve").locator(".rk-item").last.click(force=True)
     expect(chart(panel, "robust")).to_contain_text("Value at β = 2")
 
     panel.get_by_role("button", name="3-D").click()
@@ -181,7 +181,7 @@ def test_the_pointer_reads_drags_lights_turns_and_plays(page):
 
 def test_a_drag_of_beta_paints_with_no_round_trip(page):
     panel = show(page, "rk.Lab(**small)")
-    expect(panel).to_have_attribute("data-frames", str(len(BETAS)))
+    expect(panel).to_have_attribute("data-previews", str(len(BETAS) + 6))
     drag = """range => [3, 20, 39].map((stop) => {
       range.value = stop;
       range.dispatchEvent(new Event("input"));
@@ -277,7 +277,7 @@ def test_without_its_kernel_a_panel_says_so_and_reopens_as_a_still(page, details
     panel = show(page, "rk.Lab(**small)")
     page.evaluate("jupyterapp.commands.execute('docmanager:save')")
     jupyterlab.open_notebook(page, details, "test.ipynb")  # with its kernel, it comes back
-    expect(panel).to_have_attribute("data-frames", str(len(BETAS)))
+    expect(panel).to_have_attribute("data-previews", str(len(BETAS) + 6))
     page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
     expect(panel.get_by_role("status")).to_contain_text("kernel is gone")
     jupyterlab.open_notebook(page, details, "test.ipynb")

@@ -2,19 +2,24 @@
 
 import gc
 import io
+import json
+from types import SimpleNamespace
 
+import gymnasium
 import numpy as np
 import pytest
 import traitlets
 
 import rkrl_lab as rk
-from rkrl_lab.panels.widget import conversation
-from rkrl_lab.panels.widget.controls import BETAS
+from rkrl_lab.panels.widget import conversation, notebook
+from rkrl_lab.panels.widget.controls import BETAS, slider
 from rkrl_lab.panels.widget.encoding import pack
 from rkrl_lab.rollouts.mismatch import mismatch_curve
 from rkrl_lab.views import fits as fits_module
 from rkrl_lab.views.presets import NAMED_TASKS, PRESETS
-from tests.panels import look, other_values, page, small_lab, take_turns, tell
+from tests.panels import finish_work, look, other_values, page, small_lab, tell
+
+SLIDERS = "beta", "value_bandwidth", "model_bandwidth", "representatives"
 
 
 def upper_row(lab):
@@ -71,7 +76,8 @@ def test_the_next_settings_are_a_new_value_and_change_nothing():
     assert lab.next_settings(before, {"n_samples": 1000, "seed": 2}).representatives == 100
     many = before | {"representatives": 1000}
     assert lab.next_settings(many, {"n_samples": 1000}).representatives == 334
-    assert (lab.settings, lab.agent) == (before, agent)
+    assert lab.settings == before
+    assert (lab.agent.weights_ == agent.weights_).all()
     with pytest.raises(AttributeError):
         before.beta = 1
 
@@ -155,37 +161,95 @@ def test_show_offers_only_the_named_settings():
         small_lab(show=["betta"])
 
 
-def test_short_turns_that_are_cut_into_give_the_same_picture(monkeypatch):
-    monkeypatch.setattr(conversation, "TURN_SECONDS", 0)
+def test_short_steps_that_are_cut_into_give_the_same_picture(monkeypatch):
+    monkeypatch.setattr(conversation, "WORK_SECONDS", 0)
     monkeypatch.setattr(fits_module, "PATIENCE", 0)
     lab = small_lab()
     for _ in range(3):
-        tell(lab, turn="work")
+        tell(lab, work="step")
     assert lab.picture.playback.name.startswith("Episode")  # it plays before it is scored
     assert lab.picture.caption == "Scoring…"
     tell(lab, set={"beta": 0.5, "mismatch": 0.15})
-    take_turns(lab)
+    finish_work(lab)
     shown = tuple(map(pack, lab.picture.charts.values()))
     assert shown == look(small_lab(beta=0.5, mismatch=0.15))[: len(shown)]
 
 
-def test_frames_go_ahead_nearest_first_and_are_the_exact_pictures(monkeypatch):
-    lab, frames = small_lab(beta=0.1), []
-    monkeypatch.setattr(lab, "send", lambda header, charts=(): frames.append((header, charts)))
-    take_turns(lab)
-    sent = {header["frame"]: charts for header, charts in frames if "frame" in header}
-    assert list(sent)[:3] == [0.1, 0.09, 0.12]
-    assert sorted(sent) == list(BETAS)
-    for beta in (0, 0.35, 2):
-        assert tuple(sent[beta]) == upper_row(small_lab(beta=beta))[1:]
+def test_previews_go_nearest_first_and_are_the_exact_pictures(monkeypatch):
+    lab, previews, parts, forgotten = small_lab(beta=0.1), [], {}, []
+    opening = lab.values
 
-    frames.clear()
-    lab.set(beta=1, mismatch=0.12)
-    take_turns(lab)
-    assert not any("frame" in header for header, _ in frames)
-    family = page(lab)["ahead"]["family"]
+    def receive(message, buffers=()):
+        forgotten.extend(message.get("forget", []))
+        if "key" in message:
+            assert not parts.keys() & message["fresh"]
+            parts.update(zip(message["fresh"], buffers, strict=True))
+            values = json.loads(message["key"])
+            moved = [(key, values[key]) for key in SLIDERS if values[key] != opening[key]]
+            charts = [tuple(map(parts.get, pair)) for pair in message["parts"].values()]
+            previews.append((*(moved or [("beta", 0.1)]), tuple(charts)))
+
+    monkeypatch.setattr(lab, "send", receive)
+    finish_work(lab)
+    sent = dict(previews)
+    near = {"beta": (0.09, 0.1, 0.12), "representatives": (90, 150)}
+    near |= {"value_bandwidth": (1.68, 2.38), "model_bandwidth": (0.841, 1.19)}
+    assert set(list(sent)[:9]) == {(key, stop) for key in near for stop in near[key]}
+    assert sorted(stop for key, stop in sent if key == "beta") == list(BETAS)
+    for key, stop in [*list(sent)[:9], ("beta", 0), ("beta", 2)]:
+        assert sent[key, stop] == upper_row(small_lab(**{"beta": 0.1, key: stop})), (key, stop)
+
+    previews.clear()
+    lab.set(mismatch=0.12)
+    finish_work(lab)
+    assert (previews, forgotten) == ([], [])
+    monkeypatch.setattr(
+        lab, "send", lambda message, _=(): forgotten.extend(message.get("forget", []))
+    )
     lab.set(state=[0.5, 0.5])
-    assert page(lab)["ahead"]["family"] != family
+    finish_work(lab)
+    assert len(forgotten) == len(sent)
+
+
+def test_a_slider_takes_its_own_end_however_it_was_worked_out():
+    for high in (3 * 0.3, 0.9, 3 * 0.1):
+        control = slider("Mass", "", 0.1, 0, high, 0.1)
+        assert [control.accept("mass", end) for end in (high, round(high, 3))] == [
+            high,
+            round(high, 3),
+        ]
+        with pytest.raises(ValueError, match="outside its slider"):
+            control.accept("mass", high + 1e-6)
+
+
+def test_a_comma_in_one_box_does_not_spill_into_the_next():
+    lab = small_lab()
+    before = lab.settings
+    tell(lab, set={"state": ["0,4", "0.6"]})
+    assert "point for decimals" in page(lab)["complaint"]
+    assert (lab.settings, lab.error) == (before, None)
+    tell(lab, set={"state": ["−0.25", " 0.6"]})
+    assert lab.values["state"] == "-0.25, 0.6"
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    ["Pond()", "rk.collect(Pond(), 500),\n env=Pond()", "source=gymnasium.make('FrozenLake-v1')"],
+)
+def test_code_runs_for_a_source_that_was_made_in_the_call(arguments, tmp_path):
+    cell = tmp_path / "cell.py"
+    cell.write_text(f"β = 0.5; lab = rk.Lab({arguments}, beta=β)", encoding="utf-8")
+    pond = type("Pond", (rk.PuddleWorld,), {"n_samples": 4000, "max_steps": 20})
+    scope = {"rk": rk, "gymnasium": gymnasium, "Pond": pond}
+    exec(compile(cell.read_text(encoding="utf-8"), cell, "exec"), scope)
+    exec(scope["lab"].code(), scope)
+    assert "Value at β = 0.5" in [axes.get_title() for axes in scope["figure"].axes]
+
+
+def test_a_kernel_that_gives_only_a_header_counts_as_watched(monkeypatch):
+    kernel = SimpleNamespace(get_parent=lambda: {"header": {}})
+    monkeypatch.setattr(notebook, "get_ipython", lambda: SimpleNamespace(kernel=kernel))
+    assert notebook.is_watched()
 
 
 def test_memory_is_given_back():
@@ -200,6 +264,10 @@ def test_memory_is_given_back():
         lab.set(value_bandwidth=bandwidth)
         lab.scores()
     assert agents() <= before
+    complete = look(lab)
+    tell(lab, work="release")
+    assert agents() <= before - 2
+    assert look(lab) == complete
 
 
 def test_mismatch_draws_both_policies_against_the_field():

@@ -211,7 +211,7 @@ def test_the_button_runs_autofit_in_turns_and_can_be_stopped(monkeypatch):
     lab, expected = rk.Lab(data), rk.autofit(data, progress=False)
     first = lab.agent
     tell(lab, press="Autofit")
-    tell(lab, turn="work")
+    tell(lab, work="step")
     tell(lab, set={"beta": 0.2})
     assert page(lab)["job"]["progress"].startswith("Autofit: ")
     tell(lab, press="Autofit")
@@ -219,7 +219,7 @@ def test_the_button_runs_autofit_in_turns_and_can_be_stopped(monkeypatch):
     monkeypatch.setattr("rkrl_lab.panels.lab.panel.TURN_SECONDS", 0.03)
     tell(lab, press="Autofit")
     while page(lab)["job"]:
-        tell(lab, turn="work")
+        tell(lab, work="step")
     assert repr(lab.agent) == repr(expected) != repr(first)
     assert "Autofit chose" in page(lab)["note"]
     assert "rk.autofit(data, seed=0)" in lab.code()
@@ -287,6 +287,6 @@ def test_rollouts_in_turns_leave_the_users_environment_alone():
 def test_a_failure_of_autofit_leaves_the_picture_true():
     lab = rk.Lab(gymnasium.wrappers.TimeLimit(Corridor(), 10**6), n_samples=1000)
     tell(lab, press="Autofit")
-    tell(lab, turn="work")
+    tell(lab, work="step")
     assert "too few" in page(lab)["complaint"]
     assert (page(lab)["job"], lab.error) == (None, None)

@@ -176,15 +176,10 @@ def test_the_chains_curves():
 def test_the_plot_functions_draw_on_the_given_axes():
     ball, room, cliff = ([0.2, 0.5, 0.3], [0, 6, 10]), rk.theory.wall_example(), rk.theory.cliff
     calls = {
-        "simplex": (*ball, 0.3),
-        "outcomes": (*ball, 0.3),
         "worst_value": ball,
         "cliff": (cliff.cliff_example(), np.zeros(45), 0.1),
         "cliff_returns": ([0.1],),
-        "wall_weights": (room, [0.5, 0.5]),
-        "wall_values": (room, [0.5, 0.5], True),
         "wall_section": (room, 0.3),
-        "losses": (),
         "chain": (rk.theory.check_bound(*rk.theory.chain_example()),),
     }
     drawn = {}

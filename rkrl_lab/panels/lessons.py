@@ -47,7 +47,7 @@ class Adversary(Panel):
     'Mass moved: 0.250'
     """
 
-    ahead = "beta"
+    main_slider, other_sliders = "beta", simplex.NAMES
 
     def __init__(self, **values: object) -> None:
         controls: dict[str, Control] = {
@@ -105,7 +105,7 @@ class Cliff(Panel):
     'Values settled after 13 sweeps'
     """
 
-    ahead = "beta"
+    main_slider, other_sliders = "beta", ("slip", "sweeps")
 
     def __init__(self, **values: object) -> None:
         controls = {
@@ -170,7 +170,7 @@ class Averager(Panel):
     '27% behind the wall'
     """
 
-    ahead = "bandwidth"
+    main_slider, other_sliders = "bandwidth", ("k", "side")
 
     def __init__(self, **values: object) -> None:
         sides = list(range(2, 21, 2))
@@ -215,7 +215,7 @@ class ThreeStates(Panel):
     'The non-robust solver stays at B'
     """
 
-    ahead = "gamma"
+    main_slider = "gamma"
 
     def __init__(self, **values: object) -> None:
         solvers, texts = {name: name for name in theorem.COLOURS}, list(map(str, theorem.GAMMAS))
@@ -252,7 +252,7 @@ class Chain(Panel):
     'Loss 0.00 ≤ bound 0.00'
     """
 
-    ahead = "m"
+    main_slider, other_sliders = "m", ("k", "bandwidth")
 
     def __init__(self, **values: object) -> None:
         controls = {

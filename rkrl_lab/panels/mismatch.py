@@ -12,6 +12,7 @@ from rkrl_lab.plots.rollouts import mismatch_chart
 from rkrl_lab.tasks import Task
 from rkrl_lab.views.fits import Fits
 from rkrl_lab.views.problems import Problem
+from rkrl_lab.views.workbench import Workbench
 
 CONTROLS = ("beta", "mismatched", "value_bandwidth", "model_bandwidth", "seed")
 
@@ -32,6 +33,8 @@ class Mismatch(Panel):
     'puddle_radius'
     """
 
+    main_slider = "beta"
+
     def __init__(self, task: str | Task = "acrobot", **values: Any) -> None:
         problem = Problem(task)
         if not problem.ranges:
@@ -49,6 +52,12 @@ class Mismatch(Panel):
 
     def work(self, settings: Settings) -> Iterator[bool]:
         return self._fits(settings).trace_mismatches(settings.beta, settings.mismatched)
+
+    def preview(self, settings: Settings) -> Iterator[None]:
+        return iter(())  # all that it shows needs work
+
+    def release(self) -> None:
+        self._rules.bench = Workbench()
 
     def _fits(self, settings: Settings) -> Fits:
         return self._rules.fits(self._rules.next_settings(self._rest, settings))

@@ -26,7 +26,7 @@ class Smoothing(Panel):
     {'k': 64, 'rows': 2000, 'seed': 0}
     """
 
-    ahead = "k"
+    main_slider = "k"
 
     def __init__(
         self, log: Callable[[int, int], Transitions], exact: LineMDP, **values: object

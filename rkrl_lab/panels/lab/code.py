@@ -1,16 +1,19 @@
 """The Python that makes the figure of `rk.Lab`. Users' text enters only through `repr`."""
 
+import ast
 import dataclasses
+import inspect
+import linecache
 import textwrap
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from types import FrameType
+from typing import Any, NamedTuple
 
 import numpy as np
 from IPython import get_ipython
 
 from rkrl_lab.panels.lab.controls import GIVEN
 from rkrl_lab.panels.lab.rules import Rules
-from rkrl_lab.panels.widget.controls import parse_numbers
 from rkrl_lab.panels.widget.settings import Settings
 from rkrl_lab.tasks import Task
 from rkrl_lab.views.fingerprints import fingerprint
@@ -27,7 +30,7 @@ class Need(NamedTuple):
     shown: object  # the panel's own copy, if it has one
 
 
-def view_code(rules: Rules, settings: Settings, note: str) -> str:
+def view_code(rules: Rules, settings: Settings, note: str, written: Mapping[int, str]) -> str:
     """It works inside a function, so that it overwrites none of the user's variables."""
     problem = rules.opening(settings | {"autofit": False}).problem
     needs, imports = _needs(problem), ["import rkrl_lab as rk"]
@@ -36,11 +39,8 @@ def view_code(rules: Rules, settings: Settings, note: str) -> str:
         lines.append(f"task = {_task_code(problem.task)}")
     lines += _fit_code(rules, settings, problem)
 
-    focus = rules.focus(settings)
-    view = [repr(list(focus.state)), repr(settings.action), f"axes={focus.axes}"]
-    if settings.three_d:
-        view += ["three_d=True", f"camera={parse_numbers('Camera', settings.camera, 2).tolist()}"]
-    if focus.system is not None:
+    view = [f"{name}={value!r}" for name, value in rules.figure_keywords(settings).items()]
+    if rules.focus(settings).system is not None:
         imports[:0] = ["import dataclasses", ""]
         lines.append(
             f"system = dataclasses.replace(task, {settings.mismatched}={settings.mismatch!r})"
@@ -48,16 +48,12 @@ def view_code(rules: Rules, settings: Settings, note: str) -> str:
         view += ["task=task", "system=system"]
     elif problem.system is not None:
         view += ["task=task", "system=task"] if problem.task else ["system=env"]
-    elif problem.trained is not None:
-        view.append("system=rk.LogSimulator(agent.data_)")
-    view += [f"episode={settings.episode}"] * bool(settings.episode) + [f"note={note!r}"] * bool(
-        note
-    )
+    view += [f"note={note!r}"] * bool(note)
     lines += _call("return rk.plots.plot_overview", ["agent", *view])
 
     body = textwrap.indent("\n".join(lines), "    ")
     function = f"def lab_figure({', '.join(need.name for need in needs)}):\n{body}"
-    call = f"figure = lab_figure({', '.join(map(_variable, needs))})"
+    call = f"figure = lab_figure({', '.join(_expression(need, written) for need in needs)})"
     if needs:
         call += f"  # {' and '.join(need.what for need in needs)} that you gave rk.Lab"
     return "\n".join([*imports, "", function, "", call])
@@ -108,11 +104,27 @@ def _call(function: str, arguments: Sequence[str]) -> list[str]:
     return [f"{function}(", *(f"   {line}" for line in lines), ")"]
 
 
-def _variable(need: Need) -> str:
-    """What the notebook calls it."""
+def as_written(caller: FrameType, **given: object) -> dict[int, str]:
+    """The expressions that the calling line gave for these arguments, by their values' ids."""
+    where: Any = inspect.getframeinfo(caller, 0).positions
+    try:
+        text = ast.get_source_segment("".join(linecache.getlines(caller.f_code.co_filename)), where)
+        call = ast.parse(text or "", mode="eval").body
+    except (IndexError, SyntaxError):  # Python has not kept its source
+        return {}
+    if not isinstance(call, ast.Call) or not ast.unparse(call.func).endswith("Lab"):
+        return {}
+    nodes = {str(word.arg): word.value for word in call.keywords}
+    nodes.update(zip(given, call.args, strict=False))
+    return {id(given[name]): ast.unparse(nodes[name]) for name in given if name in nodes}
+
+
+def _expression(need: Need, written: Mapping[int, str]) -> str:
+    """What the notebook calls it, or else how the call made it."""
     variables = getattr(get_ipython(), "user_ns", {})
     names = [name for name, value in list(variables.items()) if value is need.given]
-    return next((name for name in names if name.isidentifier() and name[0] != "_"), need.name)
+    names = [name for name in names if name.isidentifier() and name[0] != "_"]
+    return names[0] if names else written.get(id(need.given), need.name)
 
 
 def _is_built_in(task: Task) -> bool:

@@ -1,29 +1,39 @@
 """`rk.Lab`, the main panel."""
 
+import sys
 import time
+import zlib
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
 from itertools import chain, zip_longest
 from typing import Any
 
 from rkrl_lab.agent.estimator import RobustKBRL
-from rkrl_lab.drawing.marks import Chart, Picture
-from rkrl_lab.panels.lab.code import view_code
+from rkrl_lab.drawing.marks import Picture
+from rkrl_lab.panels.lab.code import as_written, view_code
 from rkrl_lab.panels.lab.controls import NAMED
 from rkrl_lab.panels.lab.rules import VIEW, Rules
 from rkrl_lab.panels.widget import notebook
 from rkrl_lab.panels.widget.controls import BETAS, Button, Control, parse_numbers
-from rkrl_lab.panels.widget.conversation import LOCK, TURN_SECONDS
-from rkrl_lab.panels.widget.panel import Panel, check_keys
+from rkrl_lab.panels.widget.conversation import LOCK, WORK_SECONDS
+from rkrl_lab.panels.widget.model import check_keys
+from rkrl_lab.panels.widget.panel import Panel
 from rkrl_lab.panels.widget.settings import Changes, Settings
 from rkrl_lab.plots.overview import overview, robust_charts
-from rkrl_lab.plots.surfaces import Camera
+from rkrl_lab.plots.surfaces import Camera, surface_chart
 from rkrl_lab.rollouts.evaluation import Evaluation
 from rkrl_lab.rollouts.spaces import System
+from rkrl_lab.views.fits import Fits
+from rkrl_lab.views.overview import Focus, ValueView
 from rkrl_lab.views.presets import PRESETS
 from rkrl_lab.views.problems import Problem, Source
+from rkrl_lab.views.workbench import Workbench
 
 SCORING_FIRST = 0.25  # seconds
+PREVIEWER = ThreadPoolExecutor(1)  # fits beside the kernel, so that a control can cut in
+MOST_PREVIEWED_SAMPLES = 200_000  # a larger fit would hold a core for long after a move
 
 
 class Lab(Panel):
@@ -36,6 +46,9 @@ class Lab(Panel):
         An agent opens exactly as it was fitted.
     env : Task or gymnasium.Env, optional
         Where to test the policies of a log or an agent. By default, in its `LogSimulator`.
+    grid : (rows, columns), optional
+        Draws numbered states row by row on a grid. By default, the shape that an environment
+        states.
     show : list of str, optional
         The keys of the settings to offer, if not all. docs/lab.md lists them.
     **values
@@ -58,19 +71,21 @@ class Lab(Panel):
     (0.25, 0, 2)
     """
 
-    ahead = "beta"
-    lagging = ("robust run", "episodes")
-    unseen_ahead = ("preset", "mismatched", "mismatch", "episode")
+    main_slider, other_sliders = "beta", ("value_bandwidth", "model_bandwidth", "representatives")
+    not_previewed = ("preset", "mismatched", "mismatch", "episode")
+    saved_views = ("three_d",)
 
     def __init__(
         self,
         source: Source = "puddle_world",
         *,
         env: System | None = None,
+        grid: tuple[int, int] | None = None,
         show: Iterable[str] | None = None,
         **values: Any,
     ) -> None:
-        problem = Problem(source, env)
+        problem = Problem(source, env, grid)
+        self._written = as_written(sys._getframe(1), source=source, env=env)
         name = source if isinstance(source, str) else None
         self._rules = Rules(None if name else problem)
         with notebook.notice("Preparing the panel. The first time, this compiles the solver."):
@@ -88,12 +103,12 @@ class Lab(Panel):
     @property
     def agent(self) -> RobustKBRL:
         with LOCK:
-            return self._fits.at(self._focus.beta)
+            return self._rules.fits(self.settings).at(self.settings.beta)
 
     @property
     def baseline(self) -> RobustKBRL:
         with LOCK:
-            return self._fits.at(0)
+            return self._rules.fits(self.settings).at(0)
 
     def scores(self) -> list[Evaluation]:
         """The episodes of the twin and of the agent, in the mismatched system.
@@ -101,8 +116,10 @@ class Lab(Panel):
         For a log with no `env` they are estimates. After a failure, this raises.
         """
         with LOCK:
-            self._finish(self._fits.score(self._focus))
-            rollouts = self._fits.rollouts(self._focus)
+            self._require_a_picture()
+            fits, focus = self._rules.fits(self.settings), self._rules.focus(self.settings)
+            self._finish(fits.score(focus))
+            rollouts = fits.rollouts(focus)
             if rollouts.pairs is None:
                 raise ValueError(rollouts.none_because)
             return list(rollouts.pairs.runs)
@@ -111,7 +128,7 @@ class Lab(Panel):
         """Python that makes the figure on show, or stops if it is given other data."""
         with LOCK:
             self._require_a_picture()
-            return view_code(self._rules, self.settings, self._note(self.settings))
+            return view_code(self._rules, self.settings, self._note(self.settings), self._written)
 
     def next_settings(self, settings: Settings, changes: Changes) -> Settings:
         return self._rules.next_settings(settings, changes)
@@ -130,35 +147,50 @@ class Lab(Panel):
 
     def draw(self, settings: Settings) -> Picture:
         focus, fits = self._rules.focus(settings), self._rules.fits(settings)
-        rollouts_key = str(hash(settings.without(*VIEW)))
+        rollouts_key = str(zlib.crc32(repr(settings.without(*VIEW)).encode()))
         view, rollouts = fits.values(focus), fits.rollouts(focus)
         picture = overview(view, rollouts, _camera(settings), self._note(settings), rollouts_key)
-        self._fits, self._focus = fits, focus
         return replace(picture, hint=self._hint(settings))
 
-    def draw_ahead(self, settings: Settings) -> Mapping[str, Chart]:
-        stop = BETAS.index(settings.beta)
-        self._fits.prepare(settings.beta, *BETAS[max(0, stop - 1) : stop + 2])  # one comes next
-        view = self._fits.values(replace(self._focus, beta=settings.beta))
-        return robust_charts(view, _camera(settings))
+    def preview(self, settings: Settings) -> Iterator[Picture | None]:
+        fits, focus = self._rules.fits(self.settings), self._rules.focus(settings)
+        if settings.without("beta") == self.settings.without("beta"):
+            stop = bisect_left(BETAS, focus.beta)
+            fits.prepare(focus.beta, *BETAS[max(0, stop - 1) : stop + 2])  # one comes next
+            view = fits.values(focus)
+        elif len(fits.agent.data_) > MOST_PREVIEWED_SAMPLES:
+            return
+        else:  # another fit, which is not kept
+            parameters = self._rules.parameters(settings) | {"beta": 0}
+            future = PREVIEWER.submit(_values_of_refit, fits, parameters, focus)
+            try:
+                while wait([future], WORK_SECONDS / 6).not_done:
+                    yield None
+            finally:
+                future.cancel()
+            view = future.result()
+        camera = _camera(settings)
+        yield Picture({"baseline": surface_chart(view, 0, camera)} | robust_charts(view, camera))
 
     def work(self, settings: Settings) -> Iterator[bool]:
-        yield from self._fits.score(self._focus)
-        yield from self._fits.film(self._focus)
-        yield from self._fits.trace_curves(self._focus)
+        fits, focus = self._rules.fits(settings), self._rules.focus(settings)
+        yield from chain(fits.score(focus), fits.film(focus), fits.trace_curves(focus))
 
-    def idle_work(self, settings: Settings) -> Iterator[bool]:
-        scoring, film = self._fits.score(self._focus), self._fits.film(self._focus)
-        # Long episodes need not end before the frames go, but a film needs its episode whole.
-        yield from scoring if self._fits.problem.renders else _for_a_while(scoring, SCORING_FIRST)
-        for news in zip_longest(chain(scoring, film), self._conversation.send_ahead(settings)):
+    def idle_work(self, settings: Settings, previews: Iterator[bool]) -> Iterator[bool]:
+        fits, focus = self._rules.fits(settings), self._rules.focus(settings)
+        scoring = fits.score(focus)
+        # Long episodes need not end before the previews go, but a film needs its episode whole.
+        yield from scoring if fits.problem.renders else _for_a_while(scoring, SCORING_FIRST)
+        for news in zip_longest(chain(scoring, fits.film(focus)), previews):
             yield any(news)
-        yield from self._fits.trace_curves(self._focus)
+        yield from fits.trace_curves(focus)
+
+    def release(self) -> None:
+        if not self.settings.autofit:  # which would take a minute to find again
+            self._rules.bench = Workbench()
 
     def click(self, settings: Settings, chart: str, x: float, y: float) -> Changes:
-        if chart == "curve":
-            return {"beta": min(BETAS, key=lambda beta: abs(beta - x))}
-        return {"state": self._fits.state_at(self._focus, x, y)}
+        return {"state": self._rules.fits(settings).state_at(self._rules.focus(settings), x, y)}
 
     def buttons(self) -> list[Button]:
         hint = "Search for good settings. It may take a minute."
@@ -171,11 +203,8 @@ class Lab(Panel):
 
     def _autofit(self) -> Iterator[str]:
         assert self._rules.own
-        start = time.perf_counter()
         for progress in self._rules.bench.tuning(self._rules.own):
-            if time.perf_counter() > start + 3 * TURN_SECONDS:
-                yield f"Autofit: {progress}"
-                start = time.perf_counter()
+            yield f"Autofit: {progress}"
         self.set(autofit=True)
 
     def _note(self, settings: Settings) -> str:
@@ -191,6 +220,10 @@ class Lab(Panel):
         elif (own := self._rules.own) and not (own.task or own.is_fitted) and self._can_tune:
             return f"Autofit searches for better settings{' and data' * (own.log is None)}."
         return ""
+
+
+def _values_of_refit(fits: Fits, parameters: Mapping[str, Any], focus: Focus) -> ValueView:
+    return Fits(fits.agent.refit(**parameters), fits.problem, fits.plane).values(focus)
 
 
 def _for_a_while(steps: Iterator[bool], seconds: float) -> Iterator[bool]:

@@ -47,7 +47,9 @@ class Slider(Control):
         low, high = self.stops[0], self.stops[-1]
         if isinstance(value, bool) or not isinstance(value, Real) or math.isnan(value):
             raise ValueError(f"{key} must be a number, not {value!r}.")
-        if not low <= float(value) <= high:
+        if not (
+            low <= float(value) <= high or any(math.isclose(value, end) for end in (low, high))
+        ):
             end = low if float(value) < low else high
             raise ValueError(f"{key}={value!r} is outside its slider, which ends at {end:g}.")
         if self.texts and value not in self.stops:
@@ -63,7 +65,7 @@ class Slider(Control):
 class Choice(Control):
     """A menu. An option is accepted by its value or by its text."""
 
-    options: Mapping[Any, str]  # from value to text
+    options: Mapping[Any, str | None]  # from value to text, or to None if a saved page lacks it
 
     def accept(self, key: str, value: Any) -> Any:
         if np.ndim(value) == 0:
@@ -81,7 +83,17 @@ class Numbers(Control):
     parts: Sequence[str] = ()
 
     def accept(self, key: str, value: Any) -> str:
-        return value if isinstance(value, str) else format_numbers(value)
+        if isinstance(value, str):
+            return value
+        try:
+            return format_numbers(
+                [p.replace("−", "-") if isinstance(p, str) else p for p in np.ravel(value)]
+            )
+        except ValueError:
+            raise ValueError(
+                f"{self.name} takes one number in each box, with a point for decimals, "
+                f"not {value!r}."
+            ) from None
 
 
 @dataclass(frozen=True)
@@ -93,8 +105,13 @@ class Toggle(Control):
 
 
 @dataclass(frozen=True)
+class Fixed(Control):
+    """A control that cannot move, as text."""
+
+
+@dataclass(frozen=True)
 class Button:
-    """If `action` is a generator, each of its steps is shown, with any words that it yields.
+    """If `action` is a generator, each step is shown, or else yields words on its progress.
 
     A second press stops it. So does a move of any control, unless it is `lasting`.
     """
@@ -113,7 +130,7 @@ def slider(
     stops = [low + step * k for k in range(math.ceil((high - low) / step - 1e-9))]
     if isinstance(low + step, int):
         return Slider(name, hint, value, [*stops, int(high)], **more)
-    return Slider(name, hint, float(value), [*(float(f"{x:.12g}") for x in stops), high], **more)
+    return Slider(name, hint, float(value), [float(f"{x:.12g}") for x in (*stops, high)], **more)
 
 
 def log_slider(name: str, hint: str, value: float, low: float, high: float, **more: Any) -> Slider:

@@ -3,21 +3,19 @@
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from IPython.display import DisplayHandle
-
-from rkrl_lab.panels.widget import notebook
 from rkrl_lab.panels.widget.controls import Button, Choice, Slider
-from rkrl_lab.panels.widget.encoding import describe, pack
+from rkrl_lab.panels.widget.encoding import describe, to_json
+from rkrl_lab.panels.widget.model import PanelModel, in_words
+from rkrl_lab.panels.widget.notebook import Still
+from rkrl_lab.panels.widget.screen import Screen
 from rkrl_lab.panels.widget.settings import Settings
+from rkrl_lab.panels.widget.store import Store
 
-if TYPE_CHECKING:
-    from rkrl_lab.panels.widget.panel import Panel
-
-TURN_SECONDS = 0.03  # of background work, before a control may cut in
+WORK_SECONDS = 0.03  # in the background, before a control may cut in
 # JupyterLab may deliver the browser's messages on another thread than the one that runs cells.
 LOCK = threading.RLock()
 
@@ -32,45 +30,50 @@ class Job:
 
 
 class Conversation:
-    """It obeys the browser, and works in the background for as long as that asks for turns."""
+    """It obeys the browser, and works in the background for as long as that asks it to."""
 
-    def __init__(self, panel: "Panel") -> None:
-        self.panel = panel
+    def __init__(self, panel: PanelModel, screen: Screen) -> None:
+        self.panel, self.screen = panel, screen
         self.job: Job | None = None
-        self.stills: list[DisplayHandle] = []  # that wait for the complete picture
+        self.stills: list[Still] = []  # that wait for the complete picture
+        self.view: dict[str, Any] = {}  # at the last press: the enlarged charts, the paused frame
+        self._store = Store()
         self._idle: Iterator[bool] | None = None
         self._answered = self._complaint = self._drawer = self._drawer_text = ""
-        self._frames_are_of: Settings | None = None
-        self._family = 0  # counts the sets of frames
-        self._sent: list[float] = []
+        screen.on_msg(lambda _widget, message, _buffers: self.receive(message))
+        self.start_again()
+        self.show()
+
+    def move(self, settings: Settings) -> None:
+        try:
+            self.panel.move(settings)
+        finally:  # the user's own observer of a control may raise
+            self.start_again()
 
     def start_again(self) -> None:
-        """Begin the background work of new settings."""
+        """Begin the background work of the settings on show."""
         panel = self.panel
-        seen = panel.settings.without(panel.ahead, *panel.unseen_ahead)
-        if seen != self._frames_are_of:
-            self._frames_are_of, self._family, self._sent = seen, self._family + 1, []
         self._complaint = self._drawer_text = ""
-        self._idle = None if panel.error else panel.idle_work(panel.settings)
+        self._idle = None if panel.error else panel.idle_work(panel.settings, self._send_previews())
 
     def show(self) -> None:
         panel, job = self.panel, self.job
         controls = panel.offered(panel.settings)
-        panel._publish(
+        self.screen.publish(
             panel.picture,
             {
-                "title": (type(panel).__doc__ or "").partition("\n")[0],
+                "title": panel.title,
                 "controls": [describe(key, controls[key], panel.settings[key]) for key in controls],
+                "mainSlider": panel.main_slider,
                 "buttons": [{"name": each.name, "hint": each.hint} for each in panel.buttons()],
                 "drawers": list(panel.drawers()),
                 "drawer": {"name": self._drawer, "text": self._open_drawer()},
-                "error": _words(panel.error) if panel.error else "",
+                "error": in_words(panel.error) if panel.error else "",
                 "complaint": self._complaint,
                 "job": job and {"name": job.button.name, "progress": job.progress},
                 "answered": self._answered,
                 "busy": bool(job or self._idle),
                 "stillWanted": bool(self.stills) and not panel.error,
-                "ahead": {"key": panel.ahead, "family": self._family, "lagging": panel.lagging},
             },
         )
 
@@ -80,30 +83,27 @@ class Conversation:
                 self._drawer_text = self.panel.drawers()[self._drawer]()
         return self._drawer_text
 
-    def send_ahead(self, settings: Settings) -> Iterator[bool]:
-        """Send the charts for each stop of the panel's `ahead` slider, nearest first."""
-        panel = self.panel
-        slider = panel.offered(settings).get(panel.ahead)
-        if not isinstance(slider, Slider) or slider.place == "hidden":
-            return
-        here = sum(stop < settings[panel.ahead] for stop in slider.stops)
-        for _, stop in sorted(enumerate(slider.stops), key=lambda pair: abs(pair[0] - here)):
-            if stop not in self._sent:
-                try:
-                    charts = panel.draw_ahead(settings | {panel.ahead: stop})
-                except Exception:  # it shows if the user stops there
-                    continue
-                header = {"frame": stop, "family": self._family, "charts": list(charts)}
-                panel.send(header, [pack(chart) for chart in charts.values()])
-                self._sent.append(stop)
-                yield False
+    def _send_previews(self) -> Iterator[bool]:
+        """Make the browser's store hold the moves that may come next, and no others."""
+        wanted = next_moves(self.panel)
+        self.screen.send({"forget": self._store.keep(wanted)})
+        for key, settings in wanted.items():
+            if key in self._store.pictures:
+                continue
+            with suppress(Exception):  # it shows if the user goes there
+                for picture in self.panel.preview(settings):
+                    if picture:
+                        parts = self._store.add(key, picture)
+                        header = {"key": key, "parts": self._store.pictures[key], "fresh": [*parts]}
+                        self.screen.send(header, [*parts.values()])
+                    yield False
 
     def receive(self, message: dict[str, Any]) -> None:
         with LOCK:
-            if "turn" in message:
+            if "work" in message:
                 start = time.perf_counter()
-                self._take_turn(message["turn"])
-                self.panel.send({"turn": time.perf_counter() - start})
+                self._work(message["work"])
+                self.screen.send({"worked": time.perf_counter() - start})
             else:
                 self._complaint = ""
                 with self._complaining():
@@ -121,52 +121,65 @@ class Conversation:
             changes |= panel.click(panel.settings, *message["click"])
         if changes:
             self.job = self.job if self.job and self.job.button.lasting else None
-            panel._move(panel.next_settings(panel.settings, changes))
+            self.move(panel.next_settings(panel.settings, changes))
         if "drawer" in message:
             self._drawer, self._drawer_text = message["drawer"], ""
         if "press" in message:
-            button = panel._button(message["press"])
+            button, self.view = panel.button(message["press"]), message.get("view", {})
             if self.job and self.job.button.name == button.name:
                 self.job = None
             elif steps := button.action():
                 self.job = Job(button, steps)
 
-    def _take_turn(self, kind: str) -> None:
-        if kind == "first":  # a page that was loaded again has no frames
-            self._sent = []
+    def _work(self, kind: str) -> None:
+        if kind == "release":
+            self.job, self.stills, self._store = None, [], Store()
+            self.panel.release()
+            self.start_again()
+            return
+        if kind == "first":  # a page that was loaded again has an empty store
+            self._store = Store()
             self.start_again()
             self.show()
         elif kind == "still":
             stills, self.stills = self.stills, []
             with self._complaining():
                 for still in stills:
-                    notebook.show_still(self.panel.picture, repr(self.panel), still)
+                    still.update(self.panel.picture)
             self.show()
         if self.job:
-            job, self.job = self.job, None
-            with self._complaining():
-                if (progress := next(job.steps, False)) is not False:
-                    self.job = Job(job.button, job.steps, str(progress or ""))
+            self._advance(self.job)
             self.show()
-        self.work_for(TURN_SECONDS)
+        self.work_for(WORK_SECONDS)
 
-    def work_for(self, seconds: float) -> None:
+    def _advance(self, job: Job) -> None:
+        """To the next step that is to be watched. Steps that only report progress run together."""
+        self.job, deadline = None, time.perf_counter() + 3 * WORK_SECONDS
+        with self._complaining():
+            for progress in job.steps:
+                if not progress or time.perf_counter() > deadline:
+                    self.job = Job(job.button, job.steps, progress or "")
+                    return
+
+    def work_for(self, seconds: float) -> bool:
+        """Do some of the background work, and say whether more is left."""
         panel, deadline = self.panel, time.perf_counter() + seconds
         if self._idle is None:
-            return
+            return False
         try:
             for news in self._idle:
                 if news:
                     panel.picture = panel.draw(panel.settings)
                     self.show()
                 if time.perf_counter() > deadline:
-                    return
+                    return True
         except KeyboardInterrupt:
             self._complaint, self.stills = "Interrupted. Move a control to go on.", []
         except Exception as error:
             panel.error = error
         self._idle = None
         self.show()
+        return False
 
     @contextmanager
     def _complaining(self) -> Iterator[None]:
@@ -176,8 +189,21 @@ class Conversation:
         except KeyboardInterrupt:
             self._complaint = "Interrupted. The panel is as it was."
         except Exception as error:
-            self._complaint = _words(error)
+            self._complaint = in_words(error)
 
 
-def _words(error: BaseException) -> str:
-    return str(error) or repr(error)
+def next_moves(panel: PanelModel) -> dict[str, Settings]:
+    """The settings to preview, nearest first, by the values that the browser will look for."""
+    settings, controls = panel.settings, panel.offered(panel.settings)
+    moves = []
+    for key in (panel.main_slider, *panel.other_sliders):
+        if isinstance(slider := controls.get(key), Slider) and slider.place != "hidden":
+            below = [stop for stop in reversed(slider.stops) if stop < settings[key]]
+            above = [stop for stop in slider.stops if stop > settings[key]]
+            reach = None if key == panel.main_slider else 1
+            for stops in ([settings[key]], below[:reach], above[:reach]):
+                moves += [(distance, {key: stop}) for distance, stop in enumerate(stops)]
+    seen = settings.without(*panel.not_previewed)
+    values = {key: describe(key, controls[key], seen[key])["value"] for key in seen}
+    moves.sort(key=lambda move: move[0])
+    return {to_json(values | change): settings | change for _, change in moves}

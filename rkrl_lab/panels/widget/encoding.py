@@ -2,14 +2,15 @@
 
 import json
 import re
-from dataclasses import fields, is_dataclass
+from dataclasses import asdict, fields, is_dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from rkrl_lab.drawing.colours import COLOUR_STOPS, ROLES
-from rkrl_lab.drawing.marks import Area, Axis, Chart, Items, Line, Text, Trail
+from rkrl_lab._types import Array
+from rkrl_lab.drawing.colours import ROLES, colour_table
+from rkrl_lab.drawing.marks import Area, Axis, Chart, Items, Line, Picture, Strokes, Text, Trail
 from rkrl_lab.drawing.shapes import SHAPES
 from rkrl_lab.drawing.ticks import settled_axes
 from rkrl_lab.panels.widget.controls import Choice, Control
@@ -18,25 +19,36 @@ BROWSER = Path(__file__).parent / "browser"
 LOOK = {
     "roles": ROLES,
     "shapes": {glyph: outline.tolist() for glyph, outline in SHAPES.items()},
-    "colourMap": [
-        round(np.interp(level / 15, range(18), list(COLOUR_STOPS[part::3])))
-        for level in range(256)
-        for part in range(3)
-    ],
+    "colourMap": colour_table(),
 }
 ONE_EACH = ("x", "y", "to_x", "to_y")
+MOTION_BITS = 12  # finer than a screen's pixels, and a quarter of the size once compressed
+STYLE = (BROWSER / "panel.css").read_text(encoding="utf-8")
+SCRIPT = re.sub(  # the browser's files as one module, which is all that a widget can load
+    r"^import [^;]*;$|^export (?!default)(\{\};)?",
+    "",
+    "\n".join(path.read_text(encoding="utf-8") for path in sorted(BROWSER.glob("*.js"))),
+    flags=re.MULTILINE,
+)
 
 
-def script() -> str:
-    """The browser's files as one module, which is all that a widget can load."""
-    files = [path.read_text(encoding="utf-8") for path in sorted(BROWSER.glob("*.js"))]
-    return re.sub(
-        r"^import [^;]*;$|^export (?!default)(\{\};)?", "", "\n".join(files), flags=re.MULTILINE
-    )
+def to_json(content: Any) -> str:
+    return json.dumps(content, default=lambda number: number.tolist())
 
 
-def pack(chart: Chart) -> bytes:
-    """The length of a JSON text, that text, and the arrays that it points into."""
+def layout(picture: Picture) -> dict[str, Any]:
+    """All of a picture but its charts."""
+    plain = "widths", "heights", "aspect", "caption", "warning"
+    return {name: getattr(picture, name) for name in plain} | {
+        "charts": list(picture.charts),
+        "rows": picture.grid,
+        "playback": picture.playback and asdict(picture.playback),
+        "note": f"{picture.note} {picture.hint}".strip(),
+    }
+
+
+def pack(chart: Chart) -> tuple[bytes, bytes]:
+    """A chart's two parts: a JSON text, and the arrays that it points into."""
     arrays = bytearray()
 
     def encode(value: Any) -> Any:
@@ -55,8 +67,7 @@ def pack(chart: Chart) -> bytes:
 
     x, y = settled_axes(chart)
     content = _fields(chart) | {"x": x, "y": y, "colour_bar": _pairs(chart.colour_bar)}
-    text = json.dumps(content, default=encode, allow_nan=False).encode()
-    return len(text).to_bytes(4, "little") + text + arrays
+    return json.dumps(content, default=encode, allow_nan=False).encode(), bytes(arrays)
 
 
 def describe(key: str, control: Control, value: Any) -> dict[str, Any]:
@@ -79,7 +90,15 @@ def _fields(thing: Any) -> dict[str, Any]:
         for name in {"text", "size", "joined"} & set(content):
             if np.ndim(content[name]):
                 content[name] = np.asarray(content[name])
+    if isinstance(thing, Strokes):
+        content["ends"] = _coarse(thing.ends)
     return content | {"kind": type(thing).__name__}
+
+
+def _coarse(places: Array) -> Array:
+    _, exponent = np.frexp(np.ptp(places))
+    step = 2.0 ** (exponent - MOTION_BITS)
+    return np.round(places / step) * step
 
 
 def _pairs(ticks: Any) -> list[tuple[float, str]] | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from IPython import get_ipython
-from IPython.display import DisplayHandle, display
+from IPython.display import display
 
 from rkrl_lab.drawing.marks import Picture
 from rkrl_lab.drawing.painter import png
@@ -25,7 +25,10 @@ def in_kernel() -> bool:
 
 def is_watched() -> bool:
     """Whether a front end ran this cell. A program that runs notebooks takes no input."""
-    return in_kernel() and get_ipython().kernel.get_parent()["content"].get("allow_stdin", True)
+    if not in_kernel():
+        return False
+    request = get_ipython().kernel.get_parent()  # xeus-python gives only its header
+    return bool(request.get("content", {}).get("allow_stdin", True))
 
 
 @contextmanager
@@ -41,11 +44,18 @@ def notice(text: str) -> Iterator[None]:
         handle.update({}, raw=True)
 
 
-def show_still(picture: Picture, text: str, over: DisplayHandle | None = None) -> DisplayHandle:
-    """Add a still picture to the cell, or replace an earlier one."""
-    bundle = {"image/png": base64.b64encode(png(picture, dpi=90)).decode(), "text/plain": text}
-    if over:
-        over.update(bundle, raw=True)
-        return over
-    display({"text/html": STILL_WORDS}, raw=True)
-    return display(bundle, raw=True, display_id=True)
+class Still:
+    """A picture for readers without a kernel. Nothing may come between it and its panel."""
+
+    def __init__(self, text: str, picture: Picture | None = None) -> None:
+        self._text = text
+        bundle = self._bundle(picture) if picture else {"text/plain": text}
+        display({"text/html": STILL_WORDS}, raw=True)
+        self._handle = display(bundle, raw=True, display_id=True)
+
+    def update(self, picture: Picture) -> None:
+        self._handle.update(self._bundle(picture), raw=True)
+
+    def _bundle(self, picture: Picture) -> dict[str, str]:
+        image = base64.b64encode(png(picture, dpi=90)).decode()
+        return {"image/png": image, "text/plain": self._text}

@@ -1,19 +1,23 @@
-"""What all panels share: frozen settings in, a picture out, and errors in words."""
+"""What users call on any panel."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from os import PathLike
 from typing import IO, Any
 
 import traitlets
 from IPython.display import display
 
-from rkrl_lab.drawing.marks import Chart, Picture
+from rkrl_lab.drawing.marks import Picture
 from rkrl_lab.drawing.painter import paint_picture, png
+from rkrl_lab.drawing.stills import still
 from rkrl_lab.panels.widget import notebook
 from rkrl_lab.panels.widget.controls import Button, Control
-from rkrl_lab.panels.widget.conversation import LOCK, TURN_SECONDS, Conversation
+from rkrl_lab.panels.widget.conversation import LOCK, WORK_SECONDS, Conversation
+from rkrl_lab.panels.widget.grids import Vary, checked_grid
+from rkrl_lab.panels.widget.model import PanelModel, check_keys
+from rkrl_lab.panels.widget.pages import SavedPage, write_page
 from rkrl_lab.panels.widget.screen import Screen
-from rkrl_lab.panels.widget.settings import Changes, Settings
+from rkrl_lab.panels.widget.settings import Settings
 
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 
@@ -24,8 +28,8 @@ class Handle(traitlets.HasTraits):
     value = traitlets.Any()
 
 
-class Panel(Screen):
-    """A picture that depends on its `settings` alone. A subclass gives `draw`.
+class Panel(PanelModel, Screen):
+    """Controls, and a picture that depends on their values alone.
 
     Attributes
     ----------
@@ -39,71 +43,15 @@ class Panel(Screen):
         The failure on show.
     """
 
-    ahead = ""  # the slider whose stops are drawn ahead, so that a drag needs no kernel
-    lagging: tuple[str, ...] = ()  # charts that follow that slider, but are not drawn ahead
-    unseen_ahead: tuple[str, ...] = ()  # settings that change no chart that is drawn ahead
-
     def __init__(self, controls: Mapping[str, Control], **values: Any) -> None:
-        self._controls = controls
-        self.error: Exception | None = None
-        self.settings = Settings({key: control.value for key, control in controls.items()})
-        self.settings = self._first = self.next_settings(self.settings, values)
-        self.picture = self.draw(self.settings)
+        PanelModel.__init__(self, controls, values)
+        self._first = self.settings
         self.controls = {key: Handle(value=value) for key, value in self.settings.items()}
         for key, handle in self.controls.items():
             handle.observe(lambda change, key=key: self._handle_moved(key, change.new), "value")
-        self._conversation = Conversation(self)
-        self.on_msg(lambda _widget, message, _buffers: self._conversation.receive(message))
         with LOCK:  # the browser may speak as soon as the widget is open
-            super().__init__()
-            self._conversation.start_again()
-            self._conversation.show()
-
-    # What a subclass provides.
-
-    def draw(self, settings: Settings) -> Picture:
-        """The picture at these settings, with as much as `work` has found so far."""
-        raise NotImplementedError
-
-    def offered(self, settings: Settings) -> Mapping[str, Control]:
-        """The controls, whose ranges may depend on the settings."""
-        return self._controls
-
-    def next_settings(self, settings: Settings, changes: Changes) -> Settings:
-        """The settings after some changes. It changes nothing itself."""
-        controls = self.offered(settings)
-        check_keys(changes, controls)
-        return settings | {key: controls[key].accept(key, changes[key]) for key in changes}
-
-    def click(self, settings: Settings, chart: str, x: float, y: float) -> Changes:
-        """What a click changes, at (x, y) in the units of a chart that has a `pointer`."""
-        return {}
-
-    def buttons(self) -> list[Button]:
-        """The buttons above the controls."""
-        return [
-            Button("Reset", "Go back to how the panel opened.", self.reset),
-            Button("Save figure", "Download the picture as a PNG file.", self._download),
-        ]
-
-    def drawers(self) -> Mapping[str, Callable[[], str]]:
-        """Texts that each open under a button."""
-        return {}
-
-    def work(self, settings: Settings) -> Iterator[bool]:
-        """Slow work in short steps, each of which says whether `draw` now has more to show."""
-        return iter(())
-
-    def idle_work(self, settings: Settings) -> Iterator[bool]:
-        """All that is done while the user looks."""
-        yield from self.work(settings)
-        yield from self._conversation.send_ahead(settings)
-
-    def draw_ahead(self, settings: Settings) -> Mapping[str, Chart]:
-        """The charts to send ahead, for settings that differ only in the `ahead` slider."""
-        return self.draw(settings).charts
-
-    # What users call.
+            Screen.__init__(self)
+            self._conversation = Conversation(self, self)
 
     @property
     def values(self) -> dict[str, Any]:
@@ -116,25 +64,26 @@ class Panel(Screen):
         draw shows in the panel, and is kept in `error`.
         """
         with LOCK:
-            self._move(self.next_settings(self.settings, values))
+            self._conversation.move(self.next_settings(self.settings, values))
             self._conversation.show()
 
     def reset(self) -> None:
         """Go back to how the panel opened."""
         with LOCK:
             self._conversation.job = None
-            self._move(self._first)
+            self._conversation.move(self._first)
             self._conversation.show()
 
     def press(self, name: str) -> None:
         """Press the button of this name, and wait until it has finished."""
         with LOCK:
-            for _ in self._button(name).action() or ():
+            for _ in self.button(name).action() or ():
                 pass
 
     def complete(self) -> Picture:
         """The picture, once all that fills in by itself has done so."""
         with LOCK:
+            self._require_a_picture()
             self._finish(self.work(self.settings))
             return self.picture
 
@@ -144,9 +93,40 @@ class Panel(Screen):
         """Save the complete picture. The options are those of matplotlib's `Figure.savefig`."""
         paint_picture(self.complete()).savefig(path, dpi=dpi, **options)
 
+    def save_html(self, path: str | PathLike[str], vary: Vary = (), progress: bool = True) -> None:
+        """Save the panel as one web page, which needs no kernel and no network.
+
+        Parameters
+        ----------
+        path : str or path
+        vary : list of keys, or dict from a key to its stops
+            Controls that move besides the main slider, which is β in the lab. A key alone takes
+            all its stops. Every combination is solved, up to 2,000 pictures.
+        progress : bool
+            Whether long work shows a progress bar.
+        """
+        with LOCK:
+            self._require_a_picture()
+            try:
+                write_page(self, path, [checked_grid(self, vary)], progress=progress)
+            finally:
+                self._conversation.start_again()
+
+    def buttons(self) -> list[Button]:
+        """The buttons above the controls."""
+        return [
+            Button("Reset", "Go back to how the panel opened.", self.reset),
+            Button("Save figure", "Download what is on show as a PNG file.", self._download_figure),
+            Button("Save page", "Download a web page that needs no Python.", self._download_page),
+        ]
+
+    def move(self, settings: Settings) -> None:
+        super().move(settings)
+        for key, handle in self.controls.items():
+            handle.value = self.settings[key]
+
     def _finish(self, steps: Iterator[bool]) -> None:
         """Do some of the slow work now, and show it."""
-        self._require_a_picture()
         try:
             for _ in steps:
                 pass
@@ -159,16 +139,6 @@ class Panel(Screen):
         if self.error:
             raise RuntimeError(f"These settings have no result: {self.error}") from self.error
 
-    def _move(self, settings: Settings) -> None:
-        try:
-            self.picture, self.error = self.draw(settings), None
-        except Exception as error:  # an interrupt passes, and leaves the settings as they were
-            self.error = error
-        self.settings = settings
-        self._conversation.start_again()
-        for key, handle in self.controls.items():
-            handle.value = self.settings[key]
-
     def _handle_moved(self, key: str, value: Any) -> None:
         if value is not self.settings[key]:
             try:
@@ -176,11 +146,18 @@ class Panel(Screen):
             finally:
                 self.controls[key].value = self.settings[key]
 
-    def _button(self, name: str) -> Button:
-        return {button.name: button for button in self.buttons()}[name]
+    def _download_figure(self) -> None:
+        picture = still(self.complete(), **self._conversation.view)
+        self.send({"download": "rkrl_lab.png"}, [png(picture, dpi=200)])
 
-    def _download(self) -> None:
-        self.send({"download": "rkrl_lab.png"}, [png(self.complete(), dpi=200)])
+    def _download_page(self) -> Iterator[str]:
+        while self._conversation.work_for(WORK_SECONDS):  # whose results the page's would displace
+            yield "Saving the page: 0%"
+        self._require_a_picture()
+        page = SavedPage(self, [{}])
+        for done in page.solve():
+            yield f"Saving the page: {done / len(page):.0%}"
+        self.send({"download": "rkrl_lab.html"}, [page.html().encode()])
 
     def _ipython_display_(self, **_options: Any) -> None:
         """The widget at once, and after it a still picture for readers without a kernel."""
@@ -189,14 +166,15 @@ class Panel(Screen):
         if self.error or not notebook.in_kernel():
             return
         if not notebook.is_watched():
-            notebook.show_still(self.complete(), repr(self))
+            notebook.Still(repr(self), self.complete())
             return
+        stand_in = notebook.Still(repr(self))
         with LOCK:  # so that an episode plays while matplotlib loads
-            self._conversation.work_for(5 * TURN_SECONDS)
-        still = notebook.show_still(self.picture, repr(self))
+            self._conversation.work_for(5 * WORK_SECONDS)
+        stand_in.update(self.picture)
         if type(self).work is not Panel.work:
             with LOCK:
-                self._conversation.stills.append(still)
+                self._conversation.stills.append(stand_in)
                 self._conversation.show()
 
     def __repr__(self) -> str:
@@ -204,6 +182,4 @@ class Panel(Screen):
         return f"<{type(self).__name__}: run this cell to use it{failure}>"
 
 
-def check_keys(keys: Iterable[str], controls: Mapping[str, object]) -> None:
-    if unknown := [key for key in keys if key not in controls]:
-        raise ValueError(f"There is no control {unknown[0]!r}. Try {list(controls)}.")
+__all__ = ["WIDGET_VIEW", "Panel", "check_keys"]

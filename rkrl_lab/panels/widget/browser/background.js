@@ -1,19 +1,19 @@
-// Asking the kernel for background work, in turns so short that a control can always cut in.
+// Asking the kernel for background work, in steps so short that a control can always cut in.
 
 /** @import { Link } from "./link.js" */
 
-const TURN_MS = 35;
+const STEP_MS = 35;
 const JOB_STEP_MS = 60; // slow enough to watch
-const OUT_OF_SIGHT_MS = 300; // between the turns of a panel that nobody sees
+const OUT_OF_SIGHT_MS = 300; // between the steps of a panel that nobody sees
 const STILL_AFTER_MS = 2000; // without input, before the slow still picture is made
 
-export class Turns {
+export class Background {
   /** @param {Link} link */
   constructor(link) {
     this.link = link;
-    /** @type {number[]} When each unanswered turn was asked for. */
+    /** @type {number[]} When each unanswered step was asked for. */
     this.asked = [];
-    /** @type {number[]} Of the last few turns, without the kernel's own time. */
+    /** @type {number[]} Of the last few steps, without the kernel's own time. */
     this.delays = [];
     this.lastAsked = 0;
     this.timer = 0;
@@ -23,7 +23,7 @@ export class Turns {
   ask(kind) {
     this.lastAsked = performance.now();
     this.asked.push(this.lastAsked);
-    this.link.model.send({ turn: kind });
+    this.link.model.send({ work: kind });
   }
 
   /** @param {number} seconds That the kernel worked. */
@@ -33,20 +33,20 @@ export class Turns {
     this.next();
   }
 
-  /** On a slow network several turns travel at once, spaced so that none queues in the kernel. */
+  /** On a slow network several requests travel at once, spaced so that none queues in the kernel. */
   next() {
     clearTimeout(this.timer);
     const { page, views, watchers, gone, waiting, lastInput } = this.link;
-    if (gone || waiting || !((page.busy && views.size) || page.stillWanted)) return;
+    if (gone || waiting || !views.size || !(page.busy || page.stillWanted)) return;
     const delay = this.delays.length > 1 ? Math.min(...this.delays) : 0;
     const most =
-      page.busy && !page.job && watchers.size ? Math.min(8, 1 + Math.floor(delay / TURN_MS)) : 1;
+      page.busy && !page.job && watchers.size ? Math.min(8, 1 + Math.floor(delay / STEP_MS)) : 1;
     if (this.asked.length >= most) return;
-    let due = this.lastAsked + (this.asked.length ? TURN_MS : 0);
+    let due = this.lastAsked + (this.asked.length ? STEP_MS : 0);
     if (page.job) due = this.lastAsked + JOB_STEP_MS;
     else if (!page.busy) due = lastInput + STILL_AFTER_MS;
     else if (!watchers.size) due = this.lastAsked + OUT_OF_SIGHT_MS;
-    if (performance.now() >= due) this.ask(page.busy ? "work" : "still");
+    if (performance.now() >= due) this.ask(page.busy ? "step" : "still");
     this.timer = setTimeout(() => this.next(), due - performance.now());
   }
 }

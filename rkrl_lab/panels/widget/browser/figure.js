@@ -60,7 +60,7 @@ export class Figure {
         ...labelled.map((mark) => html("span", {}, legendKey(mark), mark.label)),
       );
     }
-    this.plot.dataset.pointer = chart.camera ? "turn" : chart.pointer;
+    this.element.classList.toggle("rk-map", Boolean(chart.colour_bar));
     this.paint();
   }
 

@@ -6,7 +6,7 @@ import { listen } from "./pointer.js";
 /** @import { Link } from "./link.js" */
 /** @import { Point } from "./types.js" */
 
-export class Stage {
+export class Grid {
   /** @param {Link} link */
   constructor(link) {
     this.link = link;
@@ -16,9 +16,11 @@ export class Stage {
     this.enlarged = undefined;
     /** @type {string | undefined} */
     this.lit = undefined;
+    /** @type {(() => void) | undefined} While the pointer is on a chart. */
+    this.hoverAgain = undefined;
     this.tip = html("div", { class: "rk-tip", role: "tooltip", hidden: "" });
     this.grid = html("div", { class: "rk-grid-of-charts" });
-    this.element = html("div", { class: "rk-stage" }, this.grid, this.tip);
+    this.element = html("div", { class: "rk-charts" }, this.grid, this.tip);
     this.sizes = new ResizeObserver((entries) => {
       for (const figure of this.figures.values()) {
         if (entries.some((entry) => entry.target === figure.plot)) figure.measure();
@@ -35,22 +37,28 @@ export class Stage {
       figure.element.remove();
       this.figures.delete(name);
     }
-    const turning = link.wanted("camera");
+    const turning = link.wanted.camera ?? link.page.camera;
     const camera = turning ? /** @type {Point} */ (String(turning).split(",").map(Number)) : null;
+    let changed = false;
     for (const name of names) {
       const figure = this.figures.get(name) ?? this.add(name);
       const { chart, stale, isPassing } = link.chart(name);
       const turned = String(camera) !== String(figure.camera) && chart === figure.chart;
       figure.camera = camera;
+      changed ||= chart !== figure.chart;
       if (chart) figure.show(chart, isPassing);
       if (turned && chart?.camera) figure.paint();
       figure.element.classList.toggle("rk-stale", stale);
-      if (chart?.camera || chart?.marks.some((mark) => mark.handle)) figure.plot.tabIndex = 0;
+      const key = link.page.mainSlider;
+      const follows = chart?.marks.some((mark) => key && mark.follows === key);
+      const pointer = follows ? "slide" : link.page.saved ? "" : chart?.pointer;
+      figure.plot.dataset.pointer = chart?.camera ? "turn" : (pointer ?? "");
+      if (chart?.camera || pointer === "drag") figure.plot.tabIndex = 0;
       else figure.plot.removeAttribute("tabindex");
-      const { key } = link.page.ahead;
-      figure.shift((mark) => key && mark.follows === key, { x: link.value(key) });
+      if (follows) figure.shift((mark) => mark.follows, { x: link.value(key) });
     }
     this.arrange();
+    if (changed) this.hoverAgain?.();
   }
 
   /** @param {string} name */
@@ -70,12 +78,18 @@ export class Stage {
     this.arrange();
   }
 
+  enlargedCharts() {
+    const { enlarged } = this;
+    return enlarged && this.figures.has(enlarged.name)
+      ? this.view(enlarged).map((f) => f.name)
+      : [];
+  }
+
   /** Each row of charts is two rows of the grid, so that headings line up and so do plots. */
   arrange() {
     const { page } = this.link;
-    const view =
-      this.enlarged && this.figures.has(this.enlarged.name) ? this.view(this.enlarged) : [];
-    const rows = view.length ? [view.map((figure) => figure.name)] : page.rows;
+    const view = this.enlargedCharts();
+    const rows = view.length ? [view] : page.rows;
     /** @param {number[]} sizes @param {number} k */
     const track = (sizes, k) => `minmax(0, ${view.length ? 1 : 10 * (sizes[k] ?? 1)}fr)`;
     const { style } = this.grid;
@@ -85,6 +99,7 @@ export class Stage {
     this.grid.classList.toggle("rk-enlarged", view.length > 0);
     this.element.classList.toggle("rk-tall", page.rows.length > 1);
     this.grid.classList.toggle("rk-single", page.rows.flat().length === 1);
+    this.grid.classList.toggle("rk-pairs", rows[0].length > 3);
     for (const [name, { element, enlarge }] of this.figures) {
       const top = rows.findIndex((row) => row.includes(name));
       const bottom = rows.findLastIndex((row) => row.includes(name));
@@ -104,7 +119,7 @@ export class Stage {
 
   /** @param {string | undefined} key */
   light(key) {
-    if (key === this.lit) return;
+    if (!key && !this.lit) return;
     this.lit = key;
     for (const { plot } of this.figures.values()) {
       const items = [...plot.querySelectorAll("[data-key]")];

@@ -78,9 +78,9 @@ export const INPUTS = {
     const menu = html(
       "select",
       { "aria-label": name },
-      ...options.map((text) => html("option", {}, text)),
+      ...options.flatMap((text, value) => (text === null ? [] : [html("option", { value }, text)])),
     );
-    menu.onchange = () => set(menu.selectedIndex);
+    menu.onchange = () => set(Number(menu.value));
     const label = html("span", { class: "rk-name" }, name);
     return {
       element: html(
@@ -90,11 +90,11 @@ export const INPUTS = {
         menu,
         html("small", {}, hint),
       ),
-      show: (value) => (menu.selectedIndex = Number(value)),
+      show: (value) => (menu.value = String(value)),
     };
   },
   Numbers({ name, hint, parts }, set) {
-    const enter = () => set(boxes.map(({ box }) => box.value).join(", "));
+    const enter = () => set(parts.length ? boxes.map(({ box }) => box.value) : boxes[0].box.value);
     const boxes = parts.length
       ? parts.map((part) => textBox(`${name}: ${part}`, enter))
       : [textBox(name, enter)];
@@ -111,9 +111,17 @@ export const INPUTS = {
         html("small", {}, hint),
       ),
       show(value) {
-        const texts = parts.length ? String(value).split(",") : [String(value)];
+        if (typeof value !== "string") return; // as it was typed
+        const texts = parts.length ? value.split(",") : [value];
         for (const [k, { show }] of boxes.entries()) show(texts[k]?.trim() ?? "");
       },
+    };
+  },
+  Fixed({ name, hint }) {
+    const [label, text] = [html("span", { class: "rk-name" }, name), html("span")];
+    return {
+      element: html("div", { class: "rk-fixed", title: hint }, label, " ", text),
+      show: (value) => write(text, String(value)),
     };
   },
   Toggle({ name, hint }, set) {

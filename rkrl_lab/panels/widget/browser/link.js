@@ -1,16 +1,15 @@
 // One panel's conversation with the kernel, shared by all its views.
 
+import { Background } from "./background.js";
 import { html } from "./dom.js";
-import { Turns } from "./background.js";
-import { unpack } from "./unpack.js";
+import { Store, unpack } from "./store.js";
 
-/** @import { Changes, Chart, Model, Page, Point } from "./types.js" */
+/** @import { Changes, Chart, Message, Model, Page, Point, Request, Stored } from "./types.js" */
 
-/** @typedef {{set?: Changes, click?: [string, number, number], press?: string, drawer?: string}} Request */
-
-const DRAG_REST_MS = 120; // a drag over frames that are here reaches the kernel only when it rests
+const DRAG_REST_MS = 120; // a drag over previews reaches the kernel only when it rests
 const WORKING_MS = 400;
 const BUSY_MS = 4000;
+const RELEASE_MS = 1000; // without a view, before the kernel may free the panel's memory
 
 export class Link {
   /** @param {Model} model */
@@ -18,21 +17,22 @@ export class Link {
     this.model = model;
     /** @type {Page} */
     this.page = JSON.parse(model.get("_page"));
-    /** @type {Request[]} One request is under way at a time, and later changes merge here. */
+    /** @type {(Request & {offered?: string})[]} One request is under way at a time. */
     this.queue = [];
     /** @type {Request & {id: string, time: number} | undefined} */
     this.sent = undefined;
-    /** @type {Map<number, Record<string, DataView>>} The charts that were sent ahead. */
-    this.frames = new Map();
-    this.family = -1;
+    this.store = new Store();
+    /** @type {Stored | undefined} What stands in for the kernel's answer. */
+    this.preview = undefined;
     /** @type {Set<() => void>} */
     this.views = new Set();
     /** @type {Set<Element>} The views that are in sight. */
     this.watchers = new Set();
     this.gone = false;
+    this.expectsFile = false;
     this.lastInput = performance.now();
     this.timer = 0;
-    this.turns = new Turns(this);
+    this.background = new Background(this);
     model.on("change:_page", () => this.pageChanged());
     model.on("msg:custom", (message, buffers) => this.receive(message, buffers));
     model.on("comm:close", () => this.lose());
@@ -40,59 +40,92 @@ export class Link {
     this.kernel?.statusChanged?.connect(
       (_, status) => /dead|restarting/.test(status) && this.lose(),
     );
-    this.turns.ask("first");
+    // A panel that was saved with the notebook comes back with no kernel behind it.
+    model.widget_manager?.get_model(this.page.model)?.then((own) => own.comm_live || this.lose());
+  }
+
+  /** Add a view, and give the function that removes it. @param {() => void} update */
+  attach(update) {
+    if (!this.views.size) this.background.ask("first");
+    this.views.add(update);
+    update();
+    return () => {
+      this.views.delete(update);
+      setTimeout(() => {
+        if (this.views.size || this.gone) return;
+        this.store = new Store();
+        this.background.ask("release");
+      }, RELEASE_MS);
+    };
   }
 
   get waiting() {
     return Boolean(this.sent || this.queue.length);
   }
 
-  /** A value that the user chose and the kernel has yet to show. @param {string} key */
-  wanted(key) {
-    return [this.sent, ...this.queue].findLast((request) => request?.set && key in request.set)
-      ?.set?.[key];
+  /** @param {string} key */
+  control(key) {
+    return this.page.controls.find((control) => control.key === key);
+  }
+
+  /** The values that the user chose and the kernel has yet to show. @returns {Changes} */
+  get wanted() {
+    return Object.assign({}, this.sent?.set, ...this.queue.map((request) => request.set));
   }
 
   /** @param {string} key */
   value(key) {
-    return (
-      this.wanted(key) ?? this.page.controls.find((control) => control.key === key)?.value ?? NaN
-    );
+    return this.wanted[key] ?? this.control(key)?.value ?? NaN;
   }
 
-  /** The frame that stands in for the kernel's answer, if it was sent ahead. */
-  get frame() {
-    const { key, family } = this.page.ahead;
-    return family === this.family && this.isAhead
-      ? this.frames.get(Number(this.value(key)))
-      : undefined;
+  get movesMainSlider() {
+    return Object.keys(this.wanted).join() === this.page.mainSlider;
   }
 
-  get isAhead() {
-    const { key } = this.page.ahead;
-    return this.page.controls.some(
-      (control) => control.key === key && control.value !== this.value(key),
+  /** With no preview of the wanted values, the last one stays until the kernel answers. */
+  choosePreview() {
+    const shown = Object.fromEntries(this.page.controls.map(({ key, value }) => [key, value]));
+    const [found, current] = [{ ...shown, ...this.wanted }, shown].map((wanted) =>
+      [...this.store.pictures.values()].find(({ values }) =>
+        Object.keys(values).every((key) => values[key] === wanted[key]),
+      ),
     );
+    if (found || !this.waiting) this.preview = found === current ? undefined : found;
   }
 
   /** @param {string} name @returns {{chart?: Chart, stale: boolean, isPassing: boolean}} */
   chart(name) {
-    const { charts, ahead, error } = this.page;
-    const bytes = this.frame?.[name] ?? (charts.includes(name) && this.model.get(`_chart ${name}`));
-    const stale = !bytes || Boolean(error) || (this.isAhead && ahead.lagging.includes(name));
-    return {
-      chart: bytes ? unpack(bytes) : undefined,
-      stale,
-      isPassing: Boolean(this.frame?.[name]),
-    };
+    const { charts, error } = this.page;
+    const early = this.store.chart(this.preview, name);
+    const packed = early ?? (charts.includes(name) && this.model.get(`_chart ${name}`));
+    const chart = packed ? unpack(packed) : undefined;
+    const keepsUp = this.movesMainSlider && chart?.marks.some((mark) => mark.follows);
+    const stale = !chart || Boolean(error || (this.preview && !early && !keepsUp));
+    return { chart, stale, isPassing: Boolean(early) };
+  }
+
+  /** In a saved page, few changes can be made. @param {Changes} changes */
+  canSet(changes) {
+    return Object.entries(changes).every(([key, value]) => {
+      const control = this.control(key);
+      return control?.stops || control?.options?.[Number(value)];
+    });
+  }
+
+  /** What the controls of these changes now mean by a position. @param {Changes} changes */
+  offered(changes) {
+    const controls = Object.keys(changes).map((key) => [key, this.control(key)?.options]);
+    return JSON.stringify(controls);
   }
 
   /** @param {Changes} changes @param {number} rest Milliseconds to wait for more. */
   set(changes, rest = 0) {
-    const last = this.queue.at(-1);
-    if (last?.set) Object.assign(last.set, changes);
-    else this.queue.push({ set: { ...changes } });
-    this.ask(undefined, this.frame && this.page.ahead.key in changes ? DRAG_REST_MS : rest);
+    const offered = this.offered(changes);
+    if (this.queue.at(-1)?.offered === offered) this.queue.pop(); // the same control, moved again
+    this.queue.push({ set: changes, offered });
+    this.choosePreview();
+    const isPreviewed = this.movesMainSlider && this.preview?.values[this.page.mainSlider];
+    this.ask(undefined, isPreviewed === this.value(this.page.mainSlider) ? DRAG_REST_MS : rest);
   }
 
   /** @param {string} chart @param {Point} point */
@@ -104,6 +137,7 @@ export class Link {
   /** @param {Request} [request] @param {number} rest */
   ask(request, rest = 0) {
     if (request) this.queue.push(request);
+    if (request?.press) this.expectsFile = true;
     this.lastInput = performance.now();
     clearTimeout(this.timer);
     this.timer = rest && setTimeout(() => this.ask(), rest);
@@ -112,57 +146,53 @@ export class Link {
   }
 
   flush() {
-    if (this.sent || this.timer || this.gone || !this.queue.length) return;
-    this.sent = { ...this.queue.shift(), id: String(Math.random()), time: performance.now() };
-    this.model.send(this.sent);
+    while (!this.sent && !this.timer && !this.gone && this.queue.length) {
+      const { offered, ...request } = this.queue.shift() ?? {};
+      if (request.set && offered !== this.offered(request.set)) continue; // that menu is gone
+      this.sent = { ...request, id: String(Math.random()), time: performance.now() };
+      this.model.send(this.sent);
+    }
   }
 
   pageChanged() {
     this.page = JSON.parse(this.model.get("_page"));
-    if (this.page.answered === this.sent?.id) this.sent = undefined;
+    if (this.page.answered === this.sent?.id) this.sent = this.preview = undefined;
     this.flush();
-    this.turns.next();
+    this.expectsFile &&= this.waiting || Boolean(this.page.job);
+    this.choosePreview();
+    this.background.next();
     this.refresh();
   }
 
-  /**
-   * @param {{turn?: number, download?: string, frame?: number, family: number, charts: string[]}} message
-   * @param {DataView<ArrayBuffer>[]} buffers
-   */
-  receive(message, buffers) {
-    if (message.turn !== undefined) this.turns.answered(message.turn);
-    if (message.frame !== undefined) {
-      if (message.family !== this.family) this.frames.clear();
-      this.family = message.family;
-      this.frames.set(
-        message.frame,
-        Object.fromEntries(message.charts.map((name, k) => [name, buffers[k]])),
-      );
-    }
-    if (message.download && this.sent?.press) {
-      const href = URL.createObjectURL(new Blob([buffers[0]], { type: "image/png" }));
-      html("a", { href, download: message.download }).click();
+  /** @param {Message} message @param {DataView<ArrayBuffer>[]} buffers */
+  receive({ worked, forget, key, parts, fresh, download }, buffers) {
+    if (worked !== undefined) this.background.answered(worked);
+    if (forget) this.store.forget(forget);
+    if (key) this.store.add(key, { values: JSON.parse(key), parts }, fresh, buffers);
+    if (download && this.expectsFile) {
+      const href = URL.createObjectURL(new Blob([buffers[0]]));
+      html("a", { href, download }).click();
       setTimeout(() => URL.revokeObjectURL(href), 60_000);
     }
   }
 
   lose() {
     this.gone = true;
-    [this.sent, this.queue] = [undefined, []];
+    [this.sent, this.queue, this.preview] = [undefined, [], undefined];
     this.refresh();
   }
 
   /** What keeps the user waiting, in words. */
   status() {
     if (!this.gone && this.kernel?.id !== this.model.widget_manager?.kernel?.id) this.lose();
-    if (this.gone) return "The kernel is gone. Run this cell again to use the panel.";
+    if (this.gone) return "The kernel is gone. To use the panel, run the cells again from the top.";
     const now = performance.now();
-    if (now - Math.min(this.sent?.time ?? now, this.turns.asked[0] ?? now) > BUSY_MS) {
+    const wait = now - (this.sent?.time ?? now);
+    if (this.page.saved) return wait > WORKING_MS ? "Loading…" : "";
+    if (Math.max(wait, now - (this.background.asked[0] ?? now)) > BUSY_MS) {
       return "The kernel is busy, or out of reach. The panel will follow when it answers.";
     }
-    return this.sent && now - this.sent.time > WORKING_MS
-      ? "Working…"
-      : (this.page.job?.progress ?? "");
+    return wait > WORKING_MS ? "Working…" : (this.page.job?.progress ?? "");
   }
 
   refresh() {

@@ -49,6 +49,12 @@ export class Player {
     if (this.wantsToPlay && (fresh || longer || stale)) this.play();
   }
 
+  /** The frame at which the user stopped it, or null. */
+  pausedFrame() {
+    const isPaused = this.playback && !this.request && this.position < this.playback.frames;
+    return isPaused ? Math.floor(this.position) : null;
+  }
+
   show() {
     if (!this.playback) return;
     const frame = Math.floor(this.position);

@@ -5,7 +5,7 @@ import { itemOf } from "./marks.js";
 import { cellAt, shares } from "./space.js";
 
 /** @import { Figure } from "./figure.js" */
-/** @import { Stage } from "./grid.js" */
+/** @import { Grid } from "./grid.js" */
 /** @import { Chart, Point } from "./types.js" */
 
 /** @type {Record<string, Point>} */
@@ -44,17 +44,19 @@ function snapped(chart, point) {
   return [x, y];
 }
 
-/** @param {Event} event */
-function itemUnder(event) {
-  const element = event.target instanceof Element && event.target.closest(".rk-item");
+/** @param {PointerEvent} event */
+function itemUnder({ clientX, clientY }) {
+  const element = document.elementFromPoint(clientX, clientY)?.closest(".rk-item");
   return element ? itemOf.get(element) : undefined;
 }
 
-/** @param {Figure} figure @param {Stage} stage */
-export function listen(figure, stage) {
-  const { plot } = figure;
+/** @param {Figure} figure @param {Grid} grid */
+export function listen(figure, grid) {
+  const [{ plot }, { link }] = [figure, grid];
   /** @type {{left: number, top: number, camera: Point | null, moved: boolean} | null} */
   let press = null;
+  /** @type {Point | null} The last point chosen, which the chart may not show yet. */
+  let chosen = null;
 
   /** @param {PointerEvent} event */
   const pointAt = (event) => {
@@ -63,27 +65,41 @@ export function listen(figure, stage) {
   };
   /** @param {Point | null} point */
   const choose = (point) => {
-    if (!point || !figure.chart?.pointer) return;
-    for (const other of stage.view(figure))
+    if (point && plot.dataset.pointer === "slide") {
+      const key = link.page.mainSlider;
+      const stops = link.control(key)?.stops ?? [];
+      const gaps = stops.map((stop) => Math.abs(stop - point[0]));
+      if (stops.length) link.set({ [key]: stops[gaps.indexOf(Math.min(...gaps))] });
+      return;
+    }
+    if (!point || !figure.chart?.pointer || link.page.saved) return;
+    chosen = point;
+    for (const other of grid.view(figure))
       other.shift((mark) => mark.handle, { x: [point[0]], y: [point[1]] });
-    stage.link.click(figure.name, point);
+    link.click(figure.name, point);
   };
   /** @param {PointerEvent} event */
   const hover = (event) => {
     const found = itemUnder(event);
     const point =
       figure.chart?.readings.length && !found ? snapped(figure.chart, pointAt(event)) : null;
-    const view = stage.view(figure);
+    const view = grid.view(figure);
     for (const other of view) other.ring(point);
-    stage.light(found?.mark.keys[found.item]);
+    grid.light(found?.mark.keys[found.item]);
     const tip = found?.mark.tips[found.item]?.split("\n").map((line) => html("div", {}, line));
+    const sets = found?.mark.sets[found.item];
+    const acts = Boolean(sets && link.canSet(sets));
+    if (acts) tip?.push(html("div", { class: "rk-tick" }, "Click to choose"));
+    plot.style.cursor = acts ? "pointer" : "";
+    grid.hoverAgain = () => hover(event);
     const charts = view.flatMap(({ chart }) => (chart ? [chart] : []));
-    stage.tell(point ? readingsAt(charts, point) : (tip ?? []), event);
+    grid.tell(point ? readingsAt(charts, point) : (tip ?? []), event);
   };
   const leave = () => {
-    for (const other of stage.view(figure)) other.ring(null);
-    stage.light(undefined);
-    stage.tell([]);
+    grid.hoverAgain = undefined;
+    for (const other of grid.view(figure)) other.ring(null);
+    grid.light(undefined);
+    grid.tell([]);
   };
   /** @param {Point} camera */
   const turn = ([azimuth, elevation]) => {
@@ -91,15 +107,17 @@ export function listen(figure, stage) {
       ((Math.round(azimuth) + 540) % 360) - 180,
       Math.max(5, Math.min(90, Math.round(elevation))),
     ];
-    stage.link.set({ camera: turned.join(", ") }, 250);
+    link.set({ camera: turned.join(", ") }, 250);
   };
 
   plot.onpointerdown = (event) => {
     const found = itemUnder(event);
+    const sets = found?.mark.sets[found.item];
     if (event.button) return;
-    if (found?.mark.sets.length) return stage.link.set(found.mark.sets[found.item]);
+    if (event.pointerType === "touch") hover(event); // a finger has no other way to read
+    if (sets && link.canSet(sets)) return link.set(sets);
     const camera = figure.chart?.camera ? (figure.camera ?? figure.chart.camera) : null;
-    if (!camera && !figure.chart?.pointer) return;
+    if (!plot.dataset.pointer) return;
     press = { left: event.clientX, top: event.clientY, camera, moved: false };
     plot.setPointerCapture(event.pointerId);
     if (!camera) choose(pointAt(event));
@@ -111,14 +129,17 @@ export function listen(figure, stage) {
     if (!press.moved) return;
     leave();
     if (press.camera) turn([press.camera[0] - ((across / 2) % 360), press.camera[1] + down / 2]);
-    else if (figure.chart?.pointer === "drag") choose(pointAt(event));
+    else if (plot.dataset.pointer !== "click") choose(pointAt(event));
   };
   plot.onpointerup = (event) => {
     if (press?.camera && !press.moved) choose(pointAt(event));
     press = null;
   };
-  plot.onpointercancel = () => (press = null);
-  plot.onpointerleave = leave;
+  plot.onpointercancel = () => {
+    press = null;
+    leave();
+  };
+  plot.onpointerleave = (event) => event.pointerType === "touch" || leave();
   plot.onkeydown = (event) => {
     const [chart, step] = [figure.chart, ARROW_KEYS[event.key]];
     const handle = chart?.marks.find((mark) => mark.handle);
@@ -127,9 +148,11 @@ export function listen(figure, stage) {
     const camera = chart.camera && (figure.camera ?? chart.camera);
     if (camera) return turn([camera[0] - 10 * step[0], camera[1] - 10 * step[1]]);
     if (!handle) return;
+    const from = (link.waiting && chosen) || [handle.x[0], handle.y[0]];
     const [x, y] = [chart.x, chart.y].map((axis, k) => {
-      const { of, at } = shares(axis);
-      return at(Math.max(0, Math.min(1, of([handle.x, handle.y][k][0]) + step[k] / 40)));
+      const [{ of, at }, cells] = [shares(axis), chart.centres[k]?.length];
+      const steps = cells < 33 ? cells : 40; // so few cells are a table's, which has none between
+      return at(Math.max(0, Math.min(1, of(from[k]) + step[k] / steps)));
     });
     choose([x, y]);
   };

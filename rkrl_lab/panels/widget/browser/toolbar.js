@@ -15,10 +15,11 @@ function fill(parent, children) {
   });
 }
 
-export class Desk {
-  /** @param {Link} link @param {HTMLElement} panel */
-  constructor(link, panel) {
+export class Toolbar {
+  /** @param {Link} link @param {HTMLElement} panel @param {() => object} view What is on show. */
+  constructor(link, panel, view) {
     this.link = link;
+    this.view = view;
     /** @type {Page | undefined} */
     this.page = undefined;
     /** @type {Map<string, Input & {made: string}>} */
@@ -30,7 +31,7 @@ export class Desk {
     for (const place of ["top", "main", "more", "view", "buttons"]) {
       this.rows[place] = html("div", { class: `rk-row rk-${place}` });
     }
-    const { top, main, more, view, buttons } = this.rows;
+    const { top, main, more, buttons } = this.rows;
     more.hidden = true;
     this.unfold = html("button", { class: "rk-unfold", "aria-expanded": "false" }, "More settings");
     this.unfold.onclick = () => {
@@ -41,12 +42,13 @@ export class Desk {
     this.fullScreen.onclick = () =>
       document.fullscreenElement ? document.exitFullscreen() : panel.requestFullscreen();
     const bar = html("div", { class: "rk-bar" }, top, this.unfold, buttons);
-    this.element = html("div", { class: "rk-desk" }, bar, main, more, view);
+    this.element = html("div", { class: "rk-toolbar" }, bar, main, more, this.rows.view);
   }
 
   update() {
     const { link } = this;
-    const { controls } = link.page;
+    const [{ controls }, { wanted }, focused] = [link.page, link, document.activeElement];
+    const owner = this.element.contains(focused) && focused?.closest("[data-control]");
     for (const control of controls) {
       const { key, kind } = control;
       const made = JSON.stringify({ ...control, value: null });
@@ -58,7 +60,7 @@ export class Desk {
         this.inputs.set(key, input);
       }
       // A move that the kernel refused must be undone, so each of its answers shows all again.
-      if (link.page !== this.page || link.wanted(key) !== undefined) input.show(link.value(key));
+      if (link.page !== this.page || key in wanted) input.show(link.value(key));
     }
     if (link.page === this.page) return;
     this.page = link.page;
@@ -81,6 +83,14 @@ export class Desk {
     }
     this.unfold.hidden = !this.rows.more.children.length;
     this.updateButtons();
+    if (owner && focused !== document.activeElement) {
+      // Its control was made again, or moved into a slider that was.
+      const { element } = this.inputs.get(owner.getAttribute("data-control") ?? "") ?? {};
+      const same = [...(element?.querySelectorAll("input, select, button") ?? [])].find(
+        (input) => input.ariaLabel === focused?.ariaLabel,
+      );
+      if (same instanceof HTMLElement) same.focus({ preventScroll: true });
+    }
   }
 
   updateButtons() {
@@ -94,7 +104,9 @@ export class Desk {
       button.title = hint;
       button.ariaPressed = opens ? String(drawer.name === name) : null;
       button.onclick = () =>
-        link.ask(opens ? { drawer: drawer.name === name ? "" : name } : { press: name });
+        link.ask(
+          opens ? { drawer: drawer.name === name ? "" : name } : { press: name, view: this.view() },
+        );
       return button;
     });
     fill(this.rows.buttons, [

@@ -3,7 +3,7 @@
 /** @typedef {ArrayLike<number> & Iterable<number> & {shape: number[]}} Numbers */
 /** @typedef {[number, number]} Point */
 /** @typedef {[number, string][]} Ticks */
-/** @typedef {number | string | boolean} Value */
+/** @typedef {number | string | boolean | string[]} Value */
 /** @typedef {Record<string, Value>} Changes */
 
 /**
@@ -83,7 +83,7 @@
  * @property {string[]} texts
  * @property {boolean} live
  * @property {string} menu
- * @property {string[]} options
+ * @property {(string | null)[]} options In a saved page, null for one that it lacks.
  * @property {string[]} parts
  */
 
@@ -120,7 +120,33 @@
  * @property {boolean} busy
  * @property {{name: string, progress: string} | null} job
  * @property {boolean} stillWanted
- * @property {{key: string, family: number, lagging: string[]}} ahead
+ * @property {string} mainSlider
+ * @property {string} model
+ * @property {boolean} [saved]
+ * @property {string} [camera] In a saved page, where no kernel keeps it.
+ */
+
+/** @typedef {[DataView, DataView]} Packed A chart's text and its arrays. */
+/** @typedef {Partial<Page> & {values: Changes, parts: Record<string, string[]>}} Stored */
+
+/**
+ * @typedef {object} Request
+ * @property {Changes} [set]
+ * @property {[string, number, number]} [click]
+ * @property {string} [press]
+ * @property {object} [view]
+ * @property {string} [drawer]
+ */
+
+/**
+ * From the kernel, with some of these fields.
+ * @typedef {object} Message
+ * @property {number} [worked]
+ * @property {string[]} [forget]
+ * @property {string} [key]
+ * @property {Stored["parts"]} parts
+ * @property {string[]} fresh
+ * @property {string} [download]
  */
 
 /** @typedef {{roles: Record<string, string>, shapes: Record<string, Point[]>, colourMap: number[]}} Look */
@@ -141,7 +167,7 @@
  * @property {(name: string) => any} get
  * @property {(event: string, listener: (...details: any[]) => void) => void} on
  * @property {(content: object) => void} send
- * @property {{kernel?: Kernel | null}} [widget_manager]
+ * @property {{kernel?: Kernel | null, get_model: (id: string) => Promise<{comm_live: boolean}>}} [widget_manager]
  */
 
 /**

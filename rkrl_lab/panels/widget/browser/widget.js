@@ -1,23 +1,23 @@
-// The widget: a desk of controls, a stage of charts, and the words under them.
+// The widget: a toolbar, a grid of charts, and the words under them.
 
-import { Desk } from "./toolbar.js";
 import { html, look, write } from "./dom.js";
+import { Grid } from "./grid.js";
 import { Link } from "./link.js";
 import { Player } from "./player.js";
-import { Stage } from "./grid.js";
+import { Toolbar } from "./toolbar.js";
 
 /** @import { Model } from "./types.js" */
 
 /**
  * Keys stay in the panel, since the notebook would read x as "cut the cell". JupyterLab listens
  * after the panel does. Notebook 7 listens before, but heeds a flag on the focused element.
- * @param {HTMLElement} panel @param {Stage} stage @param {AbortSignal} signal
+ * @param {HTMLElement} panel @param {Grid} grid @param {AbortSignal} signal
  */
-function keepKeys(panel, stage, signal) {
+function keepKeys(panel, grid, signal) {
   /** @param {KeyboardEvent} event */
   const isOurs = ({ key, ctrlKey, metaKey, shiftKey }) =>
     key === "Escape"
-      ? Boolean(stage.enlarged)
+      ? Boolean(grid.enlarged || panel.matches(":fullscreen"))
       : !(ctrlKey || metaKey || (shiftKey && key === "Enter"));
   /** @param {KeyboardEvent} event */
   const flag = (event) => {
@@ -27,8 +27,13 @@ function keepKeys(panel, stage, signal) {
   };
   window.addEventListener("keydown", flag, { capture: true, signal });
   panel.addEventListener("keydown", (event) => {
-    if (isOurs(event)) event.stopPropagation();
-    if (event.key === "Escape") stage.enlarge(undefined);
+    if (!isOurs(event)) return;
+    event.stopPropagation();
+    if (event.key === "Escape") grid.enlarged ? grid.enlarge(undefined) : document.exitFullscreen();
+  });
+  // A click gives no focus to a chart, nor in Safari to a button.
+  panel.addEventListener("pointerup", () => {
+    if (!panel.contains(document.activeElement)) panel.focus({ preventScroll: true });
   });
 }
 
@@ -50,18 +55,23 @@ function makeDrawer(link) {
 }
 
 /** @param {Link} link @param {HTMLElement} el */
-function renderPanel(link, el) {
+export function renderPanel(link, el) {
   const panel = html("div", { class: "rkrl-panel", role: "group", "aria-label": link.page.title });
-  const [desk, stage, drawer] = [new Desk(link, panel), new Stage(link), makeDrawer(link)];
+  panel.tabIndex = -1;
+  const [grid, drawer] = [new Grid(link), makeDrawer(link)];
   const player = new Player((frame) => {
-    for (const figure of stage.figures.values()) figure.showFrame(frame);
+    for (const figure of grid.figures.values()) figure.showFrame(frame);
   });
+  const toolbar = new Toolbar(link, panel, () => ({
+    charts: grid.enlargedCharts(),
+    frame: player.pausedFrame(),
+  }));
   const status = html("div", { class: "rk-status", role: "status" });
   const alert = html("div", { class: "rk-alert", role: "alert" });
   const [caption, note, warning] = ["caption", "note", "warning"].map((kind) =>
     html("div", { class: `rk-${kind}` }),
   );
-  stage.element.append(drawer.element, html("div", { class: "rk-notices" }, alert, status));
+  grid.element.append(drawer.element, html("div", { class: "rk-notices" }, alert, status));
   const words = html(
     "div",
     { class: "rk-words" },
@@ -69,21 +79,21 @@ function renderPanel(link, el) {
     note,
     warning,
   );
-  panel.append(desk.element, stage.element, words);
+  panel.append(toolbar.element, grid.element, words);
   el.append(panel);
   const removal = new AbortController();
-  keepKeys(panel, stage, removal.signal);
+  keepKeys(panel, grid, removal.signal);
 
   const showStatus = () => {
     write(status, link.status());
-    const frames = String(link.family === link.page.ahead.family ? link.frames.size : 0);
-    if (panel.dataset.frames !== frames) panel.dataset.frames = frames;
+    const previews = String(link.store.pictures.size);
+    if (panel.dataset.previews !== previews) panel.dataset.previews = previews;
   };
   const update = () => {
     const { page } = link;
-    const stale = Boolean(page.error) || link.isAhead;
-    desk.update();
-    stage.update();
+    const stale = Boolean(page.error || link.preview);
+    toolbar.update();
+    grid.update();
     drawer.update();
     player.update(stale ? null : page.playback);
     write(alert, page.complaint || page.error);
@@ -91,25 +101,24 @@ function renderPanel(link, el) {
     write(note, page.error ? "" : page.note);
     write(warning, page.error ? "" : page.warning);
     words.classList.toggle("rk-stale", stale);
-    desk.element.inert = link.gone;
+    toolbar.element.inert = link.gone;
     panel.dataset.state = link.waiting ? "waiting" : page.busy ? "working" : "ready";
     showStatus();
   };
   const sight = new IntersectionObserver((entries) => {
     entries.at(-1)?.isIntersecting ? link.watchers.add(panel) : link.watchers.delete(panel);
-    link.turns.next();
+    link.background.next();
   });
   const clock = setInterval(showStatus, 200);
   sight.observe(panel);
-  link.views.add(update);
-  update();
+  const detach = link.attach(update);
   return () => {
     removal.abort();
     clearInterval(clock);
     player.pause();
     sight.disconnect();
-    stage.sizes.disconnect();
-    link.views.delete(update);
+    grid.sizes.disconnect();
+    detach();
     link.watchers.delete(panel);
   };
 }

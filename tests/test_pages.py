@@ -1,0 +1,118 @@
+"""What a saved page holds. test_browser.py opens one."""
+
+import base64
+import gzip
+import json
+import re
+
+import numpy as np
+import pytest
+
+import rkrl_lab as rk
+from rkrl_lab.panels.widget.controls import BETAS
+from rkrl_lab.panels.widget.encoding import pack
+from rkrl_lab.panels.widget.pages import write_page
+from rkrl_lab.views import fits
+from tests.panels import finish_work, look, page, small_lab, tell
+
+
+@pytest.fixture
+def path(tmp_path, monkeypatch):
+    monkeypatch.setattr(fits, "CURVE_BETAS", (0.0, 2.0))
+    return tmp_path / "page.html"
+
+
+def read(path):
+    """Each picture of a page, with its controls' `values` and its `packed` charts."""
+    found = re.findall(r'<script type="text/plain" id="(\w+)">([^<]*)<', path.read_text("utf-8"))
+    parts = {name: base64.b64decode(text) for name, text in found}
+    parts |= {file.name: file.read_bytes() for file in path.parent.glob("files/*")}
+    parts = {name: gzip.decompress(part) for name, part in parts.items()}
+    pictures = []
+    for values, name in json.loads(parts["index"])["pictures"]:
+        picture = json.loads(parts[name])
+        packed = [tuple(map(parts.get, pair)) for pair in picture["parts"].values()]
+        controls = {control["key"]: control for control in picture["controls"]}
+        pictures.append(picture | {"values": values, "packed": packed, "controls": controls})
+    return pictures
+
+
+def test_every_picture_is_the_live_panels_and_the_panel_is_left_as_it_was(path):
+    lab = small_lab(beta=0.025, mismatch=0.15)
+    before = look(lab)
+    lab.save_html(path, vary={"value_bandwidth": [1], "beta": [0, 0.6]})
+    pictures = read(path)
+    assert pictures[0]["values"] == {"value_bandwidth": 2, "beta": 0.025, "three_d": False}
+    assert len(pictures) == 2 * 3 * 2
+    live = small_lab(mismatch=0.15)
+    for saved in reversed(pictures):
+        live.set(**saved["values"])
+        assert (*saved["packed"], saved["caption"], saved["note"], saved["warning"]) == look(live)
+    controls = pictures[0]["controls"]
+    assert controls["beta"]["stops"] == [0, 0.025, 0.6]
+    assert (controls["mismatch"]["kind"], controls["mismatch"]["value"]) == ("Fixed", "0.15")
+    finish_work(lab)
+    assert tuple(map(pack, lab.picture.charts.values())) == before[:-3]
+
+
+def test_the_button_downloads_the_same_page(path, monkeypatch):
+    panel, files = rk.panels.Adversary(), []
+    panel.save_html(path)
+    assert [picture["values"]["beta"] for picture in read(path)] == [0.3, *sorted({*BETAS} - {0.3})]
+    monkeypatch.setattr(
+        panel, "send", lambda message, buffers=(): "download" in message and files.extend(buffers)
+    )
+    tell(panel, press="Save page")
+    finish_work(panel)
+    assert (files, page(panel)["complaint"]) == ([path.read_bytes()], "")
+
+
+def test_a_page_holds_no_markup_of_the_users_and_no_column_that_it_does_not_draw(path):
+    rng, name = np.random.default_rng(0), "</script><b>x"
+    states = rng.random((300, 3))
+    names = [name, "y", "salary"]
+    log = rk.Transitions(states, [name, "b"] * 150, states[:, 0], states[::-1], False, names)
+    lab = rk.Lab(log, representatives=20, show=["beta"], state=[0.5, 0.5, 0.5])
+    lab.save_html(path, vary={"beta": [1]})
+    assert "<b>" not in path.read_text("utf-8")
+    picture = read(path)[0]
+    assert picture["controls"]["x_axis"]["value"] == name
+    assert "gamma" not in picture["controls"]
+    numbers = b"".join(arrays for _, arrays in picture["packed"])
+    assert any(x.tobytes() in numbers for x in states[:, 0])
+    assert not any(x.tobytes() in numbers for x in states[:, 2])
+
+
+def test_settings_that_fail_show_their_error(path):
+    small_lab().save_html(path, vary={"metric": ["riccati"], "beta": [], "three_d": []})
+    good, bad = read(path)
+    assert (good["error"], bad["packed"]) == ("", [])
+    assert "does not suit" in bad["error"]
+
+
+def test_a_bad_request_is_refused_before_any_solve(path, monkeypatch):
+    lab = small_lab()
+    monkeypatch.setattr(lab, "work", None)
+    for vary, words in (
+        (["value_bandwidth", "model_bandwidth"], "87,120 pictures, and the most is 2,000"),
+        (["betta"], "no control 'betta'"),
+        ({"beta": [3]}, "ends at 2"),
+        ({"beta": 0.5}, "list of stops"),
+        (["state"], "no stops of its own"),
+        (["camera"], "does not offer"),
+    ):
+        with pytest.raises(ValueError, match=words):
+            lab.save_html(path, vary=vary)
+    with pytest.raises(FileNotFoundError, match="no folder"):
+        lab.save_html(path / "page.html")
+    assert not path.exists()
+
+
+def test_a_page_can_keep_its_pictures_in_files(path):
+    panel, grids = rk.panels.Chain(), [{"m": [4, 5]}, {"m": [], "k": [1]}]
+    write_page(panel, path, grids)
+    inline = read(path)
+    assert [tuple(each["values"].values()) for each in inline] == [(2, 15), (2, 4), (2, 5), (1, 15)]
+    write_page(panel, path, grids, folder="files")
+    assert read(path) == inline
+    assert path.read_text("utf-8").count("text/plain") == 1
