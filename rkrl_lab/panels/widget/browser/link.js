@@ -40,12 +40,13 @@ export class Link {
     this.kernel?.statusChanged?.connect(
       (_, status) => /dead|restarting/.test(status) && this.lose(),
     );
-    // A panel that was saved with the notebook comes back with no kernel behind it.
-    model.widget_manager?.get_model(this.page.model)?.then((own) => own.comm_live || this.lose());
   }
 
   /** Add a view, and give the function that removes it. @param {() => void} update */
   attach(update) {
+    // A panel that was saved with the notebook comes back with no kernel behind it.
+    const { widget_manager: manager } = this.model;
+    manager?.get_model(this.page.model)?.then((own) => own.comm_live || this.lose());
     if (!this.views.size) this.background.ask("first");
     this.views.add(update);
     update();
