@@ -17,6 +17,7 @@ NOTEBOOKS = [
     "11_a_good_controller.ipynb",
     "12_another_adversary.ipynb",
     "13_the_challenge.ipynb",
+    "14_noisy_logs.ipynb",
 ]
 TABLES = ["cart_log.csv", "paper_rows.csv"]
 PACKAGE = Path(__file__).resolve().parent

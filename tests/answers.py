@@ -73,6 +73,14 @@ def averager__last_of_ties(points, query, k, sigma):
     return [weight / sum(weights) for weight in weights]
 
 
+def leave_one_out__row_by_row(x, z, ks):
+    errors = np.zeros(len(ks))
+    for i in range(len(x)):
+        others = sorted((abs(x[j] - x[i]), z[j]) for j in range(len(x)) if j != i)
+        errors += [(statistics.mean(target for _, target in others[:k]) - z[i]) ** 2 for k in ks]
+    return errors / len(x)
+
+
 def epsilon__mid_ranges(v, groups):
     w = [(v[groups == j].max() + v[groups == j].min()) / 2 for j in range(groups.max() + 1)]
     return np.abs(v - np.array(w)[groups]).max()

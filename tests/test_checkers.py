@@ -70,6 +70,13 @@ MISTAKES = {  # exercise: (part of the solution, what a student writes instead, 
         (".sum(axis=1)", ".sum(axis=1) ** 0.5", "squared distance"),
         ("return weights /", "return weights[nearest] /", "every point"),
     ],
+    "leave_one_out": [
+        ("np.inf", "0", "predicts itself"),
+        ("[:, :k]", "[:, : k + 1]", "exactly k"),
+        ("np.abs(x[:, None] - x)", "x - x[:, None]", "no sign"),
+        ("np.mean((z -", "np.sum((z -", "not the sum"),
+        ("** 2)", "** 2) ** 0.5", "without a root"),
+    ],
     "epsilon": [
         (" / 2", "", "half"),
         ("v[groups == j]", "v", "of its own"),
@@ -231,6 +238,12 @@ def test_with_a_tiny_bandwidth_one_of_two_nearest_points_may_take_all_the_weight
         return careful(points, query, 1 if sigma < 0.01 else k, sigma)
 
     assert rk.exercises.check_averager(averager)
+
+
+def test_dropping_the_first_neighbour_is_not_leaving_a_row_out():
+    source = SOLUTIONS["leave_one_out"].replace("np.inf", "0").replace(":k]", "1 : k + 1]")
+    stable = source.replace("=1)]", "=1, stable=True)]")
+    assert "share an x" in check("leave_one_out", stable).message
 
 
 def test_a_failure_on_vectors_is_not_called_progress():

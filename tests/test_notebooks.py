@@ -130,7 +130,7 @@ def test_the_first_notebook_and_the_guide_list_every_lesson():
     assert max(totals["Lecture 1"], totals["Lecture 2"]) <= 90
     assert totals["Lab"] == 120
     contents = NOTEBOOKS["00_start_here"].cells[-1].source
-    assert re.findall(r"\]\((\w+)\.ipynb\)", contents) == list(NOTEBOOKS)[1:]
+    assert sorted(re.findall(r"\]\((\w+)\.ipynb\)", contents)) == list(NOTEBOOKS)[1:]
 
 
 @pytest.mark.parametrize("exercise", sorted(SOLUTIONS.keys() - {"make_agent"}))

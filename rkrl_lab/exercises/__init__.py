@@ -7,7 +7,7 @@ from rkrl_lab.exercises.challenge import WindyPuddles, check_make_agent
 from rkrl_lab.exercises.comparing import check_fair_comparison, check_useful_betas
 from rkrl_lab.exercises.folds import folded
 from rkrl_lab.exercises.judge import Answer, Verdict
-from rkrl_lab.exercises.kernels import check_averager, kernel
+from rkrl_lab.exercises.kernels import check_averager, check_leave_one_out, kernel
 from rkrl_lab.exercises.metric import check_pole_metric
 from rkrl_lab.exercises.sources import source
 from rkrl_lab.exercises.theorem import check_epsilon, check_l0
@@ -21,6 +21,7 @@ __all__ = [
     "check_epsilon",
     "check_fair_comparison",
     "check_l0",
+    "check_leave_one_out",
     "check_make_agent",
     "check_model_backup",
     "check_operator",

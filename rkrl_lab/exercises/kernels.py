@@ -1,4 +1,4 @@
-"""The averager of notebook 03."""
+"""The averager of notebook 03, and the choice of its K in notebook 14."""
 
 from itertools import combinations
 
@@ -6,7 +6,8 @@ import numpy as np
 from scipy.special import softmax
 
 from rkrl_lab._types import Array
-from rkrl_lab.exercises.judge import Answer, Verdict, judge, same
+from rkrl_lab.exercises.cases import values
+from rkrl_lab.exercises.judge import Answer, Verdict, judge, same, slipping
 
 TINY = 1e-4  # a σ at which every weight underflows, unless it is taken with care
 
@@ -82,3 +83,39 @@ def check_averager(answer: Answer) -> Verdict:
         ),
     }
     return judge(answer, "averager", right, cases, mistakes, fault)
+
+
+def check_leave_one_out(answer: Answer) -> Verdict:
+    """Check ``leave_one_out(x, z, ks)``: for each k, the mean squared error of the k nearest.
+
+    >>> bool(rk.exercises.check_leave_one_out(lambda x, z, ks: np.zeros(len(ks))))
+    False
+    """
+
+    def right(x: Array, z: Array, ks: Array, slip: str = "") -> Array:
+        gaps = x - x[:, None] if slip == "signed" else np.abs(x - x[:, None])
+        np.fill_diagonal(gaps, 0 if slip in ("itself", "first") else np.inf)
+        ranked = z[gaps.argsort(axis=1, kind="stable")][:, int(slip == "first") :]
+        errors = np.array([ranked[:, : k + (slip == "one more")].mean(axis=1) - z for k in ks])
+        squares = (errors**2).mean(axis=1)
+        slipped = {"absolute": np.abs(errors).mean(axis=1), "choice": ks[squares.argmin()]}
+        return (slipped | {"root": squares**0.5, "sum": squares * len(z)}).get(slip, squares)
+
+    rng = np.random.default_rng(0)
+    cases = [(np.array([3.0, 0, 7, 1]), np.array([4.0, 2, 9, 0]), np.array([1, 2]))]
+    for n in np.repeat([4, 6, 9], 10):  # no two gaps between powers of 2 are equal
+        x = rng.choice([-1, 0.01]) * 2.0 ** rng.permutation(n)
+        cases.append((x, values(rng, n), rng.permutation(range(1, n))[:3]))
+    for k in 1, 2, 3:  # a row's k twins are its nearest, in any order
+        cases.append((np.tile([0.0, 5, 1], k + 1), values(rng, 3 * k + 3), np.array([k])))
+    slips = {
+        "first": "Where rows share an x, a row need not come first among its own neighbours.",
+        "itself": "Each row is among its own neighbours, so it predicts itself. Leave it out.",
+        "one more": "Average exactly k other rows.",
+        "signed": "A distance has no sign.",
+        "absolute": "Square the errors.",
+        "root": "Return the mean square, without a root.",
+        "sum": "Take the mean over the rows, not the sum.",
+        "choice": "Return an error for each k. The next cell takes the least.",
+    }
+    return judge(answer, "leave_one_out", right, cases, slipping(right, slips))

@@ -8,7 +8,7 @@ from html import escape
 
 from rkrl_lab import theory
 from rkrl_lab.exercises.judge import Answer
-from rkrl_lab.solver import adversary, averager, bellman, caution, riccati
+from rkrl_lab.solver import adversary, averager, bellman, caution, noise, riccati
 from rkrl_lab.studies import comparison
 from rkrl_lab.theory.cliff import Cliff
 
@@ -27,6 +27,7 @@ COUNTERPARTS: dict[str, tuple[Answer, ...]] = {
     "cautious_q": (caution.extra_budget, adversary.worst_cases),
     "worst_case_cvar": (adversary.shift_mass,),
     "model_backup": (bellman.targets, bellman.backup),
+    "leave_one_out": (noise.leave_one_out, noise.best_neighbours),
 }
 
 

@@ -10,17 +10,16 @@ MOST_DOTS = 1000
 
 
 def smoothing_charts(agent: RobustKBRL, exact: LineMDP) -> dict[str, Chart]:
-    """The last action's samples, its gain over the first action, and what the policy is worth."""
+    """The first action's samples, the last one's gain over it, and what the policy is worth."""
     data, x, best = agent.data_, exact.states[:, 0], exact.optimal_values()
-    last = data.action_labels[-1]
-    action, along = data.action_names.get(last, f"action {last}"), Axis(data.state_names[0])
-    shown = data[data.actions == last][:MOST_DOTS]
+    first, *_, last = (data.action_names.get(label, label) for label in data.action_labels)
+    along, shown = Axis(data.state_names[0]), data[data.action_numbers == 0][:MOST_DOTS]
     z = shown.rewards + agent.gamma * agent.value(shown.next_states)
     q, exact_q, v = agent.q_values(exact.states).T, exact.q_values(best), agent.value(exact.states)
     samples = [
         Symbols(shown.states[:, 0], z, size=3, colour="faint"),
-        Line(x, q[-1], colour="blue", label="Ψ's average", name="agent"),
-        Line(x, exact.q_values(v)[-1], dashed=True, label="true mean", name="exact"),
+        Line(x, q[0], colour="blue", label="Ψ's average", name="agent"),
+        Line(x, exact.q_values(v)[0], dashed=True, label="true mean", name="exact"),
     ]
     gains = [
         Rule(y=0, colour="muted"),
@@ -38,7 +37,7 @@ def smoothing_charts(agent: RobustKBRL, exact: LineMDP) -> dict[str, Chart]:
     names = Axis("", (-0.6, 2.6), dict(enumerate(["promises", "earns", "optimum"])))
     heights = Axis("", (min(0, *worth), max(0, *worth) + room))
     return {
-        "samples": Chart(samples, along, title=f"Targets z of “{action}”"),
-        "gain": Chart(gains, along, title=f"Gain in Q from “{action}”"),
+        "samples": Chart(samples, along, title=f"Targets z of “{first}”"),
+        "gain": Chart(gains, along, title=f"Gain in Q from “{last}”"),
         "worth": Chart(bars, names, heights, title="Value at the start"),
     }
