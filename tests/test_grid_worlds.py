@@ -151,6 +151,6 @@ def test_states_that_are_names_are_shown_by_name():
     assert set(charts["robust run"].y.ticks.values()) <= set(names)
     tell(lab, click=["robust", 4.2, 0])
     assert lab.values["state"] == "room, $E$"
-    scope = {"data": log}
+    scope = {"log": log}
     exec(lab.code(), scope)
     scope["figure"].savefig(io.BytesIO(), dpi=20)

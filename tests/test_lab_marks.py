@@ -272,7 +272,7 @@ def test_a_fall_is_named_and_played_to_its_end():
     )
 
 
-def test_the_curves_are_the_returns_in_both_systems_and_a_click_sets_beta(lab):
+def test_the_curves_are_the_returns_in_both_systems(lab):
     chart = lab.picture.charts["curve"]
     for name, system in (("training", rk.PuddleWorld()), ("mismatched", WIDE)):
         line, band = chart.named(name), chart.named(f"{name} band")
@@ -281,7 +281,6 @@ def test_the_curves_are_the_returns_in_both_systems_and_a_click_sets_beta(lab):
             assert line.y[k] == run.mean
             assert (band.y[k], band.y[-1 - k]) == (run.mean - run.margin, run.mean + run.margin)
     assert chart.named("beta").x == 0.6
-    assert lab.click(lab.settings, "curve", 1.23, -50) == {"beta": 1.2}
 
 
 def test_a_click_moves_the_two_columns_on_show():
@@ -303,7 +302,7 @@ def test_mass_that_caution_moves_is_not_passed_off_as_betas():
     rng = np.random.default_rng(0)
     states, rare = rng.random((2000, 2)), rng.random(2000) < 0.1
     data = rk.Transitions(states, rare * 1, rng.normal(size=2000), states, np.ones(2000, bool))
-    lab = rk.Lab(data, beta=0, action=1)
+    lab = rk.Lab(data, beta=0, action=1, caution=1, model_neighbors=20)
     assert "caution" in lab.picture.charts["bars"].subtitle
     lab.set(action=0)
     assert lab.picture.charts["bars"].subtitle == ""

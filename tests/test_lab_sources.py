@@ -118,6 +118,7 @@ def test_a_log_is_scored_on_held_out_rows_and_no_winner_is_named():
     twin = rk.RobustKBRL(beta=0.5, model_neighbors=1, caution=0).fit(fitting.data)
     assert lab.scores()[1].returns.tolist() == rk.evaluate(twin, judging, 20).returns.tolist()
     picture = lab.complete()
+    assert not any(len(picture.charts["arrows"].named(fate).x) for fate in ("gains", "keeps"))
     assert not re.search("better|worse|ties|±", picture.caption)
     assert ("held-out" in picture.caption, "half of the log" in picture.note) == (True, True)
     assert not any(mark.name.endswith("band") for mark in picture.charts["curve"].marks)
@@ -206,7 +207,7 @@ def test_sources_that_do_not_suit_are_explained(data, agent):
 
 @pytest.mark.filterwarnings("ignore:Outcomes are random")
 def test_the_button_runs_autofit_in_turns_and_can_be_stopped(monkeypatch):
-    monkeypatch.setattr("rkrl_lab.panels.lab.panel.TURN_SECONDS", 0)
+    monkeypatch.setattr("rkrl_lab.panels.widget.conversation.WORK_SECONDS", 0)
     data = rk.collect(gymnasium.make("FrozenLake-v1", max_episode_steps=20), 3000)
     lab, expected = rk.Lab(data), rk.autofit(data, progress=False)
     first = lab.agent
@@ -216,7 +217,7 @@ def test_the_button_runs_autofit_in_turns_and_can_be_stopped(monkeypatch):
     assert page(lab)["job"]["progress"].startswith("Autofit: ")
     tell(lab, press="Autofit")
     assert page(lab)["job"] is None
-    monkeypatch.setattr("rkrl_lab.panels.lab.panel.TURN_SECONDS", 0.03)
+    monkeypatch.undo()
     tell(lab, press="Autofit")
     while page(lab)["job"]:
         tell(lab, work="step")
@@ -250,14 +251,14 @@ def test_the_code_makes_the_saved_figure_or_stops(source):
         lab.set(mismatched="link2_mass", mismatch=1.5, three_d=True, camera=[20, 50], episode=4)
     if source in ("acrobot", "env", "task"):
         lab.set(seed=3, n_samples=2000)
-    scope = dict(mine)
+    scope = mine | {"mine": mine, "source": source}  # the code repeats the call's expression
     exec(lab.code(), scope)
     assert (pixels(scope["figure"].savefig) == pixels(lab.save_figure)).all()
     assert all(scope[name] is mine[name] for name in mine)
     assert pyplot.get_fignums()
     if source in mine:
         with pytest.raises(ValueError, match="that the panel showed"):
-            exec(lab.code(), users_things(1))
+            exec(lab.code(), {"mine": users_things(1), "source": source})
 
 
 class Corridor(gymnasium.Env):

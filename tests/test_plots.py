@@ -1,3 +1,5 @@
+from itertools import combinations
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,7 +7,7 @@ from matplotlib import pyplot
 
 import rkrl_lab as rk
 from rkrl_lab.drawing.ticks import number, round_ticks, shorten_all
-from tests.conftest import random_data
+from tests.conftest import changed, random_data
 
 TABLE = pd.DataFrame(
     [(b, s, seed, "$x$", 10 * b + s + seed) for b in (0, 1) for s in (1, 2) for seed in (0, 2)],
@@ -59,6 +61,18 @@ def test_values_have_a_colour_bar_on_the_axes_that_are_given(agent):
     heights = np.interp(ticks, np.sort(values), np.sort(image.get_array().ravel()))
     assert len(ticks) > 3
     assert heights == pytest.approx(bar.get_yticks(), abs=0.01)
+
+
+@pytest.mark.parametrize("three_d", [False, True])
+def test_long_names_keep_clear_of_each_other_in_a_saved_figure(data, three_d):
+    names = ["reactor_vessel_temperature_inlet_degC", "feedstock_concentration_mol_per_litre"]
+    agent = rk.RobustKBRL().fit(changed(data, state_names=names))
+    figure = rk.plots.plot_overview(agent, [0.5, 0.5], 0, three_d=three_d)
+    figure.draw_without_rendering()
+    labels = [axis.label for ax in figure.axes for axis in (ax.xaxis, ax.yaxis)]
+    bars = [bar for ax in figure.axes for bar in ax.child_axes]
+    boxes = [thing.get_window_extent() for thing in labels + bars]
+    assert not any(one.overlaps(other) for one, other in combinations(boxes, 2))
 
 
 def test_one_column_gives_a_curve():

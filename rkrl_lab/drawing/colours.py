@@ -20,10 +20,6 @@ ROLES = {
 }
 SERIES = ("blue", "orange", "green", "purple", "gold", "muted")
 COLOUR_MAP = "viridis"
-COLOUR_STOPS = bytes.fromhex(
-    "440154 471669 472a79 433c84 3c4d8a 355d8c 2e6c8e 287a8e 23898d "
-    "1e978a 20a585 2eb27c 45bf6f 64cb5d 88d547 afdc2e d7e219 fde724"
-)
 
 
 def colour_table() -> list[int]:

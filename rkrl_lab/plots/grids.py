@@ -39,7 +39,7 @@ def board_marks(plane: Slice) -> list[Mark]:
         ]
         if tips:
             x, y = plane.project(states[some])
-            size, name = min(14, 0.4 * cell_size(plane)), f"{label} cells"
+            size, name = np.clip(0.4 * cell_size(plane), 5, 14), f"{label} cells"
             marks.append(
                 Symbols(
                     x,

@@ -45,7 +45,7 @@ def robust_charts(view: ValueView, camera: Camera, run: Replay | None = None) ->
         name = view.actions.names[attack.action]
         arrows = arrows_chart(attack.case, attack.moves, view.plane, attack.state, name)
         bars = bars_chart(attack.case, view.plane)
-        if attack.case.mass_moved > view.beta / 2 + 1e-9:
+        if round(attack.case.mass_moved - view.beta / 2, 3) > 0:
             bars = replace(bars, subtitle="caution adds to β here")
     else:
         lacking = "this action in this state." if attack.in_data else "this state."

@@ -10,7 +10,7 @@ from rkrl_lab.agent.estimator import RobustKBRL
 from rkrl_lab.drawing.marks import Axis, Chart, Image, Line, Mark, Symbols
 from rkrl_lab.drawing.painter import Artists, OptionalAxes, paint
 from rkrl_lab.drawing.shapes import SHAPES
-from rkrl_lab.drawing.ticks import number, padded, shorten_all
+from rkrl_lab.drawing.ticks import number, padded, round_ticks, shorten_all
 from rkrl_lab.plots.grids import DROP, board_marks, cell_size, cell_steps, number_marks
 from rkrl_lab.views.grids import Grid
 from rkrl_lab.views.names import Actions, describe_actions, state_name
@@ -80,7 +80,7 @@ def slice_axis(plane: Slice, k: int, limits: tuple[float, float] | None = None) 
     ticks, centres = None, [x for x in plane.centres[k].tolist() if low <= x <= high]
     some = centres[:: -(-len(centres) // MOST_TICKS) or 1]
     if isinstance(plane, Grid):
-        ticks = {x: f"{abs(x):g}" for x in some}
+        ticks = {x: f"{abs(x):g}" for x in (some if some == centres else round_ticks(low, high))}
     elif plane.data.state_labels is not None:
         names = [state_name(plane.data, np.array([x])) for x in some]
         ticks = dict(zip(some, shorten_all(names, 14), strict=True))
@@ -167,7 +167,7 @@ def _policy_marks(
         y, zoom = y - DROP * cell_steps(plane)[1], np.clip(cell_size(plane) / 18, 0.7, 1.8)
     for k, name in enumerate(shorten_all(actions.names, 18)):
         here, shape = cells & (surface.actions == k), DARTS.get(glyph := actions.glyphs[k], glyph)
-        is_dark = shape in "✚■" and not differs  # at this size, shape alone tells too little
+        is_dark = not differs and (shape in "✚■" or shape not in SHAPES)  # to tell them apart
         size = 5 if shape in "●■◆" else 7 if shape in SHAPES else 10
         if here.any() or keyed:
             marks.append(

@@ -36,17 +36,22 @@ def arrows_chart(
         box = np.c_[places.min(axis=1) - reach, places.max(axis=1) + reach]
         box = box.clip(plane.limits[:, :1], plane.limits[:, 1:]).tolist()
         x, y = (slice_axis(plane, k, tuple(box[k])) for k in (0, 1))
+        marks.append(Symbols(*centre, size=14, colour="stage", edge="ink"))
     elif plane.is_line:
         x = slice_axis(plane, 0, x.limits) if plane.data.state_labels is not None else x
         y = Axis("samples, lowest z first", (0, 1.1), {})
+    # In a table a step that stays is a loop. Elsewhere, or if it ends the episode, it is a dot.
+    dots = (tails == heads).all(axis=0)
+    dots &= plane.data.terminated[case.samples[shown]] | (not plane.is_table)
     for fate, (word, colour, width) in FATES.items():
-        ends_of_some = (*tails[:, fates == fate], *heads[:, fates == fate])
-        links = _links(case, shown[fates == fate], plane)
+        arrows, stays = (fates == fate) & ~dots, (fates == fate) & dots
+        style = _links(case, shown[arrows], plane)
+        style |= {"width": width, "label": word, "name": word}
         if plane.is_table:  # its few arrows can be darker, and its loops must differ in size
-            colour, links["head"] = colour.replace("faint", "muted"), 6 + 1.5 * fate
-        marks.append(
-            Arrows(*ends_of_some, width=width, colour=colour, label=word, name=word, **links)
-        )
+            colour, style["head"] = colour.replace("faint", "muted"), 6 + 1.5 * fate
+        marks.append(Arrows(*tails[:, arrows], *heads[:, arrows], colour=colour, **style))
+        links = _links(case, shown[stays], plane)
+        marks.append(Symbols(*tails[:, stays], size=4 * width, colour=colour, **links))
     count = len(case.samples)
     action = shorten(action, 24) if any(map(str.isalpha, action)) else action and f"action {action}"
     title = f"Samples: {action}" if action else "Samples"
@@ -56,7 +61,7 @@ def arrows_chart(
         some = f"reward {' to '.join(rewards)}"
     if plane.data.state_labels is not None:
         title += f" in {shorten(state_name(plane.data, state), 24)}"
-    marks.append(Symbols(*centre, size=6, colour="ink") if plane.is_grid else state_mark(*centre))
+    marks += [] if plane.is_grid else [state_mark(*centre)]
     return Chart(marks, x, y, title=title, subtitle=some, view="worst case")
 
 
@@ -65,7 +70,7 @@ def bars_chart(case: WorstCase, plane: Slice | None = None) -> Chart:
     shown = _shown(case)
     x, z, links = np.arange(len(shown)), case.targets[shown], _links(case, shown, plane)
     highest = max(case.worst.max(), case.nominal.max())
-    top = next((top for top in (0.1, 0.25, 0.5) if highest <= top), 1)
+    top = next((top for top in (0.01, 0.025, 0.1, 0.25, 0.5) if highest <= top), 1)
     marks = [Bars(x, top, width=1, alpha=0, **links)]  # so that a low bar is easy to point at
     sides = ("nominal", "nominal", "blue", -0.21), ("worst", "worst case", "pink", 0.21)
     for name, label, colour, shift in sides:

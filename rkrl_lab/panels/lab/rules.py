@@ -4,7 +4,7 @@ from typing import Any
 
 from rkrl_lab.panels.lab.controls import NAMED, PARAMETERS, SMOOTHING, make_controls, metric_options
 from rkrl_lab.panels.widget.controls import Control, parse_numbers
-from rkrl_lab.panels.widget.panel import check_keys
+from rkrl_lab.panels.widget.model import check_keys
 from rkrl_lab.panels.widget.settings import Changes, Settings
 from rkrl_lab.views.fits import Fits
 from rkrl_lab.views.overview import Focus
