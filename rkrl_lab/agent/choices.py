@@ -115,7 +115,7 @@ def _from_a_pilot(
     share = noise.explained_share(pilot)
     signal = np.clip(share / (1 - share + 1e-9), 0.1, 1)
     evidence = f"where a sample lies explains {share:.0%} of its target's local variance"
-    used, reasons = PILOT | {"caution": float(signal**4)}, {}
+    used, reasons = PILOT | {"caution": float(f"{signal**4:.2g}")}, {}
     if given["caution"] is None:
         reasons["caution"] = evidence
     if given["model_neighbors"] is None:

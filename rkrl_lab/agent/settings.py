@@ -13,7 +13,7 @@ from rkrl_lab.solver.metric import METRICS
 from rkrl_lab.solver.representatives import default_count
 from rkrl_lab.solver.settings import AgentSettings
 
-SETTINGS = AgentSettings._fields
+SETTINGS = AgentSettings._fields[:-1]
 MAY_BE_NONE = ("beta", "caution", "model_neighbors", "value_bandwidth", "model_bandwidth")
 CHECKS: dict[str, Callable[[str, Any], object]] = {
     "beta": lambda _, value: _checks.check_beta(value),

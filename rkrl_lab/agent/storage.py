@@ -41,7 +41,7 @@ def save(fit: Fit, path: str | os.PathLike[str]) -> None:
     data, metric = policy.space.samples.data, policy.space.metric
     texts = {
         "settings": fit.given,
-        "used": {name: getattr(policy.settings, name) for name in PILOT},
+        "used": {name: getattr(policy.settings, name) for name in (*PILOT, "minds_edges")},
         "reasons": fit.reasons,
         "looks_like_a_table": fit.looks_like_a_table,
         "action_names": list(data.action_names.items()),
@@ -150,7 +150,7 @@ def _rebuild(saved: dict[str, Array], version: int) -> Fit:
     if isinstance(given["representatives"], int):  # and told 0.1 + 0.2 from 0.3
         given["representatives"] = min(given["representatives"], samples.n_states)
     given = check_settings({name: given[name] for name in SETTINGS}, samples)
-    settings = AgentSettings(**given | text("used", {}))
+    settings = AgentSettings(**given | text("used", {"minds_edges": False}))
     check_parameters(settings._asdict())
     solution = Solution(as_numbers("weights", saved["weights"]), float(saved["error"]))
     as_table = bool(

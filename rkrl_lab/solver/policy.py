@@ -9,6 +9,7 @@ from rkrl_lab._types import Array
 from rkrl_lab.solver import bellman
 from rkrl_lab.solver.adversary import Rows, worst_cases
 from rkrl_lab.solver.averager import Neighbours, find_neighbours, gaussian_weights
+from rkrl_lab.solver.edges import beyond_edge
 from rkrl_lab.solver.model import Bandwidths, Neighbourhoods
 from rkrl_lab.solver.newton import Solution
 from rkrl_lab.solver.representatives import Representatives
@@ -49,6 +50,8 @@ class Policy:
     def q_values(self, near: NearSites, allowed: Array | bool = True) -> Array:
         """Q(s, a) = Ψ_a(s)·z(w*), less what caution takes. β shapes only the values."""
         extra_budget, offered = self.space.ball(near, self.settings)
+        if 0 < self.settings.caution < 1 and self.settings.minds_edges:
+            offered = offered & ~beyond_edge(self.space, near)
         psi = Rows.even(near.sites, self.space.psi(near, self.bandwidths.psi))
         q = worst_cases(psi, self.site_targets(near.sites), extra_budget, False)[0]
         # Where no action is both allowed and offered, the rule comes before caution.

@@ -21,3 +21,4 @@ class AgentSettings(NamedTuple):
     beta: float
     gamma: float
     tol: float
+    minds_edges: bool = True  # False only for a file that was saved before edges.py

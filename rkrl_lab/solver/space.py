@@ -17,6 +17,7 @@ from rkrl_lab.solver.settings import AgentSettings
 class NearSites(NamedTuple):
     """Ψ's neighbours of some states. Short rows repeat their first site, infinitely far away."""
 
+    points: Array  # the states, in the metric's space
     sites: Array  # [state, action, K]
     distance: Array
     rho: Array  # [state, action], for caution.py
@@ -58,9 +59,9 @@ class Space:
                 sites[:, a, : tree.n] = self._sites[a].take(found.index)
                 distance[:, a, : tree.n] = found.distance
         if self.samples.is_complete:
-            return NearSites(sites, distance, np.zeros(shape[:2]), np.ones(shape[:2], bool))
+            return NearSites(points, sites, distance, np.zeros(shape[:2]), np.ones(shape[:2], bool))
         counts = _trim(sites, distance, self.samples.starts, k)
-        return NearSites(sites, distance, *thinness(distance, counts))
+        return NearSites(points, sites, distance, *thinness(distance, counts))
 
     def psi(self, near: NearSites, bandwidth: float) -> Array:
         """Ψ over sites: the Gaussian kernel, times the weight of the rows logged there."""

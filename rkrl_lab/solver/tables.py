@@ -41,7 +41,8 @@ class Table(Space):
     def _at(self, states: Array) -> NearSites:
         sites = self._site[states]
         distance = np.where(sites >= 0, 0, np.inf)[..., None]
-        return NearSites(sites.clip(min=0)[..., None], distance, np.zeros(sites.shape), sites >= 0)
+        points, rho = self.representatives.states[states], np.zeros(sites.shape)
+        return NearSites(points, sites.clip(min=0)[..., None], distance, rho, sites >= 0)
 
     def ball(self, near: NearSites, settings: AgentSettings) -> tuple[Array, Array]:
         """The adversary has no hold on an action whose few tries were all lucky, so caution
