@@ -26,7 +26,7 @@ SLIPS = {
 
 
 def _targets(rewards: Array, continues: Array, future: Array, gamma: float, slip: str) -> Array:
-    alive = {"endless": 1, "flipped": 1 - continues}.get(slip, continues)
+    alive = {"endless": np.ones_like(continues), "flipped": 1 - continues}.get(slip, continues)
     return rewards + (1 if slip == "undiscounted" else gamma) * alive * future
 
 
@@ -117,7 +117,7 @@ def _operator(
         rows = np.flatnonzero(data.actions == action)
         index, p = kernel(starts[rows], centres, *psi)
         by_action.append((p, z[index if slip == "rows" else rows[index]]))
-    p, targets = np.moveaxis(by_action, 0, 2)
+    p, targets = np.stack(by_action, axis=2)
     return _best(p, targets, beta, slip)
 
 
