@@ -138,7 +138,8 @@ def test_a_state_that_the_log_lacks_has_no_value():
     assert lab.picture.charts["arrows"].title == "No samples"
 
 
-def test_states_that_are_names_are_shown_by_name():
+def test_states_that_are_names_are_shown_by_name(monkeypatch):
+    monkeypatch.setattr("rkrl_lab.views.fits.CURVE_BETAS", (0.0,))
     data, names = maze(0)[0], np.array([f"room, ${letter}$" for letter in "ABCDEFGHIJKLMNO"])
     states, after = (names[s[:, 0].astype(int)] for s in (data.states, data.next_states))
     log = rk.Transitions(states, data.actions, data.rewards, after, data.terminated)

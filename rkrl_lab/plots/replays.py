@@ -63,7 +63,7 @@ def _path_chart(view: ValueView, replays: Sequence[Replay], side: int) -> Chart:
     if plane.is_grid:
         x, y = slice_axis(plane, 0), slice_axis(plane, 1)
     elif plane.data.state_labels is not None:
-        y = slice_axis(plane, 0, y.limits)
+        y = slice_axis(plane, 0)
     joined = unbroken(plane, replays[side].states, view.angles)
     marks = [
         *(board_marks(plane) if plane.is_grid else []),

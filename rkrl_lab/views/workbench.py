@@ -4,7 +4,7 @@ import dataclasses
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import gymnasium
 import numpy as np
@@ -14,6 +14,7 @@ from rkrl_lab.agent.estimator import RobustKBRL
 from rkrl_lab.data.transitions import Transitions
 from rkrl_lab.rollouts.collection import collect
 from rkrl_lab.rollouts.snapshots import CopyError, Snapshot
+from rkrl_lab.search.run import Search
 from rkrl_lab.tasks import View
 from rkrl_lab.views.caches import Memo
 from rkrl_lab.views.fits import Fits
@@ -21,9 +22,6 @@ from rkrl_lab.views.grids import Grid, check_shape
 from rkrl_lab.views.names import describe_actions
 from rkrl_lab.views.problems import Problem
 from rkrl_lab.views.slices import rounded
-
-if TYPE_CHECKING:
-    from rkrl_lab.search.run import Search
 
 CHOSEN = ("beta", "model_neighbors", "caution")  # unless they are given
 
@@ -50,7 +48,7 @@ class Workbench:
         self._distinct = Memo[int](8)
         self._plain_fits, self._fits = Memo[RobustKBRL](1), Memo[Fits](1)
         self._openings, self._tuned = Memo[Opening](4), Memo[Problem](1)
-        self._searches = Memo["Search"](1)
+        self._searches = Memo[Search](1)
         self._last: Fits | None = None
 
     def named(self, name: str) -> Problem:
@@ -100,7 +98,7 @@ class Workbench:
             for _ in search:
                 yield f"{search.stage}, {search.done:.0%}"
         except (Exception, KeyboardInterrupt):
-            self._searches = Memo["Search"](1)
+            self._searches = Memo[Search](1)
             raise
 
     def tuned(self, problem: Problem) -> Problem:
@@ -124,9 +122,8 @@ class Workbench:
             last = self._last
             last = last if last and last.problem is problem and last.agent.data_ is data else None
             earlier = last.agent if last else self._plain_fits.find(problem, data)
-            if problem.is_fitted and all(
-                np.array_equal(given[k], v) for k, v in parameters.items()
-            ):
+            is_as_given = all(np.array_equal(given[k], v) for k, v in parameters.items())
+            if problem.is_fitted and is_as_given:
                 agent = problem.agent
             elif earlier or problem.is_fitted:
                 agent = (earlier or problem.agent).refit(**parameters)
@@ -139,9 +136,7 @@ class Workbench:
         return self._last
 
 
-def _search(problem: Problem) -> "Search":
-    from rkrl_lab.search.run import Search
-
+def _search(problem: Problem) -> Search:
     system = problem.system
     if isinstance(system, gymnasium.Env):
         with suppress(CopyError):  # rollouts take turns with the search

@@ -184,7 +184,7 @@ def _mismatch(opening: Opening, field: str | None) -> dict[str, Control]:
 
 
 def _with_a_stop_at_its_value(control: Control) -> Control:
-    if not isinstance(control, Slider):
+    if not isinstance(control, Slider) or control.value in control.stops:
         return control
     others = [stop for stop in control.stops if not math.isclose(stop, control.value)]
     return replace(control, stops=sorted([*others, control.value]))

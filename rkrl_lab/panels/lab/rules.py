@@ -1,11 +1,13 @@
 """How the settings of `rk.Lab` follow from each other, and what they mean."""
 
+from functools import partial
 from typing import Any
 
 from rkrl_lab.panels.lab.controls import NAMED, PARAMETERS, SMOOTHING, make_controls, metric_options
 from rkrl_lab.panels.widget.controls import Control, parse_numbers
 from rkrl_lab.panels.widget.model import check_keys
 from rkrl_lab.panels.widget.settings import Changes, Settings
+from rkrl_lab.views.caches import Memo
 from rkrl_lab.views.fits import Fits
 from rkrl_lab.views.overview import Focus
 from rkrl_lab.views.presets import PRESETS, Preset
@@ -21,6 +23,7 @@ class Rules:
 
     def __init__(self, own: Problem | None) -> None:
         self.own, self.bench = own, Workbench()
+        self._stories = Memo[Settings](len(PRESETS))  # every move is held against them
 
     def first_settings(self, task: str | None = None, autofit: bool = False) -> Settings:
         chosen = Settings(
@@ -103,10 +106,10 @@ class Rules:
     def _story(self, settings: Settings) -> str | None:
         """A story is told only of its own fit and test, at its own seed."""
         for name, preset in PRESETS.items():
-            if preset.task == settings.task and (
-                self._told(preset).without(*VIEW, "preset") == settings.without(*VIEW, "preset")
-            ):
-                return name
+            if preset.task == settings.task:
+                told = self._stories.get(partial(self._told, preset), name)
+                if told.without(*VIEW, "preset") == settings.without(*VIEW, "preset"):
+                    return name
         return None
 
     def _distinct(self, settings: Settings) -> int:

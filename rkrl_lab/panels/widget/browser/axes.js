@@ -107,9 +107,10 @@ export function reliefAxes(chart, { project, unit, box }, font) {
       const [x, y] = outside(share(value), 12);
       group.append(axisText(x, y, text));
     }
-    const [x, y] = outside(0.5, 32);
+    const [x, y] = outside(0.5, 36);
     const label = fitted(axis.label, box.width / 2.5, font);
-    group.append(axisText(x, Math.min(y, box.height - 4 * unit), label, "middle", "rk-label"));
+    const clear = Math.min(x, box.left + box.width - textWidth([label], font) / 2); // of the bar
+    group.append(axisText(clear, Math.min(y, box.height - 4 * unit), label, "middle", "rk-label"));
   };
   edge(chart.x, (along, out) => project(along, out, 0));
   edge(chart.y, (along, out) => project(out, along, 0));
