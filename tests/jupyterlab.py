@@ -29,7 +29,9 @@ def server(folder, theme="JupyterLab Light"):
         path = home / "lab/user-settings/@jupyterlab" / f"{name}.jupyterlab-settings"
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps(values))
-    env = os.environ | {"JUPYTER_CONFIG_DIR": str(home), "JUPYTER_RUNTIME_DIR": str(home / "run")}
+    screens = "DISPLAY", "WAYLAND_DISPLAY", "XDG_RUNTIME_DIR", "SDL_"  # a remote server has none
+    env = {name: value for name, value in os.environ.items() if not name.startswith(screens)}
+    env |= {"JUPYTER_CONFIG_DIR": str(home), "JUPYTER_RUNTIME_DIR": str(home / "run")}
     arguments = [
         Path(sys.executable).with_name("rkrl-lab"),
         "--no-browser",
@@ -59,9 +61,22 @@ def server(folder, theme="JupyterLab Light"):
 
 
 @contextmanager
-def chromium():
+def chromium(display=None):
+    """Headless, or else with windows on that X display."""
+    env = os.environ | ({"DISPLAY": display} if display else {})
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
+        yield playwright.chromium.launch(executable_path=CHROMIUM, headless=not display, env=env)
+
+
+@contextmanager
+def virtual_display():
+    """The name of an X display that nobody sees."""
+    arguments = ["Xvfb", "-displayfd", "1", "-screen", "0", "1920x1080x24", "-nolisten", "tcp"]
+    with subprocess.Popen(arguments, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield f":{process.stdout.readline().strip()}"
+        finally:
+            process.terminate()
 
 
 def write_notebook(path, cells):

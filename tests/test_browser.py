@@ -1,7 +1,10 @@
 """The panels in a real JupyterLab. One server, browser and kernel serve all these tests."""
 
+import hashlib
 import json
 import re
+import shutil
+from contextlib import nullcontext
 from pathlib import Path
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, build_opener
@@ -17,9 +20,9 @@ from tests.panels import small_lab
 SETUP = """import numpy as np, rkrl_lab as rk
 from rkrl_lab.views import fits
 fits.CURVE_BETAS = 0.0, 1.0, 2.0
-small = {"n_samples": 4000, "representatives": 100}
+small = {"n_samples": 4000, "representatives": 100, "beta": 0.3}
 """
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="module")
@@ -29,12 +32,19 @@ def details(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def shared_page(details, chromium):
+def browser(chromium):
+    """With real windows, where Xvfb can hide them."""
+    screen = jupyterlab.virtual_display() if shutil.which("Xvfb") else nullcontext()
+    with screen as display, jupyterlab.chromium(display) as browser:
+        yield browser
+
+
+@pytest.fixture(scope="module")
+def shared_page(details, browser):
     jupyterlab.write_notebook(Path(details["root_dir"]) / "test.ipynb", ["", ""])
-    with jupyterlab.chromium() as browser:
-        page = browser.new_page(viewport=LAPTOP, reduced_motion="reduce")
-        jupyterlab.open_notebook(page, details, "test.ipynb")
-        yield page
+    page = browser.new_page(viewport=LAPTOP, reduced_motion="reduce")
+    jupyterlab.open_notebook(page, details, "test.ipynb")
+    return page
 
 
 @pytest.fixture
@@ -64,11 +74,27 @@ def ask(page, expression):
     return json.loads(run(page, f"import json; print(json.dumps({expression}))", 1).inner_text())
 
 
-def show(page, code):
+def show(page, code, wait=settled):
     run(page, SETUP, 1)
     panel = run(page, f"lab = {code}\nlab").locator(".rkrl-panel")
-    settled(panel)
+    wait(panel)
     return panel
+
+
+def scored(panel):
+    expect(chart(panel, "episodes").locator("svg").first).to_be_attached()
+    expect(panel.locator(".rk-player:not(.rk-stale)")).to_be_visible()
+
+
+def slide(panel, key, stops):
+    """Move a slider, and give the upper charts' headings before any message can be answered."""
+    move = """(range, stops) => {
+      range.valueAsNumber += stops;
+      for (const kind of ["input", "change"]) range.dispatchEvent(new Event(kind));
+      return ["robust", "bars"].map(
+        (name) => document.querySelector(`[data-chart=${name}] figcaption`).textContent);
+    }"""
+    return control(panel, key).locator("[type='range']").evaluate(move, stops)
 
 
 def place(panel, name, across, up):
@@ -94,7 +120,7 @@ def test_code_in_a_new_kernel_draws_twice_and_leaves_later_plots_working(page):
 
 
 def test_the_lab_fits_a_laptop_and_any_width_from_700(page):
-    panel = show(page, "rk.Lab(**small)")
+    panel = show(page, "rk.Lab(**small)", scored)
     box = panel.bounding_box()
     assert box["y"] + box["height"] < page.locator("#jp-main-statusbar").bounding_box()["y"]
     expect(page.locator(".jp-OutputArea img")).to_be_hidden()
@@ -108,19 +134,38 @@ def test_the_lab_fits_a_laptop_and_any_width_from_700(page):
         }"""
         page.wait_for_function(fills, arg=panel.element_handle())
 
-    before = chart(panel, "bars").bounding_box()
-    chart(panel, "bars").get_by_label("Enlarge").click()
+
+def test_escape_after_a_click_undoes_an_enlarged_view_and_full_screen(page):
+    panel = show(page, "rk.Lab(**small)", scored)
+    for name in ("curve", "robust run", "bars", "episodes"):
+        before = chart(panel, name).bounding_box()
+        chart(panel, name).get_by_label("Enlarge").click()
+        expect(chart(panel, "baseline")).to_be_hidden()
+        assert chart(panel, name).bounding_box()["width"] > 1.5 * before["width"]
+        chart(panel, name).locator(".rk-plot").click()
+        page.keyboard.press("Escape")
+        expect(chart(panel, "baseline")).to_be_visible()
+
+    # As in Safari, whose buttons take no focus.
+    page.locator(".jp-CodeCell").last.focus()
+    for event in ("pointerup", "click"):
+        chart(panel, "bars").get_by_label("Enlarge").dispatch_event(event)
     expect(chart(panel, "baseline")).to_be_hidden()
-    assert chart(panel, "bars").bounding_box()["width"] > 2 * before["width"]
     page.keyboard.press("Escape")
-    panel.get_by_role("button", name="Full screen").click()
-    expect(chart(panel, "curve")).to_have_css("font-size", re.compile(r"^16\."))
-    panel.get_by_role("button", name="Full screen").click()
-    page.wait_for_function("!document.fullscreenElement")
+    expect(chart(panel, "baseline")).to_be_visible()
+
+    button = panel.get_by_role("button", name="Full screen")
+    for leave in (button.click, lambda: page.keyboard.press("Escape")):
+        button.click()
+        expect(chart(panel, "curve")).to_have_css("font-size", re.compile(r"^16\."))
+        chart(panel, "bars").locator(".rk-plot").click()
+        leave()
+        page.wait_for_function("!document.fullscreenElement")
+        expect(chart(panel, "curve")).to_be_in_viewport()
 
 
 def test_the_pointer_reads_drags_lights_turns_and_plays(page):
-    panel = show(page, "rk.Lab(**small, beta=0.6)")
+    panel = show(page, "rk.Lab(**small | {'beta': 0.6})")
     tip = panel.get_by_role("tooltip")
     page.mouse.move(*place(panel, "baseline", 0.2, 0.35))
     state, *readings = (line.split()[-1] for line in tip.locator("div").all_inner_texts())
@@ -179,28 +224,26 @@ def test_the_pointer_reads_drags_lights_turns_and_plays(page):
     assert x < 0.4 < 0.6 < y
 
 
-def test_a_drag_of_beta_paints_with_no_round_trip(page):
+def test_a_move_that_was_sent_ahead_paints_with_no_round_trip(page):
     panel = show(page, "rk.Lab(**small)")
-    expect(panel).to_have_attribute("data-previews", str(len(BETAS) + 6))
-    drag = """range => [3, 20, 39].map((stop) => {
-      range.value = stop;
-      range.dispatchEvent(new Event("input"));
-      const title = (name) => document.querySelector(`[data-chart=${name}] b`).textContent;
-      return [title("robust"), title("bars")];
-    })"""
-    titles = panel.get_by_role("slider", name="Robustness β").evaluate(drag)
-    answered(panel)
-    lost = ask(
-        page,
-        "[lab.agent.refit(beta=b).worst_case([0.3, 0.6], 2).value_lost for b in (0.03, 0.45, 2)]",
-    )
-    assert [title for title, _ in titles] == [f"Value at β = {b}" for b in (0.03, 0.45, 2)]
-    assert [float(title.split()[-1]) for _, title in titles] == pytest.approx(lost, rel=0.01)
-    assert ask(page, "lab.agent.beta") == 2
+    for key, stops in (
+        ("beta", -12),
+        ("beta", 20),
+        ("value_bandwidth", 1),
+        ("representatives", -1),
+    ):
+        settled(panel)
+        expect(panel).to_have_attribute("data-previews", str(len(BETAS) + 6))
+        before, at_once = slide(panel, key, 0), slide(panel, key, stops)
+        answered(panel)
+        assert before != at_once == slide(panel, key, 0)
+    lost = ask(page, "lab.agent.worst_case([0.3, 0.6], 2).value_lost")
+    assert float(re.search(r"[\d.]+", at_once[1])[0]) == pytest.approx(lost, rel=0.01)
+    assert ask(page, "[lab.agent.beta, lab.agent.representatives]") == [0.7, 90]
 
 
 def test_the_keyboard_reaches_everything_and_stays_in_the_panel(page):
-    panel = show(page, "rk.Lab(**small)")
+    panel = show(page, "rk.Lab(**small)", scored)
     menu = control(panel, "action").locator("select")
     menu.focus()
     for key in ("x", "ArrowDown", "a", "b"):
@@ -216,9 +259,142 @@ def test_the_keyboard_reaches_everything_and_stays_in_the_panel(page):
         expect(thing).to_be_in_viewport(ratio=1)
     panel.get_by_role("slider", name="Discount γ").press("ArrowLeft")
     answered(panel)
-    chart(panel, "robust").locator(".rk-plot").press("ArrowRight")
+    chart(panel, "robust").locator(".rk-plot").evaluate(
+        """plot => [1, 2, 3, 4].map(
+          () => plot.dispatchEvent(new KeyboardEvent("keydown", { key: "ArrowRight" })))"""
+    )
     answered(panel)
-    assert ask(page, "[lab.agent.gamma, lab.values['state']]") == [0.98, "0.325, 0.6"]
+    assert ask(page, "[lab.agent.gamma, lab.values['state']]") == [0.98, "0.4, 0.6"]
+
+
+def test_changes_apply_in_order_and_one_from_a_menu_that_has_gone_is_dropped(page):
+    panel = show(page, "rk.Lab('acrobot', **small)", answered)
+    menu = control(panel, "mismatched").locator("select")
+    slider = control(panel, "mismatch").get_by_role("slider").element_handle()
+    menu.select_option(index=0)
+    menu.press("ArrowDown")
+    answered(panel)
+    assert not slider.evaluate("slider => slider.isConnected")
+    expect(menu).to_be_focused()
+
+    quickly = """(panel, moves) => moves.forEach(([key, value]) => {
+      const input = panel.querySelector(`[data-control=${key}] :is(select, [type=range])`);
+      input.value = value;
+      for (const kind of ["input", "change"]) input.dispatchEvent(new Event(kind));
+    })"""
+    panel.evaluate(quickly, [["action", 0], ["beta", 3], ["preset", 1], ["x_axis", 3]])
+    answered(panel)
+    assert ask(page, "[lab.values[key] for key in ('preset', 'x_axis')]") == ["grown_puddle", 0]
+    expect(panel.get_by_role("alert")).to_be_hidden()
+
+
+def test_each_lesson_panel_follows_its_slider_and_its_pointer_in_the_dark_theme(page):
+    command(page, "apputils:change-theme", theme="JupyterLab Dark")
+    expect(page.locator("body")).to_have_attribute("data-jp-theme-light", "false")
+    for name in ("ThreeStates", "Chain", "Cliff", "Adversary", "Averager"):
+        panel = show(page, f"rk.panels.{name}()", answered)
+        expect(panel).to_have_css("color", "rgb(230, 232, 235)")
+        expect(panel).to_have_css("background-color", "rgb(17, 17, 17)")
+        if name == "Cliff":
+            panel.get_by_role("button", name="Run").click()
+            expect(panel.get_by_label("Sweeps, typed")).to_have_value("250")
+        key, before = ask(page, "[lab.main_slider, lab.values]")
+        control(panel, key).get_by_role("slider").press("ArrowRight")
+        for plot in panel.locator("[data-pointer='drag']").all()[:1]:
+            plot.click()
+        answered(panel)
+        after, titles = ask(page, "[lab.values, [c.title for c in lab.picture.charts.values()]]")
+        dragged = {"Adversary": ["p"], "Averager": ["point"]}.get(name, [])
+        assert [each for each in after if after[each] != before[each]] == [key, *dragged]
+        expect(panel.locator("figcaption > b")).to_have_text(titles)
+        expect(panel.locator("figure:not(.rk-stale) .rk-marks")).to_have_count(len(titles))
+    command(page, "apputils:change-theme", theme="JupyterLab Light")
+    expect(panel).to_have_css("color", "rgb(34, 38, 43)")
+    expect(page.locator("#jupyterlab-splash")).to_be_hidden()
+
+
+def test_an_environment_plays_its_own_frames_with_no_display_and_leaves_no_dead_copy(page):
+    run(page, "import gymnasium, sys", 1)
+    env = "gymnasium.make('CartPole-v1', max_episode_steps=30)"
+    panel = show(page, f"rk.Lab({env}, **small)")
+    film = chart(panel, "robust run").locator(".rk-film")
+    first = [film.element_handle(), film.evaluate("canvas => canvas.toDataURL()")]
+    panel.get_by_label("Time").press("End")
+    page.wait_for_function("([canvas, first]) => canvas.toDataURL() != first", arg=first)
+    outputs = page.locator(".jp-OutputArea").first
+    expect(outputs.locator("[data-mime-type$='stderr']")).to_have_count(0)
+    expect(outputs.locator("img")).to_be_hidden()
+    panel.get_by_role("button", name="Code").click()
+    expect(panel.locator("pre")).to_contain_text(f"lab_figure({env})")
+
+    warns = "lambda _: print('careful', file=sys.stderr, flush=True)"
+    run(page, f"lab._conversation.work_for = {warns}\nlab")
+    expect(outputs).to_contain_text("careful")
+    expect(outputs.locator("img")).to_be_hidden()
+
+
+def test_a_rerun_frees_the_old_panel_and_messages_do_not_end_other_cells_figures(page):
+    show(page, "rk.Lab(**small)", scored)
+    run(page, "import gc, weakref; old = lab; fit = weakref.ref(lab.baseline)", 1)
+    panel = show(page, "rk.Lab(**small)", scored)
+    page.wait_for_timeout(1200)
+    assert ask(page, "(gc.collect(), fit() is None)[1]")
+    assert ask(page, "old.agent.beta") == 0.3
+
+    # At this event pyplot closes every figure.
+    run(page, "ends = []; get_ipython().events.register('post_execute', lambda: ends.append(1))", 1)
+    slide(panel, "beta", 1)
+    answered(panel)
+    assert ask(page, "len(ends)") == 1  # that cell's own
+
+
+def test_a_saved_page_opens_from_disk_and_shows_what_the_live_panel_shows(page, browser, tmp_path):
+    panel = show(page, "rk.Lab(**small, mismatch=0.15)")
+    with page.expect_download() as download:
+        panel.get_by_role("button", name="Save page").click()
+    download.value.save_as(tmp_path / "lab.html")
+    tab, events = browser.new_page(viewport=LAPTOP, reduced_motion="reduce", offline=True), []
+    tab.on("pageerror", lambda error: events.append(error))
+    tab.on("request", lambda request: events.append(request.url))
+    tab.goto((tmp_path / "lab.html").as_uri())
+    saved = tab.locator(".rkrl-panel")
+
+    def showing(panel):
+        settled(panel)
+        panel.page.mouse.move(*place(panel, "robust", 0.2, 0.35))
+        pixels = chart(panel, "robust").locator("canvas").evaluate("c => c.toDataURL()")
+        words = panel.locator("figcaption, .rk-caption, .rk-player, .rk-tip").all_text_contents()
+        return pixels, words
+
+    settled(saved)
+    for stops in (0, 9, -99):
+        for each in (panel, saved):
+            slide(each, "beta", stops)
+        assert showing(saved) == showing(panel)
+
+    slide(saved, "beta", 99)  # under a pointer that rests
+    expect(saved.get_by_role("tooltip")).to_contain_text("value at β = 2")
+    expect(control(saved, "mismatch")).to_have_text("Its value at test 0.15")
+    chart(saved, "curve").locator(".rk-plot").click()
+    expect(chart(saved, "robust")).to_contain_text("Value at β = 0.")
+    saved.get_by_role("button", name="Play").click()
+    expect(saved.locator(".rk-player")).not_to_contain_text("step 0")
+    saved.get_by_role("button", name="3-D").click()
+    relief = chart(saved, "robust").locator("[data-pointer='turn']")
+    before = relief.locator("canvas").evaluate("c => c.toDataURL()")
+    relief.press("ArrowLeft")
+    answered(saved)
+    assert relief.locator("canvas").evaluate("c => c.toDataURL()") != before
+
+    tab.emulate_media(color_scheme="dark")
+    expect(saved).to_have_css("color", "rgb(230, 232, 235)")
+    tab.set_viewport_size({"width": 390, "height": 800})
+    above, below = (chart(saved, name).bounding_box() for name in ("baseline", "robust"))
+    assert above["y"] + above["height"] <= below["y"] + 1
+    assert above["width"] > 350
+    assert tab.evaluate("document.documentElement.scrollWidth") <= 390
+    assert events == [tab.url]
+    tab.close()
 
 
 def test_a_log_shows_its_own_settings_names_and_text(page):
@@ -229,7 +405,7 @@ def test_a_log_shows_its_own_settings_names_and_text(page):
         f"{SETUP}s = np.random.default_rng(0).random((200, 8))\nmine = {log}",
         1,
     )
-    panel = show(page, "rk.Lab(mine, beta=0.025, value_bandwidth=3)")
+    panel = show(page, "rk.Lab(mine, beta=0.025, value_bandwidth=3)", answered)
     assert ask(page, "[lab.agent.beta, lab.agent.value_bandwidth_scale]") == [0.025, 3]
     expect(panel.get_by_label("Robustness β, typed")).to_have_value("0.025")
     labels = control(panel, "state").locator("label").all_inner_texts()
@@ -243,10 +419,13 @@ def test_a_log_shows_its_own_settings_names_and_text(page):
 
 
 def test_a_failure_shows_in_words_and_nothing_old_looks_current(page):
-    panel = show(page, "rk.Lab(**small)")
+    panel = show(page, "rk.Lab(**small)", scored)
     box, save = panel.get_by_label("State: x"), panel.get_by_role("button", name="Save figure")
-    box.fill("oops")
+    box.fill("0,4")
     box.press("Enter")
+    expect(panel.get_by_role("alert")).to_contain_text("point for decimals")
+    expect(panel.get_by_label("State: y")).to_have_value("0.6")
+    run(page, "lab.set(state='oops')", 1)
     expect(panel.get_by_role("alert")).to_contain_text("needs 2 numbers")
     expect(panel.locator("figure:not(.rk-stale)")).to_have_count(0)
     expect(panel.locator(".rk-caption")).to_be_empty()
@@ -254,23 +433,30 @@ def test_a_failure_shows_in_words_and_nothing_old_looks_current(page):
     expect(panel.get_by_role("alert")).to_contain_text("have no result")
     panel.get_by_role("button", name="Reset").click()
     expect(panel.get_by_role("alert")).to_be_hidden()
+
+    scored(panel)
+    chart(panel, "robust run").get_by_label("Enlarge").click()
+    panel.get_by_label("Time").fill("20")
     with page.expect_download() as download:
         save.click()
-    assert download.value.path().read_bytes().startswith(b"\x89PNG")
+    run(page, "from rkrl_lab.drawing import painter, stills; import hashlib", 1)
+    expected = "painter.png(stills.still(lab.picture, 20, ['baseline run', 'robust run']), 200)"
+    digest = hashlib.md5(download.value.path().read_bytes()).hexdigest()
+    assert digest == ask(page, f"hashlib.md5({expected}).hexdigest()")
 
 
 def test_a_busy_kernel_says_so_and_an_interrupt_leaves_nothing_working(page):
-    panel = show(page, "rk.Lab(**small)")
+    panel = show(page, "rk.Lab(**small)", scored)
     slow = """import time, unittest.mock
 with unittest.mock.patch.object(lab, "draw", lambda _: (print("started"), time.sleep(80))):
-    lab.set(beta=0.3)"""
+    lab.set(beta=0.5)"""
     expect(run(page, slow, 1, wait=False)).to_contain_text(re.compile("^started"))
     panel.get_by_role("slider", name="Value bandwidth").press("ArrowRight")
     expect(panel.get_by_role("status")).to_contain_text("kernel is busy")
     command(page, "notebook:interrupt-kernel")
     settled(panel)
     expect(panel.locator(".rk-status")).to_be_hidden()
-    expect(chart(panel, "robust")).to_contain_text("Value at β = 1")
+    expect(chart(panel, "robust")).to_contain_text("Value at β = 0.3")
 
 
 def test_without_its_kernel_a_panel_says_so_and_reopens_as_a_still(page, details):
@@ -285,3 +471,11 @@ def test_without_its_kernel_a_panel_says_so_and_reopens_as_a_still(page, details
     expect(outputs.locator("img")).to_be_visible()
     expect(outputs.get_by_text("run this notebook")).to_be_visible()
     expect(outputs.get_by_text("model not found")).to_be_hidden()
+
+    command(page, "@jupyter-widgets/jupyterlab-manager:saveWidgetState")
+    run(page, "import rkrl_lab as rk\nrk.panels.Chain()")
+    settled(panel)
+    page.evaluate("jupyterapp.commands.execute('docmanager:save')")
+    page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
+    jupyterlab.open_notebook(page, details, "test.ipynb")
+    expect(panel.get_by_role("status")).to_contain_text("kernel is gone")

@@ -84,7 +84,7 @@ def test_the_next_settings_are_a_new_value_and_change_nothing():
 
 def test_values_between_the_stops_are_solved_exactly(data):
     lab = rk.Lab(data, beta=0.025, value_bandwidth=3)
-    exact = rk.RobustKBRL(beta=0.025, value_bandwidth_scale=3).fit(data)
+    exact = rk.RobustKBRL().fit(data).refit(beta=0.025, value_bandwidth_scale=3)
     assert (lab.agent.weights_ == exact.weights_).all()
     tell(lab, set={"beta": 0.0333})
     assert lab.agent.beta == lab.controls["beta"].value == 0.0333

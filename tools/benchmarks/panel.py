@@ -1,30 +1,28 @@
-"""The panel against 0.1.0's, in JupyterLab in Chromium, from a move to new pixels."""
+"""The panel against 0.2.0's, from a move to new pixels in Chromium. Then its saved page."""
 
 import os
 import re
 import tempfile
 import time
 from collections import defaultdict
-from functools import partial
 from pathlib import Path
 from uuid import uuid4
 
 import numpy as np
 
-from rkrl_lab.panels.widget.controls import BETAS
+import rkrl_lab as rk
 from tests import jupyterlab
 from tools.benchmarks.release import ROOT, released
 from tools.benchmarks.timing import show
 
 TASKS = ("puddle_world", "acrobot", "double_pole")
-STARTS, MOVES, MEMORY_MOVES = 3, 5, 40
-PAUSE_MS = 100
+SLIDERS = ("value_bandwidth", "model_bandwidth", "representatives")
+REST_MS, PAUSE_MS, LAG_MS, MEMORY_MOVES = 2000, 100, 100, 30
 CELL = """import os, sys
 sys.path.insert(0, {folder!r})
 print("process", os.getpid())
 import rkrl_lab as rk
 rk.Lab({task!r})"""
-LABELS = {"beta": "Robustness", "value_bandwidth": "Value band", "representatives": "Representa"}
 SCRIPT = """
 const { send } = WebSocket.prototype;
 const onmessage = Object.getOwnPropertyDescriptor(WebSocket.prototype, "onmessage");
@@ -35,6 +33,7 @@ Object.defineProperty(WebSocket.prototype, "onmessage", {
 });
 
 const find = (selector) => document.querySelector(selector);
+const heat = () => find("[data-chart='robust'] canvas");
 const until = async (condition) => {
   do await new Promise(requestAnimationFrame); while (!condition());
   return performance.now();
@@ -44,52 +43,64 @@ const slide = (key, stops) => {
   range.valueAsNumber += stops;
   for (const kind of ["input", "change"]) range.dispatchEvent(new Event(kind));
 };
-const heat = () => find("[data-chart='robust'] canvas");
 
-window.oldMove = async (handle, sign) => {
-  const image = find(".rkrl-picture img"), before = image.src, start = performance.now();
-  const key = sign > 0 ? "ArrowRight" : "ArrowLeft";
-  handle.dispatchEvent(new KeyboardEvent("keydown", { key }));
-  return (await until(() => image.src !== before && image.complete)) - start;
-};
-window.newMove = async (key, stops, andThen) => {
-  const before = heat(), panel = find(".rkrl-panel"), start = performance.now();
+window.opened = until(heat);
+window.move = async ([key, stops]) => {
+  const before = heat(), start = performance.now();
   slide(key, stops);
-  const times = [await until(() => heat() !== before && panel.dataset.state != "waiting")];
-  if (andThen) {
-    times.push(await until(() => find(".rk-player:not(.rk-stale)")));
-    times.push(await until(() => panel.dataset.frames == andThen));
-  }
-  return times.map((time) => time - start);
+  const painted = await until(() => heat() !== before);
+  await until(() => find(".rkrl-panel").dataset.state != "waiting");
+  return painted - start;
 };
 window.drag = async () => {
   const typed = find("[data-control='beta'] [type='text']");
-  slide("beta", -99);
+  await move(["beta", -99]);
   const start = await until(() => true);
   let painted = 0;
-  for (let k = 0; k < 114; k++) {
-    slide("beta", Math.floor(k / 38) % 2 ? -1 : 1);
+  for (let k = 0; k < 117; k++) {
+    slide("beta", Math.floor(k / 39) % 2 ? -1 : 1);
     await until(() => true);
     painted += find("[data-chart='robust'] b").textContent.endsWith(`= ${typed.value}`);
   }
   return (1000 * painted) / (performance.now() - start);
 };
 """
+AGAINST = {
+    "start": "A new kernel to the first panel",
+    "ahead 0": "A bandwidth or m moved by one stop, after two seconds' rest",
+    f"ahead {LAG_MS}": f"The same, with {LAG_MS} ms added to every message",
+    "bandwidth": "A bandwidth moved by two stops, which was not sent ahead",
+    "cutting in": "The same, while the panel works on the last move",
+    "m": "m moved by two stops",
+}
+ALONE = {
+    "slowest": ("The slowest of the moves by one stop", "{:,.0f} ms"),
+    "drag": (f"A drag of β, with {LAG_MS} ms added to every message", "{:.0f} fps"),
+    "kernel": (f"The kernel's memory over {MEMORY_MOVES} bandwidth moves", "{:+.0f} MB"),
+    "browser": ("The browser's", "{:+.1f} MB"),
+    "saving": ("save_html with β alone", "{:.1f} s"),
+    "size": ("The page's size", "{:.1f} MB"),
+    "opening": ("From opening it to its first picture", "{:,.0f} ms"),
+    "saved drag": ("A drag of β in it", "{:.0f} fps"),
+}
+
+
+def new_page(browser):
+    page = browser.new_page(viewport=jupyterlab.LAPTOP, reduced_motion="reduce")
+    page.add_init_script(SCRIPT)
+    return page
 
 
 def open_lab(browser, details, folder, task):
-    """A page with a new kernel, and the seconds from running its cell to the first picture."""
-    name = f"{uuid4().hex}.ipynb"
+    """A page with a new kernel, and the milliseconds from running its cell to the first picture."""
+    name, page = f"{uuid4().hex}.ipynb", new_page(browser)
     cell = CELL.format(folder=str(folder), task=task)
     jupyterlab.write_notebook(Path(details["root_dir"]) / name, [cell])
-    page = browser.new_page(viewport=jupyterlab.LAPTOP, reduced_motion="reduce")
-    page.add_init_script(SCRIPT)
     jupyterlab.open_notebook(page, details, name)
     page.wait_for_timeout(1000)
-    start = time.perf_counter()
+    start = page.evaluate("performance.now()")
     jupyterlab.run_all(page)
-    page.wait_for_function("document.querySelector('.rkrl-picture img, .rk-plot canvas')")
-    return page, time.perf_counter() - start
+    return page, page.evaluate("opened") - start
 
 
 def close(page):
@@ -97,63 +108,37 @@ def close(page):
     page.close()
 
 
-def settle(page):
-    """Until it has also made its still picture."""
+def moves(page):
+    """What both releases meet."""
+
+    def move(key, stops, rest=REST_MS):
+        page.wait_for_timeout(rest)
+        return page.evaluate("move", [key, stops])
+
     jupyterlab.settled(page.locator(".rkrl-panel"))
-    page.wait_for_timeout(3500)
-
-
-def same_moves(page, rest, move):
-    """What both panels meet: a move at rest, and the next while the panel still works on that."""
-    for sign in ([1, -1] * MOVES)[:MOVES]:
-        rest()
-        yield "representatives", move("representatives", sign)
-        page.wait_for_timeout(PAUSE_MS)
-        yield "beta", move("beta", 3 * sign)  # further than the first frames sent ahead
-        rest()
-        yield "value_bandwidth", move("value_bandwidth", sign)
-        page.wait_for_timeout(PAUSE_MS)
-        yield "cutting in", move("value_bandwidth", sign)
-
-
-def old_moves(page, times):
-    def move(key, stops):
-        handle = page.locator(f".rkrl-control:has-text('{LABELS[key]}') .noUi-handle").first
-        return page.evaluate("(a) => oldMove(...a)", [handle.element_handle(), stops])
-
-    rest = page.locator(".rkrl-player:not(.stale)").wait_for
-    for name, milliseconds in same_moves(page, rest, move):
-        times[f"old {name}"].append(milliseconds)
-
-
-def new_moves(page, times):
-    def move(key, stops, frames=0):
-        return page.evaluate("(a) => newMove(...a)", [key, stops, frames])
-
-    settle(page)
-    rest = partial(jupyterlab.settled, page.locator(".rkrl-panel"))
-    for name, milliseconds in same_moves(page, rest, move):
-        times[name] += milliseconds
-    for number in range(MOVES):
-        rest()
-        _, rollout, frames = move("value_bandwidth", -((-1) ** number), len(BETAS))
-        times["rollout"].append(rollout)
-        times["frames"].append(frames)
-    for lag in (0, 100):
+    page.wait_for_timeout(REST_MS)  # for its still picture
+    for lag, sign in ((0, 1), (LAG_MS, -1)):
         page.evaluate(f"window.lag = {lag}")
-        for sign in (1, -1):  # in the first, the panel learns the delay
-            rest()
-            times[f"frames {lag}"] = move("value_bandwidth", sign, len(BETAS))[2:]
-        times[f"drag {lag}"].append(page.evaluate("drag()"))
-    rest()
+        yield from ((f"ahead {lag}", move(key, sign)) for key in SLIDERS)
     page.evaluate("window.lag = 0")
+    for stops in (2, -2):
+        yield "m", move("representatives", stops)
+        yield "bandwidth", move("value_bandwidth", stops)
+        for sign in (-1, 1):
+            yield "cutting in", move("model_bandwidth", sign * stops, PAUSE_MS)
 
-    sizes = []
+
+def drag_and_memory(page):
+    panel, sizes = page.locator(".rkrl-panel"), []
+    jupyterlab.settled(panel)
     for number in range(MEMORY_MOVES + 1):
-        move("value_bandwidth", (-1) ** number, len(BETAS) * (number % 20 == 0))
+        page.evaluate("move", ["value_bandwidth", (-1) ** number])
         if number in (0, MEMORY_MOVES):
+            jupyterlab.settled(panel)
             sizes.append(megabytes(page))
-    times["kernel"], times["browser"] = np.diff(sizes, axis=0).T
+    yield from zip(("kernel", "browser"), np.subtract(sizes[1], sizes[0]), strict=True)
+    page.evaluate(f"window.lag = {LAG_MS}")
+    yield "drag", page.evaluate("drag()")
 
 
 def megabytes(page):
@@ -166,16 +151,32 @@ def megabytes(page):
     return int(kernel) / 1e3, (heap["usedSize"] + heap["backingStorageSize"]) / 1e6
 
 
+def saved_page(browser, folder, task):
+    path, lab, start = Path(folder, "lab.html"), rk.Lab(task), time.perf_counter()
+    lab.save_html(path, progress=False)
+    yield "saving", time.perf_counter() - start
+    yield "size", path.stat().st_size / 1e6
+    page = new_page(browser)
+    page.goto(path.as_uri())
+    yield "opening", page.evaluate("opened")
+    page.wait_for_timeout(1000)
+    yield "saved drag", page.evaluate("drag()")
+    page.close()
+
+
 def measure(browser, details, old, task):
-    times = defaultdict(list)
-    for number in range(STARTS + (task == TASKS[0])):  # the very first fills Numba's cache
-        for folder, name, moves in ((old, "old start", old_moves), (ROOT, "start", new_moves)):
-            page, seconds = open_lab(browser, details, folder, task)
-            times[name] = [*times[name], 1000 * seconds][-STARTS:]
-            if number == 1:
-                moves(page, times)
-            close(page)
-    return {name: np.median(values) for name, values in times.items()}
+    found = defaultdict(list)
+    for folder, prefix in ((old, "old "), (ROOT, "")):
+        page, first = open_lab(browser, details, folder, task)  # it may fill Numba's cache
+        for name, value in [*moves(page), *([] if prefix else drag_and_memory(page))]:
+            found[prefix + name].append(value)
+        close(page)
+        page, second = open_lab(browser, details, folder, task)
+        found[f"{prefix}start"] = min(first, second)
+        close(page)
+    found |= dict(saved_page(browser, details["root_dir"], task))
+    found["slowest"] = max(found["ahead 0"] + found[f"ahead {LAG_MS}"])
+    return {name: np.median(values) for name, values in found.items()}
 
 
 def run(tasks=TASKS):
@@ -187,22 +188,8 @@ def run(tasks=TASKS):
         jupyterlab.chromium() as browser,
     ):
         results = [measure(browser, details, old, task) for task in tasks]
-    for what, name in (
-        ("A new kernel to the first panel", "start"),
-        ("A bandwidth moved", "value_bandwidth"),
-        ("The same, while the panel works on the last move", "cutting in"),
-        ("m moved", "representatives"),
-        ("β moved after that, before its frame is sent ahead", "beta"),
-    ):
+    for name, what in AGAINST.items():
         pairs = [(result[name], result[f"old {name}"]) for result in results]
         show(what, "; ".join(f"{a:,.0f} ms against {b:,.0f} ms: {b / a:.1f}×" for a, b in pairs))
-    for what, name, form in (
-        ("A bandwidth moved, to the first rollout", "rollout", "{:,.0f} ms"),
-        ("A bandwidth moved, to all frames sent ahead", "frames", "{:,.0f} ms"),
-        ("The same, with 100 ms added to every message", "frames 100", "{:,.0f} ms"),
-        ("A drag of β", "drag 0", "{:.0f} fps"),
-        ("The same, with 100 ms added to every message", "drag 100", "{:.0f} fps"),
-        (f"The kernel's memory over {MEMORY_MOVES} bandwidth moves", "kernel", "{:+.0f} MB"),
-        ("The page's", "browser", "{:+.1f} MB"),
-    ):
+    for name, (what, form) in ALONE.items():
         show(what, "; ".join(form.format(result[name]) for result in results))

@@ -1,4 +1,4 @@
-"""Release 0.1.0, taken from the git history, to measure against in the same run."""
+"""Release 0.2.0, taken from the git history, to measure against in the same run."""
 
 import io
 import os
@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-COMMIT = "740e35e"
+COMMIT = "2ba40a4"
 ROOT = Path(__file__).parents[2]
 WARM_UP = """
 import rkrl_lab as rk

@@ -14,7 +14,7 @@ from rkrl_lab.panels.widget import notebook
 from rkrl_lab.panels.widget.controls import Button, Control
 from rkrl_lab.panels.widget.conversation import LOCK, WORK_SECONDS, Conversation
 from rkrl_lab.panels.widget.grids import Vary, checked_grid
-from rkrl_lab.panels.widget.model import PanelModel, check_keys
+from rkrl_lab.panels.widget.model import PanelModel
 from rkrl_lab.panels.widget.pages import SavedPage, write_page
 from rkrl_lab.panels.widget.screen import Screen
 from rkrl_lab.panels.widget.settings import Settings
@@ -180,6 +180,3 @@ class Panel(PanelModel, Screen):
     def __repr__(self) -> str:
         failure = f", failed: {self.error}" if self.error else ""
         return f"<{type(self).__name__}: run this cell to use it{failure}>"
-
-
-__all__ = ["WIDGET_VIEW", "Panel", "check_keys"]

@@ -42,7 +42,9 @@ export const INPUTS = {
     let [held, current] = [false, NaN];
     /** @param {number} value */
     const read = (value) => {
-      range.ariaValueText = texts[stops.indexOf(value)] ?? String(value);
+      range.ariaValueText =
+        texts[stops.indexOf(value)] ??
+        String(Number.isInteger(value) ? value : +value.toPrecision(4));
       range.style.setProperty("--filled", `${(100 * Number(range.value)) / (stops.length - 1)}%`);
       typed.show(range.ariaValueText);
     };
