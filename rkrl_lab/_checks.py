@@ -22,9 +22,10 @@ def check_count(name: str, value: object, least: int = 1) -> None:
         raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}.")
 
 
-def check_positive(name: str, value: object) -> None:
-    if not (isinstance(value, Real) and 0 < float(value) < math.inf):
-        raise ValueError(f"{name} must be a finite number above 0, not {value!r}.")
+def check_positive(name: str, value: object, or_zero: bool = False) -> None:
+    if not (isinstance(value, Real) and (0 < float(value) < math.inf or (or_zero and not value))):
+        least = "of at least 0" if or_zero else "above 0"
+        raise ValueError(f"{name} must be a finite number {least}, not {value!r}.")
 
 
 def check_beta(beta: object) -> None:

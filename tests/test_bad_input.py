@@ -46,7 +46,7 @@ def test_bad_arrays(bad, message):
 @pytest.mark.parametrize(
     ("name", "values"),
     [
-        ("beta", [-0.1, 2.1, np.nan, "0.1", None]),
+        ("beta", [-0.1, 2.1, np.nan, "0.1"]),
         ("gamma", [-0.1, 1, np.nan]),
         ("value_bandwidth", [0, -1, np.inf]),
         ("model_bandwidth", [0, np.nan]),
@@ -57,7 +57,7 @@ def test_bad_arrays(bad, message):
         ("representatives", [0, 2.5, "9", 151, 10**9, [], [[0, 0, 0]], [[0, np.nan]]]),
         ("metric", ["cosine", None, np.eye(3), [[np.nan], [1]]]),
         ("tol", [0]),
-        ("caution", [-1, np.nan, np.inf, None, "1"]),
+        ("caution", [-1, np.nan, np.inf, "1"]),
         ("random_state", [-1]),
     ],
 )

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import rkrl_lab as rk
-from rkrl_lab.agent.outliers import wild_cells
+from rkrl_lab.solver.far_cells import far_cells
 from tests.conftest import changed, random_data
 
 
@@ -32,7 +32,7 @@ def test_a_sentinel_is_resisted_and_named(sentinel, cells):
     dirty = changed(data, states=states, state_names=["x", "y"])
     clean, agent = (rk.RobustKBRL().fit(each) for each in (data, dirty))
     assert rk.evaluate(agent, task).mean > rk.evaluate(clean, task).mean - 5
-    assert agent.representatives_.max() <= 1
+    assert agent.metric_.matrix == pytest.approx(clean.metric_.matrix, rel=0.01)
     assert clean.report().doubts == []
     assert f"'y' in row 7 is {sentinel:g}" in agent.report().doubts[0]
 
@@ -49,10 +49,10 @@ def test_a_sentinel_among_next_states_leaves_the_riccati_metric_alone():
     assert "'next s2' in row 3 is -9999" in repr(dirty.report())
 
 
-def test_long_tails_and_rare_flags_are_not_wild():
+def test_long_tails_and_rare_flags_are_not_far():
     rng = np.random.default_rng(0)
     columns = rng.lognormal(size=9000), rng.standard_t(3, 9000), rng.random(9000) < 0.003
-    assert not wild_cells(np.column_stack(columns)).any()
+    assert not far_cells(np.column_stack(columns)).any()
 
 
 def test_a_dozen_rows_and_a_lone_neighbour_are_doubted(data):

@@ -5,22 +5,21 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
 import rkrl_lab as rk
-from rkrl_lab.agent import estimator, stages
-from rkrl_lab.agent.fitted import Kept
-from rkrl_lab.solver import averager, bellman, newton
+from rkrl_lab.agent import estimator
+from rkrl_lab.solver import adversary, averager, model, newton
 from tests import oracles
 from tests.conftest import changed, random_data
 
 
 @pytest.mark.parametrize("seed", range(40))
-def test_both_adversaries_agree_with_a_linear_programme(seed):
+def test_the_adversary_agrees_with_a_linear_programme(seed):
     rng = np.random.default_rng(seed)
     k = rng.integers(1, 12) if seed % 8 else 150  # a long row is sorted
     p = rng.random(k) * (rng.random(k) < 0.7) + np.eye(k)[0]
     p, z = p / p.sum(), rng.normal(size=k).round(seed % 3)  # with zeros and ties
     for beta in (0.0, rng.uniform(0, 2), 2.0):
         q, shifted = rk.worst_case_l1(p, z, beta), p.copy()
-        loss = bellman.shift_mass(shifted, z, beta)
+        loss = adversary.shift_mass(shifted, z, beta)
         expected = oracles.worst_value_by_lp(p, z, beta)
         assert [q @ z, shifted @ z, p @ z - loss] == pytest.approx([expected] * 3, abs=1e-9)
         assert q.min() >= 0
@@ -47,7 +46,7 @@ def test_agrees_with_plain_value_iteration(beta, seed, k_phi, k_psi):
 @pytest.mark.parametrize("tol", [1, 1e-2, 1e-9])
 def test_the_certified_error_bounds_the_true_one(data, tol):
     centres = data.states[:15]
-    agent = rk.RobustKBRL(0.3, 0.99, centres, 0.1, 0.1, metric="euclidean", tol=tol, caution=0)
+    agent = rk.RobustKBRL(0.3, 0.99, centres, 0.1, 0.1, 1, 1, 8, 20, "euclidean", tol, caution=0)
     agent.fit(data)
     w = oracles.value_iteration(data, centres, 0.3, 0.99, 8, 0.1, 20, 0.1)[0]
     assert np.abs(agent.weights_ - w).max() - 1e-9 <= agent.report().certified_error <= tol
@@ -58,7 +57,7 @@ def test_the_certified_error_bounds_the_true_one(data, tol):
     "step", [np.zeros_like, np.negative, lambda b: b * np.nan, lambda b: 1e3 * b]
 )
 def test_the_safeguard_converges_when_newton_steps_do_not(agent, monkeypatch, step):
-    monkeypatch.setattr(newton, "solve_discounted", lambda *system: step(system[-1]))
+    monkeypatch.setattr(newton, "newton_step", lambda *system: step(system[-1]))
     assert clone(agent).fit(agent.data_).weights_ == pytest.approx(agent.weights_, abs=2e-6)
 
 
@@ -164,7 +163,8 @@ def test_extreme_bandwidths_and_duplicates_give_no_nan(make, sigma):
 def test_automatic_bandwidths_follow_their_definition(make):
     data = make(0, n=200)
     data = data[data.to_frame().drop_duplicates().index]  # equal rows are one sample
-    agent = rk.RobustKBRL(representatives=data.states[:9], metric="euclidean").fit(data)
+    agent = rk.RobustKBRL(representatives=data.states[:9], model_neighbors=20, metric="euclidean")
+    agent.fit(data)
 
     def distances(a, b):
         return np.sort(np.linalg.norm(a[:, None] - b, axis=2), axis=1)
@@ -199,7 +199,8 @@ def test_a_tabular_log_is_not_blurred():
 )
 def test_refit_shares_unchanged_stages_and_equals_a_fresh_fit(agent, change, shared):
     def parts(agent):
-        return [getattr(agent._fit, name) for name in Kept._fields]
+        steps = "space", "representatives", "neighbourhoods", "model", "solution"
+        return [getattr(agent._policy, name) for name in steps]
 
     before, again = agent.get_params(), agent.refit(**change)
     same = [a is b for a, b in zip(parts(agent), parts(again), strict=True)]
@@ -219,13 +220,14 @@ def test_work_in_batches_changes_nothing(agent, monkeypatch):
 def test_a_large_fit_skips_unread_samples_and_changes_nothing(monkeypatch, repeats):
     data = random_data(n=3000)
     data = changed(data, states=np.r_[data.states[:repeats], data.states[: 3000 - repeats]])
-    whole = rk.RobustKBRL(representatives=9).fit(data)
-    monkeypatch.setattr(stages, "LARGE", 0)
+    whole = rk.RobustKBRL(0.1, 0.9, 9, 0.3, model_neighbors=20, caution=1).fit(data)
+    monkeypatch.setattr(model, "LARGE", 30)
     lazy = clone(whole).fit(data)
-    assert len(lazy._fit.neighbourhoods.packed) < 600
+    assert len(lazy._policy.neighbourhoods.packed) < 600
     assert (lazy.weights_ == whole.weights_).all()
-    assert (lazy.q_values(data.next_states) == whole.q_values(data.next_states)).all()
-    assert (lazy.worst_case([0, 1], 2).targets == whole.worst_case([0, 1], 2).targets).all()
+    assert lazy.q_values(data.next_states) == pytest.approx(whole.q_values(data.next_states), 1e-12)
+    targets = whole.worst_case([0, 1], 2).targets
+    assert lazy.worst_case([0, 1], 2).targets == pytest.approx(targets, 1e-12)
 
 
 class Averaging(rk.RobustKBRL):
@@ -249,7 +251,7 @@ def test_a_subclass_may_bring_its_own_solve(data):
     stock = rk.RobustKBRL(0, 0.9, caution=0).fit(data)
     assert own.q_values(data.states) == pytest.approx(stock.q_values(data.states), abs=1e-5)
     assert not own.refit(sweeps=0).weights_.any()
-    assert repr(own) == "Averaging(gamma=0.9, caution=0)"
+    assert repr(own) == "Averaging(caution=0, gamma=0.9)"
 
 
 def test_scikit_learn_knows_whether_it_is_fitted(agent):

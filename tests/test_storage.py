@@ -71,7 +71,7 @@ def test_truncated_and_foreign_files(tmp_path):
 @pytest.mark.parametrize(
     ("entry", "message"),
     [
-        ({"rkrl_lab_format": 3}, "format 3, from a newer"),
+        ({"rkrl_lab_format": 4}, "format 4, from a newer"),
         ({"weights": [1.0]}, "one weight a representative"),
         ({"metric_matrix": np.full((2, 2), np.nan)}, "damaged"),
         ({"actions": np.array([print] * 60)}, "damaged"),

@@ -18,6 +18,12 @@ from rkrl_lab.solver.tables import Table, TablePolicy, solve_table
 
 PILOT = {"model_neighbors": noise.FEWEST, "caution": 1.0, "beta": 0.1}  # what None first means
 PILOT_SAMPLES = 60_000  # so that choosing costs no more on a larger log
+NAMES_TAKE_ALL = (
+    "With states that are names, as under metric='discrete', a fit takes every state: "
+    "leave representatives at None."
+)
+
+Chosen = tuple[Policy, dict[str, str]]  # and the reasons
 
 
 class Fit(NamedTuple):
@@ -52,10 +58,7 @@ def asked_for(samples: Samples, given: Mapping[str, Any]) -> tuple[bool, str] | 
     takes_every_state = m is None or np.array_equal(m, samples.n_states)
     if are_names(samples, given["metric"]):
         if not takes_every_state:
-            raise ValueError(
-                "With states that are names, as under metric='discrete', a fit takes every state: "
-                "leave representatives at None."
-            )
+            raise ValueError(NAMES_TAKE_ALL)
         return True, "its states are names"
     if given["value_bandwidth"] or given["model_bandwidth"] or not takes_every_state:
         return False, "a bandwidth or the representatives were given"
@@ -66,9 +69,7 @@ def are_names(samples: Samples, metric: str | Array) -> bool:
     return samples.data.state_labels is not None or np.array_equal(metric, "discrete")
 
 
-def _table(
-    samples: Samples, given: Mapping[str, Any], last: Policy | None
-) -> tuple[Policy, dict[str, str]]:
+def _table(samples: Samples, given: Mapping[str, Any], last: Policy | None) -> Chosen:
     cells = samples.n_states * samples.n_actions
     _checks.check_limit("entries in states × actions", cells, _checks.MAX_TABLE_ENTRIES)
     used, reasons = {"model_neighbors": noise.FEWEST, "caution": 0.0, "beta": 0.0}, {}
@@ -83,9 +84,7 @@ def _table(
     return solve_table(table, _filled(given, used)), reasons
 
 
-def _smoothed(
-    samples: Samples, given: Mapping[str, Any], last: Policy | None
-) -> tuple[Policy, dict[str, str]]:
+def _smoothed(samples: Samples, given: Mapping[str, Any], last: Policy | None) -> Chosen:
     used, reasons = dict(PILOT), dict[str, str]()
     k, caution = given["model_neighbors"], given["caution"]
     # Where every action was tried in every state, caution has nothing to act on.
@@ -113,16 +112,15 @@ def _from_a_pilot(
     pilot = refit(last, settings) if last and part is samples else method.fit(part, settings)
 
     share = noise.explained_share(pilot)
-    signal = np.clip(share / (1 - share + 1e-9), 0.1, 1)
     evidence = f"where a sample lies explains {share:.0%} of its target's local variance"
-    used, reasons = PILOT | {"caution": float(f"{signal**4:.2g}")}, {}
+    used, reasons = PILOT | {"caution": noise.caution(share)}, {}
     if given["caution"] is None:
         reasons["caution"] = evidence
     if given["model_neighbors"] is None:
-        reasons["model_neighbors"] = f"more would blur, since {evidence}"
-        if (most := min(int(noise.FEWEST / signal**2), noise.most_neighbours(part))) > noise.FEWEST:
+        reasons["model_neighbors"] = f"more would only blur, since {evidence}"
+        if (most := noise.most_neighbours(part, share)) > noise.FEWEST:
             k = noise.best_neighbours(pilot, most) * np.sqrt(len(samples) / len(part))
-            used["model_neighbors"] = min(int(k), noise.most_neighbours(samples))
+            used["model_neighbors"] = min(int(k), _checks.MAX_NEIGHBORS)
             reasons["model_neighbors"] = "the most that foretell a left-out row as well as any"
     return pilot if part is samples else last, used, reasons
 

@@ -4,7 +4,7 @@ import copy
 import inspect
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from os import PathLike
 from typing import Any, ClassVar, Self
 
@@ -15,9 +15,10 @@ from sklearn.exceptions import NotFittedError
 
 from rkrl_lab._types import Array
 from rkrl_lab.agent import choices, storage
+from rkrl_lab.agent.doubts import grave_doubts
 from rkrl_lab.agent.model import Model, make_model
 from rkrl_lab.agent.queries import FixedStates, WorstCase, as_mask, unless_unknown
-from rkrl_lab.agent.report import Report, grave_doubts, make_report
+from rkrl_lab.agent.report import Report, make_report
 from rkrl_lab.agent.settings import SETTINGS, check_settings
 from rkrl_lab.data.columns import as_numbers
 from rkrl_lab.data.samples import Samples
@@ -28,6 +29,7 @@ from rkrl_lab.solver.policy import Policy
 from rkrl_lab.solver.tables import TablePolicy
 
 QUERY_BATCH = 2_000_000  # neighbours that are held at once
+NOT_TRANSITIONS = "data must be Transitions, not {}. For a table, use Transitions.from_frame."
 ACTING = ("predict", "q_values", "value")
 
 
@@ -110,10 +112,7 @@ class RobustKBRL(BaseEstimator):
         [5.0]
         """
         if not isinstance(data, Transitions):
-            raise TypeError(
-                f"data must be Transitions, not {type(data).__name__}. "
-                "For a table, use Transitions.from_frame."
-            )
+            raise TypeError(NOT_TRANSITIONS.format(type(data).__name__))
         fit = self._fit_to(Samples(data))
         for doubt in grave_doubts(fit.policy):
             warnings.warn(doubt, stacklevel=2)
@@ -130,7 +129,7 @@ class RobustKBRL(BaseEstimator):
         twin.__dict__.update(used, _fitted=fit)
         weights = as_numbers("solve's result", twin.solve(twin.model_))
         self.__dict__.update({k: v for k, v in vars(twin).items() if k not in (*used, "_fitted")})
-        return fit._replace(policy=replace(fit.policy, solution=Solution(weights, np.nan)))
+        return fit._replace(policy=fit.policy.with_solution(Solution(weights, np.nan)))
 
     def refit(self, **changes: object) -> Self:
         """A new agent on the same data. It shares every step that `changes` leave alone.
@@ -146,8 +145,7 @@ class RobustKBRL(BaseEstimator):
         [4.0, 2.0]
         """
         agent, samples = copy.copy(self).set_params(**changes), self._policy.space.samples
-        given = check_settings({name: getattr(agent, name) for name in SETTINGS}, samples)
-        held = choices.held(self._fit, given)
+        held = choices.held(self._fit, {name: getattr(agent, name) for name in SETTINGS})
         agent.__dict__.update({name: held[name] for name in held.keys() - changes.keys()})
         return agent._adopt(agent._fit_to(samples, self._fit))
 

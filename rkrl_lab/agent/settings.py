@@ -7,7 +7,7 @@ import numpy as np
 
 from rkrl_lab import _checks
 from rkrl_lab._types import Array
-from rkrl_lab.data.columns import as_named, as_states
+from rkrl_lab.data.columns import as_states, by_name
 from rkrl_lab.data.samples import Samples
 from rkrl_lab.solver.metric import METRICS
 from rkrl_lab.solver.representatives import default_count
@@ -15,12 +15,11 @@ from rkrl_lab.solver.settings import AgentSettings
 
 SETTINGS = AgentSettings._fields[:-1]
 MAY_BE_NONE = ("beta", "caution", "model_neighbors", "value_bandwidth", "model_bandwidth")
+ENTRIES = "entries in one array (lower representatives, value_neighbors or model_neighbors)"
 CHECKS: dict[str, Callable[[str, Any], object]] = {
     "beta": lambda _, value: _checks.check_beta(value),
     "gamma": lambda _, value: _checks.check_gamma(value),
-    "caution": lambda name, value: (
-        np.array_equal(value, 0) or _checks.check_positive(f"{name}, unless it is 0,", value)
-    ),
+    "caution": lambda name, value: _checks.check_positive(name, value, or_zero=True),
     "random_state": lambda name, value: _checks.check_count(name, value, least=0),
     "value_neighbors": _checks.check_count,
     "model_neighbors": _checks.check_count,
@@ -46,9 +45,7 @@ def check_settings(given: Mapping[str, Any], samples: Samples) -> dict[str, Any]
     check_parameters(given)
     checked, chosen = {**given, "gamma": float(given["gamma"])}, given["representatives"]
     if not isinstance(given["metric"], str):
-        checked["metric"] = matrix = as_states("metric", given["metric"])
-        if len(matrix) != (width := len(samples.data.state_names)):
-            raise ValueError(f"metric needs {width} rows, one a column, not {len(matrix)}.")
+        checked["metric"] = _as_matrix(given["metric"], len(samples.data.state_names))
     if hasattr(chosen, "__len__") and not isinstance(chosen, str):
         checked["representatives"] = _as_representatives(chosen, samples)
     elif chosen is not None:
@@ -56,10 +53,18 @@ def check_settings(given: Mapping[str, Any], samples: Samples) -> dict[str, Any]
     return checked
 
 
+def _as_matrix(metric: Any, width: int) -> Array:
+    matrix = as_states("metric", metric)
+    if len(matrix) != width:
+        raise ValueError(f"metric needs {width} rows, one a column, not {len(matrix)}.")
+    return matrix
+
+
 def _as_representatives(chosen: Any, samples: Samples) -> Array:
     _checks.check_count("representatives", len(chosen))
     _checks.check_limit("representatives", len(chosen), _checks.MAX_REPRESENTATIVES)
-    return as_named("representatives", chosen, samples.data.state_names)
+    names = samples.data.state_names
+    return as_states("representatives", by_name("representatives", chosen, names), len(names))
 
 
 def check_sizes(settings: AgentSettings, samples: Samples) -> None:
@@ -71,11 +76,7 @@ def check_sizes(settings: AgentSettings, samples: Samples) -> None:
     _checks.check_limit("representatives", m, _checks.MAX_REPRESENTATIVES)
     _checks.check_limit("value_neighbors", k_phi, _checks.MAX_NEIGHBORS)
     _checks.check_limit("model_neighbors", k_psi, _checks.MAX_NEIGHBORS)
-    for table, size in {
-        "transitions × value_neighbors": len(samples) * k_phi,
-        "representatives × actions × model_neighbors": m * samples.n_actions * k_psi,
-        "representatives × value_neighbors × model_neighbors": m * min(m, k_phi * k_psi),
-    }.items():
-        _checks.check_limit(f"entries in {table}", size, _checks.MAX_TABLE_ENTRIES)
+    largest = max(len(samples) * k_phi, m * samples.n_actions * k_psi, m * min(m, k_phi * k_psi))
+    _checks.check_limit(ENTRIES, largest, _checks.MAX_TABLE_ENTRIES)
     if m > n and not isinstance(chosen, np.ndarray):
         raise ValueError(f"representatives is {m:,}, but the data hold {n:,} distinct states.")

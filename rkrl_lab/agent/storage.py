@@ -5,7 +5,6 @@ import math
 import os
 import zipfile
 import zlib
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -159,15 +158,21 @@ def _rebuild(saved: dict[str, Array], version: int) -> Fit:
     kind = as_table, "it was saved so"
     verdict = text("looks_like_a_table", None if asked_for(samples, given) else kind)
 
-    if as_table:  # solved again, since formats 1 and 2 had other rules for unknown states
-        policy: Policy = solve_table(
-            Table(samples), settings._replace(caution=0) if version < 3 else settings
-        )
-        if np.isnan(solution.error):  # a subclass's own
-            policy = replace(policy, solution=solution)
+    if as_table:
+        policy: Policy = _table(samples, settings, solution, version)
     else:
         policy = _smoothed(saved, samples, settings, solution, version)
     return Fit(policy, given, text("reasons", {"kind": kind[1]}), verdict)
+
+
+def _table(samples: Samples, settings: AgentSettings, saved: Solution, version: int) -> Policy:
+    """Before format 3, caution did nothing in a table, and unknown states had other rules."""
+    policy = solve_table(Table(samples), settings._replace(caution=0) if version < 3 else settings)
+    if version == 1:  # it was smoothed then
+        return policy
+    as_saved = policy.with_solution(saved)  # it breaks ties as it did, and may be a subclass's own
+    gap = np.abs(saved.weights - policy.solution.weights).max()
+    return policy if gap > policy.solution.error + saved.error else as_saved
 
 
 def _smoothed(
@@ -193,4 +198,4 @@ def _smoothed(
     model, bandwidths = weigh_neighbours(space, near, settings)
     if version == 1 and samples.has_repeats:  # its fit read only K rows of a repeated state
         solution = solve(model, settings.beta, settings.gamma, settings.tol)
-    return Policy(settings, space, x, near, model, bandwidths, solution)
+    return Policy(settings, space, x, near, model, bandwidths, solution).with_solution(solution)

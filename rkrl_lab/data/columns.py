@@ -122,17 +122,14 @@ def as_next_states(values: Array, states: Array, terminated: Array) -> Array:
 
 def by_name(name: str, values: Any, names: Sequence[str]) -> ArrayLike:
     """The columns of these names, if this is a table, or one row of a table, that has them."""
+    if is_plain(values, 2) or (type(values) is list and values and type(values[0]) is list):
+        return values
     if isinstance(values, pd.Series) and (len(names) > 1 or values.index.dtype.kind == "O"):
         values = values.to_numpy() if holds_vectors(values) else values.to_frame().T
     if (frame := as_frame(values)) is None:
         return values
     positions = match_columns(name, list(frame.columns), names)
     return frame if positions is None else frame.iloc[:, positions]
-
-
-def as_named(name: str, values: ArrayLike, names: Sequence[str]) -> Array:
-    """`as_states`, but a table is read by the names of its columns."""
-    return as_states(name, by_name(name, values, names), len(names))
 
 
 def _in_range(numbers: Array) -> bool:

@@ -46,7 +46,7 @@ class Samples:
 
     def by_site(self, values: Array) -> Array:
         """From a number for each sample to their sum at each site."""
-        return np.add.reduceat(values, self.starts[:-1])
+        return np.add.reduceat(values, self.starts[:-1]) if self.has_repeats else values
 
     @cached_property
     def sites(self) -> Array:

@@ -60,7 +60,7 @@ def worst_cases(psi: Rows, z: Array, budget: Array, best_only: bool) -> tuple[Ar
     With `best_only`, the adversary spares an action that has lost already.
     """
     starts, samples, worst = psi.starts, psi.samples, psi.p.copy()
-    q, outcomes = np.full(budget.shape, -np.inf), np.empty(len(worst))
+    q, outcomes = np.full_like(budget, -np.inf), np.empty(len(worst))
     for j in range(len(q)):
         to_beat = -np.inf
         for a in range(q.shape[1]):

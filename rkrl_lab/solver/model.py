@@ -47,9 +47,8 @@ def find_neighbourhoods(space: Space, x: Representatives, k_phi: int, k_psi: int
     read, stride = samples.outcomes(psi.sites[found])[0], 1 + (len(samples) - 1) // LARGE
     places, packed = pd.factorize(np.r_[read, : len(samples) : stride])
 
-    phi = find_neighbours(
-        x.tree, space.metric.embed(samples.next_states(samples.rows[packed])), k_phi
-    )
+    after = space.metric.embed(samples.next_states(samples.rows[packed]))
+    phi = find_neighbours(x.tree, after, k_phi)
     ahead = phi.distance[samples.continues[packed] & (packed % stride == 0)]
     spacing = Bandwidths(
         automatic_bandwidth(ahead[:, 0], ahead),
@@ -72,7 +71,7 @@ def weigh_neighbours(
     p = space.psi(near.psi, sigma.psi).ravel().repeat(sizes.ravel())
     p *= samples.shares[near.packed][near.psi_samples]  # a site's outcomes share its weight
     lengths = sizes.sum(axis=2).ravel()
-    kept = offered.ravel().repeat(lengths)
+    kept = slice(None) if offered.all() else offered.ravel().repeat(lengths)
     starts = np.r_[0, (lengths * offered.ravel()).cumsum()].astype(np.uint32)
     psi = Rows(starts, near.psi_samples[kept], p[kept])
     rewards, continues = samples.rewards[near.packed], samples.continues[near.packed] * 1.0

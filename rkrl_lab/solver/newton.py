@@ -18,6 +18,10 @@ from rkrl_lab.solver.bellman import SparseModel, backup, targets
 EPS = math.ulp(1.0)
 PATIENCE = 30  # Newton steps allowed for halving the residual
 MOST_SWEEPS = 20_000  # plain sweeps allowed for the same, however near to 1 γ is
+TOO_FINE = (
+    "Could not certify tol={tol:g}: it is too fine for values as large as {size:.3g} at "
+    "gamma={gamma}. Raise tol, or lower gamma."
+)
 
 
 class ConvergenceError(RuntimeError):
@@ -60,6 +64,7 @@ def solve(model: SparseModel, beta: float, gamma: float, tol: float) -> Solution
         # Double precision holds only so many digits, so for huge values tol is relative.
         allowed = tol * max(1, size * min(1, 1e-7 / (1 - gamma)))
         if error <= allowed < math.inf:
+            w.flags.writeable = False
             return Solution(w, error)
         if EPS * (size - error) / (1 - gamma) > allowed:
             break  # rounding alone exceeds it
@@ -73,19 +78,16 @@ def solve(model: SparseModel, beta: float, gamma: float, tol: float) -> Solution
                 w = worst_value(following(model, chosen), w, beta, gamma, residual / 1000)
         else:
             w = best if stalled == 2 * PATIENCE else backed_up
-    raise ConvergenceError(
-        f"Could not certify tol={tol:g}: it is too fine for values as large as "
-        f"{np.abs(w).max():.3g} at gamma={gamma}. Raise tol, or lower gamma."
-    )
+    raise ConvergenceError(TOO_FINE.format(tol=tol, size=np.abs(w).max(), gamma=gamma))
 
 
 def newton_step(matrix: tuple[Array, Array, Array], residual: Array) -> Array:
     """x with (I - γP) x ≈ residual. More accuracy is wasted while the policy still changes."""
     size = np.abs(residual).max() + 1e-300
-    start = np.cos(np.arange(len(residual)) ** 2.0) / 100  # from 0, a sparse residual breaks it
+    start = np.cos(np.arange(len(residual)) ** 2.0) / 1e4  # from 0, a sparse residual breaks it
     system = csr_array(matrix, shape=(len(residual), len(residual)))
     with np.errstate(all="ignore"):  # a step that diverges is only a step that stalls
-        return size * bicgstab(system, residual / size, start, rtol=0.02, maxiter=300)[0]
+        return size * bicgstab(system, residual / size, start, rtol=0.005, maxiter=300)[0]
 
 
 def following(model: SparseModel, chosen: Array) -> SparseModel:

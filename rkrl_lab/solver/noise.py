@@ -98,8 +98,21 @@ def best_neighbours(pilot: Policy, most: int) -> int:
     return int(ladder[excess.mean(axis=1) <= 2 * excess.std(axis=1) / ASKED**0.5].max())
 
 
-def most_neighbours(samples: Samples) -> int:
-    return int(np.clip(MOST * np.sqrt(len(samples) / samples.n_actions), FEWEST, MAX_NEIGHBORS))
+def signal_to_noise(share: float) -> float:
+    """From the explained share. Under a tenth it cannot be measured, and over 1 it is plenty."""
+    return float(np.clip(share / (1 - share + 1e-9), 0.1, 1))
+
+
+def most_neighbours(samples: Samples, share: float) -> int:
+    """Neighbours average noise away and blur the signal, so a clear signal allows few."""
+    by_size = MOST * np.sqrt(len(samples) / samples.n_actions)
+    return int(np.clip(min(by_size, FEWEST / signal_to_noise(share) ** 2), FEWEST, MAX_NEIGHBORS))
+
+
+def caution(share: float) -> float:
+    """The larger ball guards against the bias of far samples, but it charges for noise too, at
+    every step of an episode. So it must fade fast as noise takes over."""
+    return float(f"{signal_to_noise(share) ** 4:.2g}")
 
 
 def typical_count(samples: Samples) -> float:

@@ -1,7 +1,8 @@
 """Values and actions at any state, from a solved model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -30,11 +31,12 @@ class Policy:
     bandwidths: Bandwidths
     solution: Solution
 
-    def __post_init__(self) -> None:
-        weights, m = self.solution.weights, len(self.representatives.states)
-        if len(weights) != m:
-            raise ValueError(f"There must be one weight a representative: {m}, not {len(weights)}.")
-        weights.flags.writeable = False
+    def with_solution(self, solution: Solution) -> Self:
+        """With weights that were saved, or that a subclass's own `solve` found."""
+        if (n := len(solution.weights)) != (m := len(self.representatives.states)):
+            raise ValueError(f"There must be one weight a representative: {m}, not {n}.")
+        solution.weights.flags.writeable = False
+        return replace(self, solution=solution)
 
     def near_representatives(self, points: Array) -> Neighbours:
         return find_neighbours(self.representatives.tree, points, self.model.phi.shape[1])
@@ -99,9 +101,4 @@ class Policy:
 
     @cached_property
     def _site_targets(self) -> Array:
-        samples = self.space.samples
-        return (
-            samples.by_site(samples.shares * self._targets)
-            if samples.has_repeats
-            else self._targets
-        )
+        return self.space.samples.by_site(self.space.samples.shares * self._targets)

@@ -46,7 +46,7 @@ def k_means(states: Array, metric: Metric, count: int, seed: int) -> Array:
     """
     shuffled = np.random.RandomState(seed).permutation(len(states))
     drawn, rest = np.split(shuffled, [STATES_PER_CENTRE * count])
-    missed = rest[far_cells(states).any(axis=1)[rest]][:count]  # however rare, they draw a centre
+    missed = rest[far_cells(states)[rest].any(axis=1)][:count]  # however rare, they draw a centre
     sample = states[np.r_[drawn, missed]]
     points, centres = metric.embed(sample), sample[:count].copy()
     for _ in range(ITERATIONS):
