@@ -5,7 +5,7 @@ from sklearn.exceptions import NotFittedError
 
 import rkrl_lab as rk
 from rkrl_lab import _checks
-from rkrl_lab.solver import newton
+from rkrl_lab.solver import method as steps
 from tests.conftest import changed, random_data
 
 GOOD = {
@@ -75,7 +75,7 @@ def test_an_interrupted_fit_leaves_the_earlier_one(agent, monkeypatch):
         raise KeyboardInterrupt
 
     before = agent.q_values([0.5, 0.5])
-    monkeypatch.setattr(newton, "solve", interrupt)
+    monkeypatch.setattr(steps, "solve", interrupt)
     with pytest.raises(KeyboardInterrupt):
         agent.fit(random_data(1, width=5))
     assert (agent.q_values([0.5, 0.5]) == before).all()

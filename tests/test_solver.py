@@ -57,7 +57,7 @@ def test_the_certified_error_bounds_the_true_one(data, tol):
     "step", [np.zeros_like, np.negative, lambda b: b * np.nan, lambda b: 1e3 * b]
 )
 def test_the_safeguard_converges_when_newton_steps_do_not(agent, monkeypatch, step):
-    monkeypatch.setattr(newton, "newton_step", lambda *system: step(system[-1]))
+    monkeypatch.setattr(newton, "newton_step", lambda *system: step(system[1]))
     assert clone(agent).fit(agent.data_).weights_ == pytest.approx(agent.weights_, abs=2e-6)
 
 
@@ -251,7 +251,7 @@ def test_a_subclass_may_bring_its_own_solve(data):
     stock = rk.RobustKBRL(0, 0.9, caution=0).fit(data)
     assert own.q_values(data.states) == pytest.approx(stock.q_values(data.states), abs=1e-5)
     assert not own.refit(sweeps=0).weights_.any()
-    assert repr(own) == "Averaging(caution=0, gamma=0.9)"
+    assert own.get_params() == stock.get_params() | {"beta": None, "sweeps": 300}
 
 
 def test_scikit_learn_knows_whether_it_is_fitted(agent):

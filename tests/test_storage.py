@@ -143,3 +143,42 @@ def test_a_huge_declared_array_is_refused_before_it_is_allocated(tmp_path):
         np.lib.format.write_array_header_1_0(entry, header)
     with pytest.raises(ValueError, match="declares the shape"):
         rk.load(tmp_path / "huge.npz")
+
+
+def test_format_3_still_opens():
+    agent = rk.load(FORMAT_1.with_name("format_3.npz"))  # never to be made again
+    assert (agent.beta, agent.model_neighbors, agent.model_neighbors_) == (None, None, 69)
+    assert agent.data_.episodes.tolist() == np.arange(200).repeat(2).tolist()
+    assert agent.q_values([0.2, 0.2])[0] == pytest.approx(
+        [-0.237637166, -0.007402622, -0.247223223]
+    )
+    assert agent.refit(tol=1e-9).weights_ == pytest.approx(agent.weights_, abs=1e-6)
+
+
+def test_an_older_fit_keeps_acting_beyond_the_edge_of_its_samples(tmp_path):
+    old = rk.load(FORMAT_1.with_name("format_2.npz"))
+    old.save(tmp_path / "again.npz")
+    far = np.random.default_rng(0).normal(0, 9, (200, 2))
+    assert np.isfinite(rk.load(tmp_path / "again.npz").q_values(far)).all()
+
+
+def test_named_states_episodes_and_numpy_keys_are_saved(tmp_path):
+    columns = ["wet", "dry", "wet"], [0, 1, 1], [1, 2, 3], ["dry", "wet", "wet"], False
+    names = dict(zip(np.arange(2), ["stay", "go"], strict=True))
+    agent = rk.RobustKBRL().fit(rk.Transitions(*columns, episodes=[4, 4, 7], action_names=names))
+    agent.save(tmp_path / "agent")
+    loaded = rk.load(tmp_path / "agent")
+    assert loaded.data_.to_frame().equals(agent.data_.to_frame())
+    assert loaded.data_.action_names == {0: "stay", 1: "go"}
+    assert loaded.value(["wet", "icy"]) == pytest.approx([300, np.nan], nan_ok=True)
+
+
+def test_a_subclass_is_told_how_to_keep_its_own_predict(data, tmp_path):
+    class Safe(rk.RobustKBRL):
+        def predict(self, states):
+            return np.zeros(len(states), int)
+
+    with pytest.warns(UserWarning, match=r"own predict.*Safe\.load"):
+        Safe().fit(data).save(tmp_path / "agent")
+    assert not Safe.load(tmp_path / "agent").predict(data.states).any()
+    assert rk.load(tmp_path / "agent").predict(data.states).any()

@@ -188,3 +188,107 @@ def test_the_public_model_has_the_weights_as_its_fixed_point(make):
     assert np.where(model.offered, q, -np.inf).max(axis=1) == pytest.approx(w, abs=1e-6)
     assert model.psi.sum(axis=2) == pytest.approx(1)
     assert (data.actions[model.psi_index] == np.arange(3)[:, None])[model.offered].all()
+
+
+def noughts_and_crosses(games):
+    """Both sides at random: boards, moves, rewards, next boards and ends."""
+    rng, rows = np.random.default_rng(0), []
+
+    def has_won(marks):
+        grid = marks.reshape(3, 3)
+        return max(*grid.sum(0), *grid.sum(1), grid.trace(), grid[::-1].trace()) == 3
+
+    for _ in range(games):
+        board, order = np.zeros(9), rng.permutation(9)
+        for turn in range(0, 9, 2):
+            before, board = board, board + np.eye(9)[order[turn]]
+            if not (reward := int(has_won(board == 1))) and turn < 8:
+                board[order[turn + 1]] = 2
+                reward = -int(has_won(board == 2))
+            rows.append((before, order[turn], reward, board, over := reward != 0 or turn == 8))
+            if over:
+                break
+    return rk.Transitions(*map(np.array, zip(*rows, strict=True)))
+
+
+def test_a_board_gets_legal_moves_and_true_values_with_or_without_its_ends():
+    data = noughts_and_crosses(3000)
+    marked = rk.RobustKBRL().fit(data)
+    with pytest.warns(UserWarning, match="taken for the ends"):
+        unmarked = rk.RobustKBRL().fit(changed(data, terminated=False))
+    assert "lack actions" in marked.report().reasons["kind"]
+    assert unmarked.weights_ == pytest.approx(marked.weights_, abs=1e-5)
+    for agent in (marked, unmarked):
+        assert not data.states[range(len(data)), agent.predict(data.states)].any()
+
+
+def test_thin_noisy_levels_are_smoothed_but_not_thin_noisy_names():
+    rng = np.random.default_rng(0)
+    level, order = rng.integers(300, size=3000), rng.integers(3, size=3000)
+    after = (level + 10 * order - rng.poisson(10, 3000)).clip(0, 299)
+    rewards, names = -abs(level - 150) / 10 + rng.normal(0, 3, 3000), rng.permutation(300)
+    for code, is_table in ((np.arange(300), False), (names, True)):
+        data = rk.Transitions(code[level], order, rewards, code[after], False)
+        assert rk.RobustKBRL().fit(data).is_table_ == is_table
+
+
+def test_states_that_recur_only_within_their_episode_are_smoothed():
+    rng = np.random.default_rng(0)
+    moves = rng.choice([-0.1, 0.1], (40, 50))
+    x = rng.random((40, 1)) + moves.cumsum(axis=1)
+    columns = (x - moves).ravel(), moves.ravel() > 0, -abs(x.ravel()), x.ravel(), False
+    data = rk.Transitions(*columns, episodes=np.arange(40).repeat(50))
+    assert not rk.RobustKBRL().fit(data).is_table_
+
+
+@pytest.mark.parametrize("beta", [0.1, 0.8, 2])
+def test_a_tables_value_is_the_worth_of_what_it_does(beta):
+    s, a, r, t = random_table(4, 12, rows=3000)
+    agent = rk.RobustKBRL(beta, 0.9).fit(rk.Transitions(s, a, r, t, t == 12))
+    states = np.arange(12)
+    cases = map(agent.worst_case, states[:, None], agent.predict(states))
+    worth = [case.worst @ case.targets for case in cases]
+    assert agent.value(states) == pytest.approx(worth, abs=1e-5)
+    assert agent.q_values(states).max(axis=1) == pytest.approx(worth, abs=1e-5)
+
+
+@pytest.mark.parametrize("shift", [-20, 0, 20])
+def test_an_unknown_state_is_as_bad_as_the_worst_known_at_any_shift(shift):
+    rows = [(0, "work", -1, 1), (1, "work", -1, 0), (2, "work", -10, 2)] * 9 + [(0, "skip", 0, 9)]
+    s, a, r, t = zip(*rows, strict=True)
+    agent = rk.RobustKBRL(0, 0.9).fit(rk.Transitions(s, a, np.add(r, shift), t, False))
+    assert agent.q_values([0])[0] - 10 * shift == pytest.approx([-90, -10], abs=1e-4)
+
+
+def test_a_lucky_try_does_not_win_and_the_report_doubts_thin_rows():
+    rng, n = np.random.default_rng(0), 12_000
+    s, a = rng.integers(200, size=n), np.where(rng.random(n) < 0.9, 0, rng.integers(1, 12, n))
+    agent = rk.RobustKBRL().fit(rk.Transitions(s, a, rng.random(n) < 0.6, s, np.ones(n, bool)))
+    states = np.arange(200)
+    assert agent.value(states).mean() < 0.61
+    assert not agent.predict(states).any()
+    assert "only once or twice" in repr(agent.report())
+    assert agent.refit(beta=0).value(states).mean() > 0.95  # the empirical MDP
+
+
+@pytest.mark.parametrize("weights", [[1e5, 1e5, 2e3, 98e3], [1, 1, 0.02, 0.98]])
+def test_the_default_beta_erases_no_well_known_rare_reward(weights):
+    columns = [0, 0, 1, 1], ["offer", "skip", "wait", "wait"], [-0.1, 0, 100, 0], [1, 0, 1, 1]
+    agent = rk.RobustKBRL().fit(rk.Transitions(*columns, [0, 1, 1, 1], weights=weights))
+    assert agent.q_values([0])[0, :2] == pytest.approx([1.88, 0], abs=0.002)
+
+
+def test_a_weight_of_three_is_three_copies_and_of_zero_is_none():
+    s = np.arange(30)
+    once = rk.Transitions(s, s % 2, -np.ones(30), np.minimum(s + 1, 29), s == 29)
+    logs = changed(once, weights=[3] * 30), rk.Transitions.concat([once] * 3)
+    first, second = (rk.RobustKBRL().fit(log) for log in logs)
+    assert repr(first.report()) == repr(second.report())
+    assert (first.weights_ == second.weights_).all()
+    report = rk.RobustKBRL().fit(changed(once, weights=s < 9)).report()
+    assert (report.samples_per_action, report.terminal_samples) == ({0: 5, 1: 4}, 0)
+
+
+def test_a_table_obeys_allowed_even_where_it_logged_no_such_action():
+    agent = rk.RobustKBRL().fit(rk.Transitions([0, 0, 1], [0, 1, 2], [5, 1, 0], [0] * 3, [1] * 3))
+    assert agent.predict([0, 0], allowed=[[0, 1, 1], [0, 0, 1]]).tolist() == [1, 2]

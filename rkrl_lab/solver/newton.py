@@ -73,7 +73,7 @@ def solve(model: SparseModel, beta: float, gamma: float, tol: float) -> Solution
             best, best_residual, stalled = backed_up, residual, 0
         has_cycled |= stalled == PATIENCE
         if stalled < 2 * PATIENCE:
-            w = w + newton_step(collapse(model, chosen, worst, gamma), backed_up - w)
+            w = w + newton_step(collapse(model, chosen, worst, gamma), backed_up - w, gamma)
             if has_cycled:
                 w = worst_value(following(model, chosen), w, beta, gamma, residual / 1000)
         else:
@@ -81,13 +81,13 @@ def solve(model: SparseModel, beta: float, gamma: float, tol: float) -> Solution
     raise ConvergenceError(TOO_FINE.format(tol=tol, size=np.abs(w).max(), gamma=gamma))
 
 
-def newton_step(matrix: tuple[Array, Array, Array], residual: Array) -> Array:
+def newton_step(matrix: tuple[Array, Array, Array], residual: Array, gamma: float) -> Array:
     """x with (I - γP) x ≈ residual. More accuracy is wasted while the policy still changes."""
-    size = np.abs(residual).max() + 1e-300
+    size, rtol = np.abs(residual).max() + 1e-300, min(0.01, 1 - gamma) / 2
     start = np.cos(np.arange(len(residual)) ** 2.0) / 1e4  # from 0, a sparse residual breaks it
     system = csr_array(matrix, shape=(len(residual), len(residual)))
     with np.errstate(all="ignore"):  # a step that diverges is only a step that stalls
-        return size * bicgstab(system, residual / size, start, rtol=0.005, maxiter=300)[0]
+        return size * bicgstab(system, residual / size, start, rtol=rtol, maxiter=300)[0]
 
 
 def following(model: SparseModel, chosen: Array) -> SparseModel:
@@ -106,7 +106,7 @@ def worst_value(policy: SparseModel, w: Array, beta: float, gamma: float, enough
         backed_up, chosen, worst = backup(policy, targets(policy, w, gamma), beta)
         if np.abs(backed_up - w).max() < enough:
             break
-        w = w + newton_step(collapse(policy, chosen, worst, gamma), backed_up - w)
+        w = w + newton_step(collapse(policy, chosen, worst, gamma), backed_up - w, gamma)
     return w
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from rkrl_lab._types import Array
-from rkrl_lab.data.samples import Samples
+from rkrl_lab.data.samples import Samples, ranks
 from rkrl_lab.solver import noise
 from rkrl_lab.solver.metric import fit_metric
 from rkrl_lab.solver.settings import AgentSettings
@@ -31,23 +31,30 @@ def is_table(samples: Samples) -> tuple[bool, str]:
 def states_recur(samples: Samples) -> bool:
     """Most rows start from a state seen more than once, which a trajectory's do not. Nearly all
     lead to one, which a simulator's do not."""
-    state = samples.site_states[samples.sites]
-    visits = np.bincount(state, samples.counts)
+    visits = np.bincount(samples.site_states, samples.site_counts)
     if visits[visits > 1].sum() < visits.sum() / 2:
         return False
-    # Copies of one row may be a log saved twice, unless the states are points of a small lattice.
     states = samples.states()
     cells = np.prod([float(len(pd.unique(column))) for column in states.T])
-    if (states % 1).any() or cells > visits.sum():
-        varied = np.bincount(state) > 1
-        if visits[varied].sum() < visits.sum() / 2 or not (
-            samples.has_repeats or samples.continues.any()
-        ):
-            return False
+    is_small_lattice = cells <= visits.sum() and not (states % 1).any()
+    if not (is_small_lattice or _recur_by_themselves(samples, visits)):
+        return False
     unknown = samples.successors[samples.successors < 0]
     lone = np.bincount(-unknown)[-unknown] == 1
     lost = samples.weights[samples.successors < 0][lone].sum()
     return bool(lost <= samples.weights[samples.continues].sum() / 10)
+
+
+def _recur_by_themselves(samples: Samples, visits: Array) -> bool:
+    """Not because the log was saved twice, a simulator tried each action, or an episode went back
+    over its own steps."""
+    data, varied = samples.data, np.bincount(samples.site_states[samples.sites]) > 1
+    if data.episodes is not None and np.ptp(data.episodes) and (samples.states() % 1).any():
+        live = data.weights > 0
+        episodes = pd.Series(data.episodes[live]).groupby(ranks(data.states[live].T[::-1]))
+        varied &= episodes.nunique().to_numpy() > 1
+    goes_on = samples.has_repeats or samples.continues.any()
+    return bool(goes_on and visits[varied].sum() >= visits.sum() / 2)
 
 
 def has_rules(samples: Samples) -> bool:

@@ -1,0 +1,133 @@
+"""Defaults that follow the evidence."""
+
+import numpy as np
+import pytest
+from sklearn.base import clone
+
+import rkrl_lab as rk
+from rkrl_lab.agent import choices
+from rkrl_lab.solver import noise
+from tests.conftest import changed, random_data
+from tools.study.noisy.problems import PROBLEMS
+
+
+def trial(n=8000, share=0.1, width=2, seed=0):
+    """The treatment works 70% of the time and the control 30%, whatever the state."""
+    rng = np.random.default_rng(seed)
+    x, treated = rng.random((n, width)), (rng.random(n) < share).astype(int)
+    return rk.Transitions(x, treated, rng.random(n) < 0.3 + 0.4 * treated, x, np.ones(n, bool))
+
+
+def chosen(agent):
+    return agent.beta_, agent.model_neighbors_, agent.caution_
+
+
+@pytest.mark.parametrize(("share", "width"), [(0.5, 2), (0.1, 1), (0.1, 5), (0.02, 2)])
+def test_the_better_action_wins_whatever_its_share(share, width):
+    agent = rk.RobustKBRL().fit(trial(share=share, width=width))
+    assert agent.predict(np.random.default_rng(1).random((300, width))).mean() > 0.95
+    assert agent.beta_ == 2 / (agent.model_neighbors_ + 1)
+
+
+@pytest.mark.parametrize("name", ["Inventory", "Fishery", "Option", "Thermostat"])
+def test_a_noisy_log_gives_most_of_what_can_be_gained(name):
+    """One seed of each. docs/noisy-logs.md has the means."""
+    problem = PROBLEMS[name]
+    assert problem.regret(rk.RobustKBRL().fit(problem.log(0, 5000)).predict) < 0.5
+
+
+def test_leave_one_out_equals_fits_without_that_row():
+    data = changed(random_data(n=60), terminated=np.ones(60, bool))
+    agent = rk.RobustKBRL(metric="euclidean", model_neighbors=5, caution=0).fit(data)
+    space, asked = agent._policy.space, np.arange(60)
+    near = noise.surroundings(space, asked, 6)
+    errors = noise.leave_one_out(space.samples, space.samples.rewards, near, 5)
+    agent.set_params(model_bandwidth=np.median(near.distance[:, -1]))
+    for row, error in zip(space.samples.rows[:8], errors, strict=False):
+        q = agent.fit(data[asked != row]).q_values(data.states[row])[0, data.actions[row]]
+        assert error == pytest.approx((q - data.rewards[row]) ** 2)
+
+
+@pytest.mark.parametrize(("spread", "least", "most"), [(0, 0.999, 1), (1, 0, 0.03)])
+def test_location_explains_a_plane_and_none_of_noise(spread, least, most):
+    data = trial(4000)
+    rewards = data.states @ [1, -2] + np.random.default_rng(0).normal(0, spread, 4000)
+    agent = rk.RobustKBRL().fit(changed(data, rewards=rewards))
+    assert least <= noise.explained_share(agent._policy) <= most
+    assert (chosen(agent)[1:] == (20, 1)) == (spread == 0)
+
+
+def test_numbers_are_used_as_given_and_repeat_a_chosen_fit():
+    agent = rk.RobustKBRL().fit(data := trial(2000))
+    assert chosen(rk.RobustKBRL(0.3, model_neighbors=7, caution=2).fit(data)) == (0.3, 7, 2)
+    assert chosen(rk.RobustKBRL(0.3).fit(data)) == (0.3, *chosen(agent)[1:])
+    beta, k, caution = chosen(agent)
+    again = rk.RobustKBRL(beta, model_neighbors=k, caution=caution).fit(data)
+    assert (again.q_values(data.states[:50]) == agent.q_values(data.states[:50])).all()
+    assert (agent.beta, agent.model_neighbors, agent.caution) == (None, None, None)
+
+
+def test_the_report_says_what_was_chosen_and_why():
+    agent = rk.RobustKBRL(caution=0.5).fit(trial(2000))
+    assert agent.report().reasons.keys() == {"kind", "beta", "model_neighbors"}
+    assert f"{agent.model_neighbors_}, chosen: the most that foretell" in repr(agent.report())
+
+
+def test_a_refit_holds_the_choices_until_asked():
+    agent = rk.RobustKBRL().fit(data := trial(2000))
+    assert chosen(agent.refit(metric="euclidean", representatives=30)) == chosen(agent)
+    fewer = agent.refit(model_neighbors=9)
+    assert chosen(fewer) == (agent.beta_, 9, agent.caution_)
+    assert (clone(fewer).fit(data).weights_ == fewer.weights_).all()
+    assert chosen(fewer.refit(model_neighbors=None)) == chosen(agent)
+
+
+def test_copies_of_rows_do_not_pass_for_evidence():
+    data = trial(2000)
+    k = rk.RobustKBRL().fit(data).model_neighbors_
+    assert (
+        rk.RobustKBRL().fit(rk.Transitions.concat([data, data[:1200]])).model_neighbors_ == k > 80
+    )
+
+
+def test_a_large_log_is_measured_on_a_part_and_gets_more_neighbours(monkeypatch):
+    monkeypatch.setattr(choices, "PILOT_SAMPLES", 1000)
+    small, large = (rk.RobustKBRL().fit(trial(n, 0.5)).model_neighbors_ for n in (1000, 4000))
+    assert large == pytest.approx(2 * small, abs=2)
+
+
+def test_no_action_is_taken_beyond_the_edge_of_its_samples():
+    rng = np.random.default_rng(0)
+    x = rng.random(4000)
+    tried = (x < 0.8) & (rng.random(4000) < 0.5)
+    data = rk.Transitions(x, tried, tried + rng.normal(size=4000), x, np.ones(4000, bool))
+    agent = rk.RobustKBRL().fit(data)
+    assert agent.caution_ < 0.01
+    assert agent.predict([0.1, 0.5, 0.75, 0.85, 1, 50]).tolist() == [1, 1, 1, 0, 0, 0]
+
+
+@pytest.mark.parametrize(("reading", "share"), [(3, 0.1), (10, 0.1), (1e6, 0.1), (100, 0.002)])
+def test_a_rare_real_state_keeps_its_cost_however_far_it_reads(reading, share):
+    rng, n = np.random.default_rng(0), 6000
+    hot, fast, x = rng.random(n) < share / 2, rng.integers(2, size=n), rng.random(n)
+    after = rng.random(n) + reading * (~hot & (fast == 1) & (x > 0.9))
+    data = rk.Transitions(x + reading * hot, fast, np.where(hot, -50, 1 + fast / 2), after, False)
+    agent = rk.RobustKBRL(representatives=100).fit(data)
+    assert agent.predict([0.5, 0.95]).tolist() == [1, 0]
+    assert np.diff(agent.value([0.5, reading + 0.5])) == pytest.approx(-51.5, abs=2)
+
+
+def test_forbidden_actions_are_never_chosen(agent):
+    states = agent.data_.states
+    allowed = np.random.default_rng(0).random((150, 3)) < 0.5
+    allowed[~allowed.any(axis=1), 2] = True
+    q, picked = agent.q_values(states, allowed=allowed), agent.predict(states, allowed=allowed)
+    assert (np.isfinite(q) <= allowed).all()
+    assert (picked == q.argmax(axis=1)).all()
+    assert allowed[range(150), picked].all()
+    free = agent.predict(states)
+    assert (picked == free)[allowed[range(150), free]].all()
+    assert (agent.predict(states, allowed=[0, 1, 0]) == 1).all()
+    for bad, words in (([True] * 2, "shape"), ([0, 2, 1], "booleans"), ([0] * 3, "no action")):
+        with pytest.raises(ValueError, match=words):
+            agent.predict(states, allowed=bad)
