@@ -353,7 +353,10 @@ def test_a_saved_page_opens_from_disk_and_shows_what_the_live_panel_shows(page, 
     with page.expect_download() as download:
         panel.get_by_role("button", name="Save page").click()
     download.value.save_as(tmp_path / "lab.html")
-    tab, events = browser.new_page(viewport=LAPTOP, reduced_motion="reduce", offline=True), []
+    tab, events = (
+        browser.new_page(viewport=LAPTOP, reduced_motion="reduce", offline=True, has_touch=True),
+        [],
+    )
     tab.on("pageerror", lambda error: events.append(error))
     tab.on("request", lambda request: events.append(request.url))
     tab.goto((tmp_path / "lab.html").as_uri())
@@ -393,6 +396,23 @@ def test_a_saved_page_opens_from_disk_and_shows_what_the_live_panel_shows(page, 
     assert above["y"] + above["height"] <= below["y"] + 1
     assert above["width"] > 350
     assert tab.evaluate("document.documentElement.scrollWidth") <= 390
+
+    beta, curve = (
+        saved.get_by_label("Robustness β, typed"),
+        chart(saved, "curve").locator(".rk-plot"),
+    )
+    before = beta.input_value()
+    curve.scroll_into_view_if_needed()
+    box = curve.bounding_box()
+    x, y = box["x"] + 0.9 * box["width"], box["y"] + 20
+    touch = tab.context.new_cdp_session(tab).send
+    for kind, down in (("Start", [0]), ("Move", [5]), ("Move", [40]), ("Move", [90]), ("End", [])):
+        points = [{"x": x, "y": y + each} for each in down]
+        touch("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points})
+    answered(saved)
+    expect(beta).to_have_value(before)  # that was a scroll
+    curve.tap(position={"x": 0.9 * box["width"], "y": 20})
+    expect(beta).not_to_have_value(before)
     assert events == [tab.url]
     tab.close()
 

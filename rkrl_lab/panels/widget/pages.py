@@ -145,7 +145,8 @@ class SavedPage:
         if key in chosen:
             line, wider = (self._stops[among] for among in self._neighbourhoods(chosen, key))
             stops = list(line if len(line) > 1 and isinstance(control, Slider) else wider)
-        name, hint, place = control.name, control.hint, control.place
+        name, place = control.name, control.place
+        hint = "" if isinstance(control, Numbers) else control.hint  # which says to type or drag
         if len(stops) == 1:
             return Fixed(name, hint, _text(control, value), place=place)
         if isinstance(control, Slider):

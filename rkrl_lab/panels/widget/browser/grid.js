@@ -130,6 +130,14 @@ export class Grid {
     }
   }
 
+  /** Take away all that follows the pointer. */
+  leave() {
+    this.hoverAgain = undefined;
+    for (const figure of this.figures.values()) figure.ring(null);
+    this.light(undefined);
+    this.tell([]);
+  }
+
   /** Show lines beside the pointer, or with none hide the tip. @param {Node[]} lines @param {PointerEvent} [event] */
   tell(lines, event) {
     this.tip.replaceChildren(...lines);

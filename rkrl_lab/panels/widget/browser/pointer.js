@@ -53,7 +53,7 @@ function itemUnder({ clientX, clientY }) {
 /** @param {Figure} figure @param {Grid} grid */
 export function listen(figure, grid) {
   const [{ plot }, { link }] = [figure, grid];
-  /** @type {{left: number, top: number, camera: Point | null, moved: boolean} | null} */
+  /** @type {{left: number, top: number, camera: Point | null, waits: boolean, moved: boolean} | null} */
   let press = null;
   /** @type {Point | null} The last point chosen, which the chart may not show yet. */
   let chosen = null;
@@ -95,12 +95,6 @@ export function listen(figure, grid) {
     const charts = view.flatMap(({ chart }) => (chart ? [chart] : []));
     grid.tell(point ? readingsAt(charts, point) : (tip ?? []), event);
   };
-  const leave = () => {
-    grid.hoverAgain = undefined;
-    for (const other of grid.view(figure)) other.ring(null);
-    grid.light(undefined);
-    grid.tell([]);
-  };
   /** @param {Point} camera */
   const turn = ([azimuth, elevation]) => {
     const turned = [
@@ -110,36 +104,45 @@ export function listen(figure, grid) {
     link.set({ camera: turned.join(", ") }, 250);
   };
 
-  plot.onpointerdown = (event) => {
+  /** @param {PointerEvent} event @returns {boolean} Whether it hit a mark that sets controls. */
+  const click = (event) => {
     const found = itemUnder(event);
     const sets = found?.mark.sets[found.item];
-    if (event.button) return;
-    if (event.pointerType === "touch") hover(event); // a finger has no other way to read
-    if (sets && link.canSet(sets)) return link.set(sets);
+    const hit = Boolean(sets && link.canSet(sets));
+    hit ? link.set(sets ?? {}) : choose(pointAt(event));
+    return hit;
+  };
+
+  // A finger may be about to scroll, and a relief to be turned, so those clicks count at their end.
+  plot.onpointerdown = (event) => {
     const camera = figure.chart?.camera ? (figure.camera ?? figure.chart.camera) : null;
-    if (!plot.dataset.pointer) return;
-    press = { left: event.clientX, top: event.clientY, camera, moved: false };
+    const waits = Boolean(camera) || event.pointerType === "touch";
+    if (event.button || (!waits && (click(event) || !plot.dataset.pointer))) return;
+    press = { left: event.clientX, top: event.clientY, camera, waits, moved: false };
     plot.setPointerCapture(event.pointerId);
-    if (!camera) choose(pointAt(event));
   };
   plot.onpointermove = (event) => {
     if (!press) return hover(event);
     const [across, down] = [event.clientX - press.left, event.clientY - press.top];
-    press.moved ||= Math.hypot(across, down) > 3;
+    const mayScroll = press.waits && !press.camera && Math.abs(down) * 2 > Math.abs(across);
+    press.moved ||= Math.hypot(across, down) > 3 && !mayScroll;
     if (!press.moved) return;
-    leave();
+    grid.leave();
     if (press.camera) turn([press.camera[0] - ((across / 2) % 360), press.camera[1] + down / 2]);
     else if (plot.dataset.pointer !== "click") choose(pointAt(event));
   };
   plot.onpointerup = (event) => {
-    if (press?.camera && !press.moved) choose(pointAt(event));
+    if (press?.waits && !press.moved) {
+      hover(event); // a finger has no other way to read
+      click(event);
+    }
     press = null;
   };
   plot.onpointercancel = () => {
     press = null;
-    leave();
+    grid.leave();
   };
-  plot.onpointerleave = (event) => event.pointerType === "touch" || leave();
+  plot.onpointerleave = (event) => event.pointerType === "touch" || grid.leave();
   plot.onkeydown = (event) => {
     const [chart, step] = [figure.chart, ARROW_KEYS[event.key]];
     const handle = chart?.marks.find((mark) => mark.handle);

@@ -83,6 +83,7 @@ export function renderPanel(link, el) {
   el.append(panel);
   const removal = new AbortController();
   keepKeys(panel, grid, removal.signal);
+  panel.addEventListener("pointerdown", (event) => event.pointerType === "touch" && grid.leave());
 
   const showStatus = () => {
     write(status, link.status());
