@@ -8,10 +8,12 @@ import pandas as pd
 import pytest
 
 import rkrl_lab as rk
-from rkrl_lab.search import exploring, judging
-from rkrl_lab.search.recipes import LADDERS, learned_metric
+from rkrl_lab.search import judging
 from rkrl_lab.search.run import Search
+from rkrl_lab.search.smoothing import LeaveOneOut, learned_metric
+from tests.test_estimate import market
 from tests.test_log_simulator import corridor
+from tools.study.noisy.problems import PROBLEMS
 
 
 @dataclass(frozen=True)
@@ -67,8 +69,7 @@ def log():
 
 @pytest.fixture(scope="module")
 def found(log):
-    with pytest.warns(UserWarning, match="scored the same"):  # all walk straight on
-        return autofit(log, max_steps=30)
+    return autofit(log, max_steps=30)
 
 
 @pytest.fixture(scope="module")
@@ -80,7 +81,7 @@ def puddle():
 def test_the_result_is_an_ordinary_agent_on_the_log(found, log, tmp_path):
     assert type(found) is rk.RobustKBRL
     assert found.data_ is log
-    assert found.score_.mean == pytest.approx(-4, abs=0.1)
+    assert found.score_.mean == pytest.approx(-4, abs=0.2)
     found.save(tmp_path / "agent.npz")
     again = rk.RobustKBRL(**found.get_params()).fit(log)
     for twin in (again, rk.load(tmp_path / "agent.npz")):
@@ -88,34 +89,48 @@ def test_the_result_is_an_ordinary_agent_on_the_log(found, log, tmp_path):
     assert not hasattr(found.refit(beta=1), "score_")
 
 
-def test_the_table_shows_every_setting_varied_and_the_winner(found):
-    table = found.search_
-    assert (table[["metric", *LADDERS]].nunique() > 1).all()
-    (winner,) = table[table.chosen].to_dict("records")
-    assert {name: winner[name] for name in LADDERS}.items() <= found.get_params().items()
+def test_the_default_agent_has_the_first_row_and_wins_a_tie(found, log):
+    table, default = found.search_, rk.RobustKBRL().fit(log)
+    assert table.change[0] == "default"
+    assert (table.beta[0], table.model_neighbors[0]) == (default.beta_, default.model_neighbors_)
+    assert len(table) > 5
+    assert table.chosen.tolist() == [True] + [False] * (len(table) - 1)
+
+
+def test_noise_that_can_be_learned_by_heart_wins_nothing():
+    agent = autofit(market(3, episodes=200))
+    assert abs(agent.score_.mean) < agent.score_.margin < 2
+    assert agent.score_.verdict == "not shown"
+    assert agent.model_neighbors_ >= agent.search_.model_neighbors[0]
+
+
+def test_idle_columns_are_weighed_down_and_the_policy_gains():
+    rng = np.random.default_rng(0)
+    x, a = rng.normal(size=(3000, 8)), rng.integers(2, size=3000)
+    data = rk.Transitions(x, a, a * np.sin(3 * x[:, 0]) + rng.normal(0, 0.3, 3000), x, True)
+    agent, default, fresh = autofit(data), rk.RobustKBRL().fit(data), rng.normal(size=(2000, 8))
+    ours, theirs = (np.mean(a.predict(fresh) * np.sin(3 * fresh[:, 0])) for a in (agent, default))
+    assert ours > max(0.8 / np.pi, theirs + 0.05)  # the optimum is 1 / π
+    assert abs(agent.score_.mean - ours) < agent.score_.margin
+    weights = np.diag(LeaveOneOut(default).weighted_metric())
+    assert weights[0] > 3 * weights[1:].max()
+
+
+def test_a_noisy_environment_is_not_explored_by_holding_actions():
+    problem = PROBLEMS["Machine"]
+    agent = autofit(problem.environment(), steps=10_000, max_steps=30)
+    first = agent.data_.actions[:3000]
+    assert np.mean(first[1:] == first[:-1]) == pytest.approx(0.5, abs=0.05)
+    assert problem.regret(agent.predict) < 0.05
 
 
 def test_the_seed_decides_the_search(puddle):
     one, same, other = (autofit(puddle, seed).search_ for seed in (3, 3, 4))
     pd.testing.assert_frame_equal(one, same)
     assert not one.equals(other)
-    assert one[one.chosen].race.item() > one.estimate.median()
 
 
-def test_the_score_comes_from_episodes_that_chose_nothing(log, monkeypatch):
-    played, evaluating = [], judging.evaluating
-
-    def noting(agent, system, episodes, seed, max_steps):
-        played.append((seed, system.starts))
-        return evaluating(agent, system, episodes, seed, max_steps)
-
-    monkeypatch.setattr(judging, "evaluating", noting)
-    list(Search(log, max_steps=12))
-    *choosing, (seed, starts) = played
-    assert all(seed != other and not np.isin(starts, theirs).any() for other, theirs in choosing)
-
-
-@pytest.mark.parametrize("after", [0, 3])
+@pytest.mark.parametrize("after", [0, 4])
 def test_an_interrupt_returns_the_best_so_far(puddle, monkeypatch, after):
     calls, evaluating = [], judging.evaluating
 
@@ -133,7 +148,7 @@ def test_an_interrupt_returns_the_best_so_far(puddle, monkeypatch, after):
     with pytest.warns(UserWarning, match="Interrupted"):
         agent = autofit(puddle)
     assert agent.score_ is None
-    assert len(agent.search_) == 3
+    assert len(agent.search_) == 2  # each is played in both halves of the log
     assert agent.search_.chosen.argmax() == agent.search_.estimate.argmax()
     assert agent.predict([0.5, 0.5]).shape == (1,)
 
@@ -153,35 +168,22 @@ def test_a_table_is_explored_and_solved():
     assert agent.score_.mean == rk.evaluate(agent, env, 1).mean == -13
 
 
-def test_completed_samples_try_every_action_and_keep_a_rare_goal(monkeypatch):
-    monkeypatch.setattr(exploring, "COMPLETED_ROWS", 200)
-    data = corridor(episodes=150, end=1.8)
-    assert data.terminated.mean() < 0.01
-    turns = exploring.completed(rk.LogSimulator(data), np.random.default_rng(0))
-    with pytest.raises(StopIteration) as stop:  # noqa: PT012
-        while True:
-            next(turns)
-    made = stop.value.value
-    assert made.terminated.sum() >= 0.8 * data.terminated.sum() > 0
-    assert np.array_equal(made.states[::2], made.states[1::2])
-    steps = (made.next_states - made.states).ravel()
-    assert steps == pytest.approx(np.where(made.actions == "on", 0.1, -0.1))
-
-
 def test_a_task_starts_from_its_own_settings():
     search = Search(rk.Acrobot(), max_steps=150)
     next(_ for _ in search if search.best)
     agent, own = search.result(), rk.default_agent(rk.Acrobot())
     for name, value in own.get_params().items():
-        assert name == "random_state" or np.array_equal(getattr(agent, name), value), name
+        assert np.array_equal(getattr(agent, name), value), name
 
 
 @pytest.mark.parametrize("kind", [Bet, BetEnv])
 def test_systems_choose_for_the_worst(kind):
     assert autofit(Bet()).predict([0]) == 1
-    agent = autofit(Bet(), systems={"fair": kind(0.6), "rigged": kind(0.1)}, max_steps=2)
+    agent = autofit(
+        Bet(), systems={"fair": kind(0.6), "rigged": kind(0.1)}, max_steps=2, steps=5000
+    )
     assert agent.predict([0]) == 0
-    assert agent.beta >= 0.4
+    assert agent.beta_ >= 0.4
     assert agent.score_.mean == 4
 
 
@@ -189,9 +191,18 @@ def test_progress_rises_to_the_end_in_many_turns():
     search = Search(Bet())
     assert search.best is None
     done = [search.done for _ in search]
-    assert len(done) > 20
+    assert len(done) > 10
     assert done == sorted(done)
     assert search.done == 1
+
+
+def test_the_bar_ends_full(monkeypatch):
+    from tqdm.auto import tqdm
+
+    at_close, close = [], tqdm.close
+    monkeypatch.setattr(tqdm, "close", lambda bar: (at_close.append(bar.n), close(bar)))
+    rk.autofit(Bet())
+    assert at_close[-1] == 100
 
 
 def test_a_score_that_the_log_cannot_support_comes_with_a_warning():
@@ -203,7 +214,7 @@ def test_a_score_that_the_log_cannot_support_comes_with_a_warning():
     )
     with pytest.warns(UserWarning) as caught:  # noqa: PT030
         autofit(rk.LogSimulator(drifting, starts=[41.0], max_steps=40))
-    assert any("50 of 50 runs" in str(warning.message) for warning in caught)
+    assert any("runs of the best agent left" in str(warning.message) for warning in caught)
 
 
 def test_the_learned_metric_finds_the_direction_that_matters():

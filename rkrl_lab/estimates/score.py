@@ -3,6 +3,7 @@
 import copy
 import warnings
 from collections.abc import Generator, Sequence
+from itertools import product
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,13 +14,17 @@ from rkrl_lab._types import Policy
 from rkrl_lab.agent.estimator import RobustKBRL
 from rkrl_lab.data.samples import Samples
 from rkrl_lab.data.transitions import Transitions
+from rkrl_lab.estimates.shortcut import remembering
 from rkrl_lab.estimates.simulator import LogSimulator
 from rkrl_lab.rollouts.evaluation import OWN_ROWS, Evaluation, evaluating, plus_minus
 from rkrl_lab.rollouts.intervals import margin
 from rkrl_lab.rollouts.policies import Agent, as_policy
 
-HALVINGS = 4
-STEPS = 4000  # simulated in each half
+PARTS, CUTS = 4, 2  # each cut of the log into parts holds out each part in turn
+STEPS = 3000  # simulated in each part
+SHARED_ERROR = (
+    0.02  # of the gain over the logger: the blur of all parts alike, which no spread shows
+)
 EXACT = (
     "Each state and action has one outcome, or its outcomes' probabilities. So the table is "
     "taken for the system's law, and no rows are held out."
@@ -28,15 +33,15 @@ AS_GIVEN = "The policy is run as it is. If it was fitted to this log, the estima
 
 
 class Estimate(Evaluation):
-    """What `estimate` found: an `Evaluation` of all the halves' runs, with a wider margin.
+    """What `estimate` found: an `Evaluation` of all the parts' runs, with a wider margin.
 
     Attributes
     ----------
     mean, margin : float
         The return, and half the width of a 95% interval that covers the luck of the log. The
         margin is infinite where the log cannot tell, and the mean is then only a guess.
-    halves : array
-        The estimate from each half of the log.
+    parts : array
+        The estimate from each held-out part of the log.
     horizon : int
         The most steps in an episode.
     logged, logged_margin : float
@@ -46,24 +51,21 @@ class Estimate(Evaluation):
     """
 
     def __init__(self, runs: Sequence[Evaluation], simulator: LogSimulator, note: str) -> None:
-        super().__init__(0)
-        for name in ("returns", "steps", "terminated", "cut", "unknown"):
-            setattr(self, name, np.concatenate([getattr(run, name) for run in runs]))
-        self.endings = [ending for run in runs for ending in run.endings]
-        self.traces, self.actions = runs[0].traces, runs[0].actions
-        self.halves, self.horizon = np.array([run.mean for run in runs]), simulator.max_steps
+        vars(self).update(vars(Evaluation.pooled(runs)))
+        self.parts, self.horizon = np.array([run.mean for run in runs]), simulator.max_steps
         self.note, self.doubts = note, simulator.doubts
         self.guesswork = simulator.guesswork(self) + simulator.miss
         self.logged = float(simulator.logged.mean()) if len(simulator.logged) else np.nan
-        self.logged_margin, self._is_exact = margin(simulator.logged), simulator.is_exact
+        self.logged_margin = margin(simulator.logged)
+
+        # The mean of disjoint parts. Their fits share rows, so Student's t gets few degrees.
+        spread = stdtrit(PARTS - 1, 0.975) * self.parts.std(ddof=1) / np.sqrt(PARTS)
+        spread += SHARED_ERROR * np.nan_to_num(abs(self.mean - self.logged))
+        self._chance = margin(self.returns) if simulator.is_exact else float(spread)
 
     @property
     def margin(self) -> float:
-        if self._is_exact:
-            return super().margin
-        # Two halves fall either side of the whole, as far as the whole does from the truth.
-        spread = stdtrit(len(self.halves) // 2, 0.975) * self.halves.std(ddof=1)
-        return float(spread + self.guesswork)
+        return self._chance + self.guesswork
 
     @property
     def verdict(self) -> str:
@@ -95,8 +97,8 @@ def estimate(
 ) -> Estimate:
     """Estimate a policy's return from a log, with a 95% interval that covers the log's luck.
 
-    The log is cut in two by episode. An agent's settings are fitted to one half and run in the
-    `LogSimulator` of the other, both ways round, for several halvings.
+    The log is cut in four by episode. An agent's settings are fitted to three parts and run in the
+    `LogSimulator` of the fourth, for each part in turn. The parts' spread gives the interval.
 
     Parameters
     ----------
@@ -142,16 +144,16 @@ def estimating(
 ) -> Generator[None, None, Estimate]:
     """`estimate` in short turns, so that a caller can pause."""
     learner, runs = agent if isinstance(agent, RobustKBRL) else None, []
-    seeds = np.random.default_rng(seed).integers(2**32, size=(HALVINGS, 3)).tolist()
-    episodes = max(10, int(STEPS / simulator.typical_length))
-    for halving, *run_seeds in seeds:
-        parts = simulator.split(halving)
-        for fitting, judging, run_seed in zip(parts, parts[::-1], run_seeds, strict=True):
-            policy = fit_like(learner, fitting.data) if learner else agent
-            for run in evaluating(policy, judging, episodes, run_seed):  # noqa: B007
-                yield
-            runs.append(run)
-            episodes = max(10, int(STEPS / run.steps.mean()))
+    if learner and getattr(learner, "data_", None) is not simulator.data:
+        learner = copy.copy(learner).fit(simulator.data)
+    rng, episodes = np.random.default_rng(seed), max(20, int(STEPS / simulator.typical_length))
+    for cut, turn in product(rng.integers(2**32, size=CUTS), range(PARTS)):
+        fitting, judging = simulator.split(cut, PARTS, turn)
+        policy = remembering(fit_like(learner, fitting.data)) if learner else agent
+        for run in evaluating(policy, judging, episodes, int(rng.integers(2**32))):  # noqa: B007
+            yield
+        runs.append(run)
+        episodes = max(20, int(STEPS / run.steps.mean()))
     note = EXACT if simulator.is_exact else "" if learner else AS_GIVEN
     result = Estimate(runs, simulator, note)
     if not learner and simulator.flatters(as_policy(agent)):
@@ -160,8 +162,17 @@ def estimating(
 
 
 def fit_like(agent: RobustKBRL, data: Transitions) -> RobustKBRL:
-    """An agent with the same settings, fitted to a part of a log."""
+    """A twin of a fitted agent, fitted to a part of its log.
+
+    What the agent chose from the data is held. A large K shrinks with the log, so that its
+    neighbours reach as far as before.
+    """
     twin = copy.copy(agent)
+    for name in ("beta", "model_neighbors", "caution"):
+        if getattr(twin, name) is None:
+            setattr(twin, name, getattr(agent, f"{name}_"))
+    k, share = twin.model_neighbors or 0, data.weights.sum() / agent.data_.weights.sum()
+    twin.model_neighbors = max(int(k * share), min(k, 20))
     if isinstance(count := twin.representatives, int | np.integer):
         twin.representatives = min(int(count), Samples(data).n_states)
     with warnings.catch_warnings(action="ignore"):  # they are for the fit to the whole log to give

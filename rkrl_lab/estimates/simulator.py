@@ -1,7 +1,6 @@
 """A task that is learned from a log."""
 
 import copy
-import warnings
 from functools import cached_property
 from typing import Self
 
@@ -11,10 +10,9 @@ from numpy.typing import ArrayLike
 
 from rkrl_lab import _checks
 from rkrl_lab._types import Array, Policy
-from rkrl_lab.agent.estimator import RobustKBRL
 from rkrl_lab.data.samples import Samples
 from rkrl_lab.data.transitions import Transitions
-from rkrl_lab.estimates.endings import StepsToAnEnding, learn_steps
+from rkrl_lab.estimates.endings import Endings
 from rkrl_lab.estimates.episodes import Episodes
 from rkrl_lab.estimates.replay import replay_logger
 from rkrl_lab.estimates.space import Space
@@ -85,14 +83,24 @@ class LogSimulator(Task):
         if max_steps is not None:
             _checks.check_count("max_steps", max_steps)
         self.data, self.episodes, samples = data, Episodes(data), Samples(data)
-        self.space = Space(samples, _is_table(samples))
+        self.space = Space(samples, data.state_labels is not None or is_table(samples)[0])
         self.is_exact = self.space.is_table and _is_a_law(samples)
+        self.has_luck = not self.is_exact if self.space.is_table else self.space.is_noisy
+        self._endings = None  # a rule of the physics, so the parts of a log share it
+        if not (self.space.is_table or self.has_luck) and 0 < samples.continues.mean() < 1:
+            endings = Endings(samples, self.space)
+            self._endings, self.has_luck = (
+                (endings, False) if endings.follow_a_rule else (None, True)
+            )
         self.tolerance = 0.0 if self.space.is_table else TOLERANCE
         self._whole, self._has_own_starts = self, starts is not None
         if starts is None:
             self._start_at(self.episodes.first)
         else:
-            self.starts = data.read_states(starts)
+            try:
+                self.starts = data.read_states(starts)
+            except ValueError as error:
+                raise ValueError(f"starts must be states like the log's: {error}") from None
             self._chances: Array = np.arange(1, len(self.starts) + 1)
             if not len(self.starts) or (data.state_labels is not None and self.starts.min() < 0):
                 raise ValueError("starts must hold at least one state, and no unknown name.")
@@ -102,17 +110,31 @@ class LogSimulator(Task):
             action_names=tuple(map(str, data.action_labels.tolist())),
             n_actions=samples.n_actions,
             bounds=tuple(zip(data.states.min(axis=0), data.states.max(axis=0), strict=True)),
-            max_steps=max_steps or self.episodes.horizon(),
         )
-        self.logged = self.episodes.returns(self.max_steps)
-        self.typical_length = min(self.max_steps, 1 / max(data.terminated.mean(), 1e-9))
+        self._last(max_steps or self.episodes.horizon())
+
+    def _last(self, steps: int) -> None:
+        vars(self).update(max_steps=steps)
+        self.logged = self.episodes.returns(steps)
+        self.typical_length = min(steps, 1 / max(self.data.terminated.mean(), 1e-9))
+
+    def lasting(self, steps: int) -> Self:
+        """The same, with another time limit."""
+        other = copy.copy(self)
+        vars(other).pop("miss", None)
+        other._whole = other
+        other._last(steps)
+        return other
 
     def _start_at(self, rows: Array) -> None:
         self.starts, self._chances = self.data.states[rows], self.data.weights[rows].cumsum()
 
     @cached_property
-    def steps(self) -> Steps | StepsToAnEnding:
-        return learn_steps(Samples(self.data), self.space)
+    def _steps(self) -> Steps:
+        goes_on = ~self.data.terminated
+        return Steps(
+            self.data[goes_on] if self._endings and goes_on.any() else self.data, self.space
+        )
 
     @property
     def action_labels(self) -> Array:
@@ -122,16 +144,19 @@ class LogSimulator(Task):
         return self.starts[self._chances.searchsorted(rng.random(n) * self._chances[-1])]
 
     def simulate(self, states: Array, actions: Array, noise: Array) -> Outcome:
-        after, rewards, ended, gap = self.steps(states, actions, noise)
+        outcome = self._steps(states, actions, noise)
+        if self._endings:
+            outcome = self._endings.apply(outcome, states, actions, noise)
+        after, rewards, ended, gap = outcome
         return after, rewards, ended, gap > self.space.reach
 
     def advance(self, states: Array, actions: Array, noise: Array) -> tuple[Array, Array, Array]:
         return self.simulate(states, actions, noise)[:3]
 
-    def split(self, seed: int, share: float = 0.5) -> tuple[Self, Self]:
-        """Simulators of two random parts of the log, the first with `share` of it.
+    def split(self, seed: int, parts: int = 2, turn: int = 0) -> tuple[Self, Self]:
+        """Cut the log into random parts, and give simulators of all but one, and of that one.
 
-        Fit to the `data` of one, and run in the other. A table that `is_exact` is both parts.
+        Fit to the `data` of the first, and run in the second. A table that `is_exact` is both.
         """
         if self.is_exact:
             return self, self
@@ -139,20 +164,18 @@ class LogSimulator(Task):
         rows, weights = episodes.rows, data.weights[episodes.rows]
         if len(rows) < 2:
             raise ValueError("A log of one row cannot be split into rows to fit and rows to score.")
-        by_episode = len(episodes.lengths) >= FEW_EPISODES
-        if data.episodes is None and (weights % 1 == 0).all() and weights.max() > 1:  # counts
-            first = rng.binomial(weights.astype(int), share)
-        else:
-            unit = episodes.number if by_episode else np.arange(len(rows))
-            order = rng.permutation(unit[-1] + 1)[unit]
-            last = min(np.quantile(order, share, method="lower"), unit[-1] - 1)
-            first = weights * (order <= last)
-        one, other = (self._part(rows, part, by_episode) for part in (first, weights - first))
-        return one, other
+        by_episode = len(episodes.lengths) >= max(FEW_EPISODES, parts)
+        unit = episodes.number if by_episode else np.arange(len(rows))
+        held = weights * ((rng.permutation(unit[-1] + 1)[unit] % parts) == turn % (unit[-1] + 1))
+        are_counts = data.episodes is None and weights.max() > 1 and not (weights % 1).any()
+        if are_counts and weights.sum() > 20 * parts:  # enough that no part is empty
+            held = rng.multinomial(weights.astype(int), [1 / parts] * parts)[:, turn]
+        rest, part = (self._part(rows, some, by_episode) for some in (weights - held, held))
+        return rest, part
 
     def _part(self, rows: Array, weights: Array, with_its_starts: bool) -> Self:
         part, data = copy.copy(self), self.data[rows[weights > 0]]
-        vars(part).pop("steps", None)
+        vars(part).pop("_steps", None)
         part.data, data.weights = data, weights[weights > 0].astype(float)
         if with_its_starts and not self._has_own_starts:
             part._start_at(np.flatnonzero(np.isin(rows[weights > 0], self.episodes.first)))
@@ -165,13 +188,13 @@ class LogSimulator(Task):
             return self._whole.miss
         if len(self.logged) < FEW_EPISODES:
             return 0.0
-        replayed = replay_logger(self.episodes, self.space, self.steps, self.max_steps)
+        replayed = replay_logger(self.episodes, self.space, self.simulate, self.max_steps)
         miss = abs(replayed.mean() - self.logged.mean())
         allowed = margin(replayed) + margin(self.logged) + TOLERANCE * abs(self.logged).mean()
         return float(miss) if miss > allowed else 0.0
 
     @property
-    def doubts(self) -> tuple[str, ...]:  # type: ignore[override]
+    def doubts(self) -> tuple[str, ...]:
         doubts = [] if self.episodes.known or self._has_own_starts else [NO_EPISODES]
         if self.miss:
             real = plus_minus(self.logged.mean(), margin(self.logged))
@@ -188,12 +211,16 @@ class LogSimulator(Task):
             result.doubts += (OWN_ROWS,)
         result.guesswork = self.guesswork(result)
 
-    def guesswork(self, result: Evaluation) -> float:
+    def stake(self, result: Evaluation) -> float:
         """A run that left the data might have earned any return that is seen here, or nothing."""
-        left = float(result.unknown.mean())
-        return np.inf if left > 0.5 else left * np.ptp(np.r_[0, result.returns, self.logged])
+        return float(np.ptp(np.r_[0, result.returns, self.logged]))
 
-    def flatters(self, policy: Policy | Transitions) -> bool:
+    def guesswork(self, result: Evaluation) -> float:
+        """How far the runs that left the data could move the mean."""
+        left = float(result.unknown.mean())
+        return np.inf if left > 0.5 else left * self.stake(result)
+
+    def flatters(self, policy: object) -> bool:
         """Whether the policy is known to have been fitted to rows of this log, or these are."""
         fitted = getattr(getattr(policy, "__self__", policy), "data_", policy)
         if self.is_exact or not isinstance(fitted, Transitions):
@@ -206,14 +233,6 @@ class LogSimulator(Task):
     def __repr__(self) -> str:
         size = f"{len(self.data):,} samples, {len(self.starts):,} starts, {self.max_steps:,} steps"
         return "\n".join([f"LogSimulator({size})", *self.doubts])
-
-
-def _is_table(samples: Samples) -> bool:
-    """As the default agent takes it."""
-    if samples.data.state_labels is not None or not is_table(samples)[0]:
-        return samples.data.state_labels is not None
-    with warnings.catch_warnings(action="ignore"):
-        return RobustKBRL(beta=0).fit(samples.data).is_table_
 
 
 def _is_a_law(samples: Samples) -> bool:

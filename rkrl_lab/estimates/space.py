@@ -11,6 +11,9 @@ from rkrl_lab.data.samples import Samples
 from rkrl_lab.data.transitions import Transitions
 
 APART = 1e6  # the distance between two actions, so that one tree serves them all
+# Samples to draw from, and samples behind a plane. In exact physics only the nearest are a guide.
+UNDER_NOISE, WHEN_EXACT = (12, 72), (2, 24)
+CLOSE = 0.1  # deviations within which any two states are alike
 PILE = 10  # samples at a column's very limit that show a wall there
 
 
@@ -40,12 +43,22 @@ class Space:
             if np.ptp(radius) < 0.02 * np.ptp(probes[:, pair], axis=0).min() and len(probes) > PILE:
                 self.circles.append((pair, radius.mean()))
 
-        # A state may be twice as far from every sample as the log's own outskirts are.
         points = self.place(states, data.action_numbers[samples.rows])
-        rank = min(10, 2 + len(points) // 500)
+        outcomes, ended = np.c_[steps, data.rewards[samples.rows]], data.terminated[samples.rows]
+        sites_disagree = len(samples) > 1.1 * len(samples.site_states)
+        self.is_noisy = sites_disagree or any(
+            _is_noisy(points[r], outcomes[r]) for r in (ended, ~ended)
+        )
+        self.drawn, self.fitted = (
+            (1, 1) if is_table else UNDER_NOISE if self.is_noisy else WHEN_EXACT
+        )
+
+        # A state may be twice as far from every sample as planes reach in the log's outskirts.
+        rank = min(self.fitted // 2 + 1, 2 + len(points) // 500)
         tree = cKDTree(points, balanced_tree=False)
         spacing = tree.query(points[:: 1 + len(points) // 1000], [rank])[0]
-        outskirts = np.quantile(np.where(spacing < APART / 2, spacing, 0), 0.99)
+        usual, outskirts = np.quantile(np.where(spacing < APART / 2, spacing, 0), [0.5, 0.99])
+        self.closeness = max(usual, CLOSE)
         self.reach = 1e-9 + (0 if is_table else 2 * outskirts)
 
     def actions(self, data: Transitions) -> Array:
@@ -66,3 +79,14 @@ class Space:
         for pair, radius in self.circles:
             states[:, pair] *= radius / np.hypot(*states[:, pair].T)[:, None].clip(min=1e-12)
         return states
+
+
+def _is_noisy(points: Array, outcomes: Array) -> bool:
+    """Whether, in some column, a sample's 16 neighbours miss its outcome barely more than the
+    nearest does. The squared miss grows by a factor of 1 under noise, and of 3 to 9 in physics."""
+    if len(points) < 2 * PILE:
+        return False
+    near = cKDTree(points, balanced_tree=False).query(points[:: 1 + len(points) // 10_000], 17)[1]
+    misses = ((outcomes[near[:, 1:]] - outcomes[near[:, :1]]) ** 2).mean(axis=0)
+    varies = misses[0] > 1e-12 * (outcomes**2).mean(axis=0)
+    return bool((misses.mean(axis=0) < 1.5 * misses[0])[varies].any())

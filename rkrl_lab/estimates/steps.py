@@ -9,12 +9,11 @@ from scipy.spatial import cKDTree
 
 from rkrl_lab._types import Array
 from rkrl_lab.data.samples import Samples
-from rkrl_lab.estimates.space import Space
+from rkrl_lab.data.transitions import Transitions
+from rkrl_lab.estimates.space import CLOSE, Space
 
 Outcome = tuple[Array, Array, Array, Array]
 
-MOST_DRAWN = 16  # so many samples show a noise's shape well enough
-LEAST_FITTED = 24  # samples behind a plane
 RIDGE = 1e-3  # relative to the spread of those samples
 
 
@@ -25,8 +24,9 @@ class Steps:
     the reward change from the sample's state to ours. A table draws from that very state.
     """
 
-    def __init__(self, samples: Samples, space: Space) -> None:
-        data, rows, self.samples, self.space = samples.data, samples.rows, samples, space
+    def __init__(self, data: Transitions, space: Space) -> None:
+        self.samples = samples = Samples(data)
+        rows, self.space = samples.rows, space
         self.sizes, self.edges = np.diff(samples.starts), samples.shares.cumsum()
         first = rows[samples.starts[:-1]]  # of each site: a distinct state and action
         self.states, actions = data.states[first], space.actions(data)[first]
@@ -40,15 +40,16 @@ class Steps:
         sums = [np.bincount(group, samples.weights * y, len(weights)) for y in self.outcomes.T]
         self.weights, self.means = weights, (sums / weights.clip(min=1e-300)).T
 
-        self.drawn = 1 if space.is_table else self._as_alike_as_the_nearest()
-        self.fitted = max(LEAST_FITTED, 4 * len(space.unit), 8 * self.drawn)
-
     def __call__(self, states: Array, actions: Array, draws: Array) -> Outcome:
-        k = min(1 if self.space.is_table else self.fitted, self.tree.n)
+        drawn = self.space.drawn
+        k = min(
+            max(self.space.fitted, 4 * states.shape[1]) if not self.space.is_table else 1,
+            self.tree.n,
+        )
         distance, sites = self.tree.query(self.space.place(states, actions), range(1, k + 1))
-        site, sample = self._draw(sites[:, : 2 * self.drawn], distance[:, : 2 * self.drawn], draws)
+        site, sample = self._draw(sites[:, :drawn], distance[:, :drawn], draws)
         if self.space.is_table:
-            after = self.samples.next_states(self.samples.rows[sample])
+            after = self.samples.data.next_states[self.samples.rows[sample]]
             return after, self.outcomes[sample, -1], self.ended[sample], distance[:, 0]
         outcome = self.outcomes[sample] + self._change(states, site, sample, sites, distance)
         after = self.space.keep(states + outcome[:, :-1])
@@ -57,8 +58,9 @@ class Steps:
     def _draw(self, sites: Array, distance: Array, draws: Array) -> tuple[Array, Array]:
         """By weight, from the nearest sites that hold enough samples between them."""
         each, sizes, starts = np.arange(len(sites)), self.sizes[sites], self.samples.starts
-        is_near = (sizes.cumsum(axis=1) - sizes < self.drawn) & self.space.same_action(distance)
-        chances = self.samples.site_weights[sites] * is_near
+        is_near = sizes.cumsum(axis=1) - sizes < self.space.drawn
+        likeness = np.exp((distance[:, :1] ** 2 - distance**2) / (2 * self.space.closeness**2))
+        chances = self.samples.site_weights[sites] * is_near * likeness
         edges = chances.cumsum(axis=1)
         at = draws * edges[:, -1]
         column = (edges > at[:, None]).argmax(axis=1)
@@ -81,26 +83,10 @@ class Steps:
         weighted = (x * weights[..., None]).transpose(0, 2, 1)
         spread = weighted @ x
         ridge = RIDGE * np.einsum("nii->n", spread) / len(unit) + 1e-12
+        ridge += self.space.is_noisy * CLOSE**2  # within a closer huddle, slopes are all noise
         spread += ridge[:, None, None] * np.eye(len(unit))
         offset = (states - self.states[site]) / unit
         pull = np.linalg.solve(spread, offset[..., None]).transpose(0, 2, 1) @ weighted
         change, rewards = (pull @ y)[:, 0], y[..., -1] * (weights > 0)
         change[:, -1] = change[:, -1].clip(rewards.min(1, initial=0), rewards.max(1, initial=0))
         return change
-
-    def _as_alike_as_the_nearest(self) -> int:
-        """How many neighbours' outcomes differ from a sample's little more than the nearest's.
-
-        Under noise they all do. In exact physics only the very nearest are any guide.
-        """
-        rows = np.flatnonzero(self.ended == self.ended.all())
-        if len(rows) <= MOST_DRAWN:
-            return 1
-        points = self.tree.data.repeat(self.sizes, axis=0)[rows]
-        probes = np.arange(len(rows))[:: 1 + len(rows) // 3000]
-        near = cKDTree(points, balanced_tree=False).query(points[probes], MOST_DRAWN + 1)[1]
-        outcomes = self.outcomes[rows[near]]
-        misses = ((outcomes[:, 1:] - outcomes[:, :1]) ** 2).mean(axis=0)  # [rank, column]
-        misses = misses.cumsum(axis=0) / np.arange(1, MOST_DRAWN + 1)[:, None]
-        is_noise = misses[0] > 1e-9 * outcomes.var(axis=(0, 1)) + 1e-20
-        return int((misses <= 1.3 * misses[0])[:, is_noise].sum(axis=0).max(initial=1))

@@ -1,7 +1,8 @@
 """Scoring a policy, on starts and noise that every other policy meets too."""
 
+import copy
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Protocol, runtime_checkable
 
 import gymnasium
@@ -75,6 +76,15 @@ class Evaluation:
         self.doubts: tuple[str, ...] = ()
         self.guesswork = 0.0  # how far the runs that left the data could move the mean
         self._capped, self.note = False, ""
+
+    @staticmethod
+    def pooled(runs: Sequence["Evaluation"]) -> "Evaluation":
+        """The episodes of several as one, with the first's traces and doubts."""
+        pool = copy.copy(runs[0])
+        for name in ("returns", "steps", "terminated", "cut", "unknown"):
+            setattr(pool, name, np.concatenate([getattr(run, name) for run in runs]))
+        pool.endings = [ending for run in runs for ending in run.endings]
+        return pool
 
     @property
     def finished(self) -> Array:

@@ -55,16 +55,19 @@ def autofit(
 
     search = Search(source, seed, systems, max_steps=max_steps, steps=steps)
     layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}"
-    try:
-        with tqdm(total=100, bar_format=layout, leave=False, disable=not progress) as bar:
+    with tqdm(total=100, bar_format=layout, leave=False, disable=not progress) as bar:
+        try:
             for _ in search:
                 if (percent := int(100 * search.done)) > bar.n:
                     bar.set_description_str(search.stage, refresh=False)
                     bar.update(percent - bar.n)
-    except KeyboardInterrupt:
-        if search.best is None:
-            raise
-        warnings.warn("Interrupted: this is the best agent so far, with no score_.", stacklevel=2)
+        except KeyboardInterrupt:
+            if search.best is None:
+                raise
+            warnings.warn(
+                "Interrupted: this is the best agent so far, with no score_.", stacklevel=2
+            )
+        bar.update(100 - bar.n)  # a notebook leaves an unfinished bar on show, in red
     agent = search.result()
     for doubt in search.doubts():
         warnings.warn(doubt, stacklevel=2)

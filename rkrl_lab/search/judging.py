@@ -1,15 +1,20 @@
-"""Playing candidates on one system or on several, within a budget of environment steps."""
+"""Playing candidates on the same episodes, within a budget of environment steps."""
 
+import copy
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
 
-from rkrl_lab._types import Array
-from rkrl_lab.agent.estimator import RobustKBRL
+from rkrl_lab._types import Array, Policy
+from rkrl_lab.estimates.score import fit_like
+from rkrl_lab.estimates.shortcut import remembering
+from rkrl_lab.estimates.simulator import LogSimulator
 from rkrl_lab.rollouts.evaluation import Evaluation, evaluating
+from rkrl_lab.rollouts.intervals import margin
 from rkrl_lab.rollouts.spaces import System, own_time_limit, time_limit
+from rkrl_lab.search.candidates import Candidate
 from rkrl_lab.tasks import Task
 
 Result = TypeVar("Result")
@@ -23,66 +28,69 @@ class Budget:
     total: int
     spent: int = 0
 
-    @property
-    def left(self) -> int:
-        return self.total - self.spent
 
-
-@dataclass
 class Judge:
-    systems: Sequence[System]
-    max_steps: int | None
-    budget: Budget
+    """A candidate is worth its worst system's returns.
 
-    @property
-    def cost(self) -> int:
-        """The most environment steps that one episode on each system can take."""
-        envs = [system for system in self.systems if not isinstance(system, Task)]
-        return sum(horizon(env, self.max_steps) for env in envs)
+    With `held_out`, the systems are the two halves of a log. Each tests the candidate as fitted
+    to the other, and both count.
+    """
 
-    def affords(self, episodes: int, steps: int) -> int:
-        """As many of these episodes as surely fit in so many steps."""
-        return max(0, min(episodes, steps // self.cost)) if self.cost else episodes
+    def __init__(
+        self,
+        systems: Sequence[System],
+        max_steps: int | None,
+        budget: Budget,
+        held_out: bool = False,
+    ) -> None:
+        self.systems, self.max_steps, self.budget, self.held_out = (
+            systems,
+            max_steps,
+            budget,
+            held_out,
+        )
+        # The most environment steps that one episode on each system can take.
+        self.cost = sum(horizon(s, max_steps) for s in systems if not isinstance(s, Task))
 
-    def play(self, agent: RobustKBRL, episodes: int, seed: int) -> Turns[list[Evaluation]]:
-        results = []
-        for system in self.systems:
-            for result in evaluating(agent, system, episodes, seed, self.max_steps):  # noqa: B007
-                yield
-            if not isinstance(system, Task):
-                self.budget.spent += int(result.steps.sum())
-            results.append(result)
-        return results
+    def policies(self, candidate: Candidate) -> list[Policy]:
+        """One for each system."""
+        if not self.held_out:
+            return [remembering(candidate.fit())] * len(self.systems)
+        agent = copy.copy(candidate.base).set_params(**candidate.settings)
+        halves = [half for half in self.systems[::-1] if isinstance(half, LogSimulator)]
+        return [remembering(fit_like(agent, half.data)) for half in halves]
 
-    def race(
-        self, agents: Sequence[RobustKBRL], heats: Sequence[int], steps: int, seed: int
-    ) -> Turns[tuple[int, list[Array]]]:
-        """Play heats of so many episodes, and drop the worse half of the agents after each.
+    def play(
+        self, entrants: Sequence[Sequence[Policy]], episodes: int, seed: int, steps: int = 0
+    ) -> Turns[list[list[Evaluation]]]:
+        """Each entrant's result on each system, from as many `episodes` as `steps` pay for."""
+        batches: list[list[list[Evaluation]]] = [[[] for _ in self.systems] for _ in entrants]
+        stop, cost = self.budget.spent + steps, self.cost * len(entrants)
+        # Episodes that end early leave steps over, which pay for more.
+        while count := min(episodes, (stop - self.budget.spent) // cost) if cost else episodes:
+            for policies, by_system in zip(entrants, batches, strict=True):
+                for policy, system, runs in zip(policies, self.systems, by_system, strict=True):
+                    for run in evaluating(policy, system, count, seed, self.max_steps):  # noqa: B007
+                        yield
+                    self.budget.spent += 0 if isinstance(system, Task) else int(run.steps.sum())
+                    runs.append(run)
+            episodes, seed = episodes - count, seed + 1
+        return [[Evaluation.pooled(runs) for runs in by_system] for by_system in batches]
 
-        All in a heat meet the same starts and noise. The result is the winner's number, and
-        each agent's returns as [system, episode]. Ties go to the first.
-        """
-        returns = [np.empty((len(self.systems), 0)) for _ in agents]
-        field, stop = list(range(len(agents))), self.budget.spent + steps
-        for heat, wanted in enumerate(heats):
-            tied = heat > 1 and all(np.array_equal(returns[k], returns[field[0]]) for k in field)
-            if len(field) == 1 or tied:
-                break
-            until = self.budget.spent + (stop - self.budget.spent) // (len(heats) - heat)
-            # Episodes that end early leave steps over, which pay for more.
-            while count := self.affords(wanted, (until - self.budget.spent) // len(field)):
-                for k in field:
-                    results = yield from self.play(agents[k], count, seed)
-                    returns[k] = np.c_[returns[k], [result.returns for result in results]]
-                wanted, seed = wanted - count, seed + 1
-            if returns[field[0]].size:
-                field.sort(key=lambda k: -returns[k].mean(axis=1).min())
-                field = field[: (len(field) + 1) // 2]
-        return field[0], returns
+    def worth(self, results: Sequence[Evaluation]) -> Array:
+        """The returns that count. A run that left the data counts for the least that it may be."""
+        returns = [
+            run.returns
+            - (system.stake(run) * run.unknown if isinstance(system, LogSimulator) else 0)
+            for system, run in zip(self.systems, results, strict=True)
+        ]
+        return np.concatenate(returns) if self.held_out else min(returns, key=np.mean)
 
 
-def worst(results: Sequence[Evaluation]) -> Evaluation:
-    return min(results, key=lambda result: result.mean)
+def clearly_better(returns: Array, others: Array) -> bool:
+    """Beyond the luck of the episodes, and in each half of them, which for a log is its own."""
+    gains = returns - others
+    return gains.mean() > margin(gains) and all(half.sum() > 0 for half in np.array_split(gains, 2))
 
 
 def horizon(system: System, max_steps: int | None) -> int:

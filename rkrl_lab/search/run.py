@@ -1,12 +1,13 @@
-"""autofit's plan: gather and tune in rounds, race the best, and score the winner afresh."""
+"""autofit's plan: gather samples, try changes to the default agent, race the best, and score."""
 
 import copy
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 
 import gymnasium
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from rkrl_lab import _checks
 from rkrl_lab.agent.estimator import RobustKBRL
@@ -16,10 +17,10 @@ from rkrl_lab.estimates.simulator import LogSimulator
 from rkrl_lab.rollouts.collection import collect
 from rkrl_lab.rollouts.evaluation import Evaluation
 from rkrl_lab.rollouts.spaces import System, action_range, state_width
+from rkrl_lab.search.candidates import BETAS, SMOOTHER, Candidate, proposals
 from rkrl_lab.search.exploring import Explorer, completed
-from rkrl_lab.search.judging import Budget, Judge, Turns, horizon, worst
-from rkrl_lab.search.recipes import LADDERS, recipe_of
-from rkrl_lab.search.tuning import KEPT, Round, Trial
+from rkrl_lab.search.judging import Budget, Judge, Turns, clearly_better, horizon
+from rkrl_lab.solver.newton import ConvergenceError
 from rkrl_lab.tasks import Task
 from rkrl_lab.tasks.defaults import default_agent
 
@@ -27,10 +28,11 @@ Source = Transitions | System
 Systems = Mapping[str, System] | Sequence[System]
 
 STEPS = 150_000
-EXPLORING, FOLLOWING = 0.3, 0.08  # shares of the steps: at random, and in each later round
-LOG_WORK, ROUND_WORK = 6, (1, 3, 9)  # in the units of `Round.work`
-HEATS = (24, 40, 48)  # episodes of about 120 steps: up to twice as many short ones, or half
-FINAL_EPISODES = 50
+EXPLORING, FOLLOWING, RACING, SCORING = 0.3, 0.1, 0.4, 0.1  # shares; following comes twice
+TRIAL_STEPS, TRIAL_EPISODES = 3000, 24  # a candidate's first test has at least so many of each
+FINALISTS = 3
+SHOWN = ["beta", "gamma", "model_neighbors", "caution", "representatives", "value_neighbors"]
+SHOWN += ["value_bandwidth_scale", "model_bandwidth_scale"]
 
 
 class Search:
@@ -39,6 +41,8 @@ class Search:
     Between turns, `done` is the share of the work behind it, `stage` says what it is doing, and
     `result()` gives the best agent so far, once `best` is not None.
     """
+
+    propose = staticmethod(proposals)
 
     def __init__(
         self,
@@ -64,7 +68,7 @@ class Search:
         self.systems = _as_list(systems)
         own = [source] if isinstance(source, gymnasium.Env) else []
         _check_alike(source, self.systems)
-        cost = max(self._judge(self.systems).cost, self._judge(own).cost)
+        cost = max(Judge(some, max_steps, self.budget).cost for some in (self.systems, own))
         least = max(1000, 20 * cost) if cost else 0
         if steps < least:
             raise ValueError(
@@ -72,49 +76,45 @@ class Search:
                 "Raise steps, or lower max_steps."
             )
         self.stage, self.done = "starting", 0.0
-        self.rounds: list[Round] = []
-        self.winner: Trial | None = None
+        self.tried: list[Candidate] = []
+        self.best: Candidate | None = None
         self.score: Evaluation | None = None
         self._turns = self._run()
 
     def __iter__(self) -> Iterator[None]:
         return self._turns
 
-    @property
-    def best(self) -> Trial | None:
-        leaders = [trial for round_ in self.rounds for trial in round_.ranking()[:1]]
-        return self.winner or (leaders[-1] if leaders else None)
-
     def result(self) -> RobustKBRL:
-        if (best := self.best) is None:
+        if self.best is None:
             raise ValueError("No candidate has been judged yet.")
-        rows = [
-            {"round": trial.round, "samples": trial.recipe.samples, "metric": trial.recipe.metric}
-            | {**trial.recipe.settings, "estimate": trial.estimate, "left_data": trial.left_data}
-            | {"race": trial.race, "race_episodes": trial.race_episodes, "chosen": trial is best}
-            for round_ in self.rounds
-            for trial in round_.trials
-        ]
-        agent = copy.copy(best.agent)
-        table = pd.DataFrame(rows)
+        table = pd.DataFrame(
+            {key: c.row[key] for key in ("round", "change", "metric")}
+            | {"samples": "completed" if c.completed else "logged"}
+            | {name: value for name, value in c.settings.items() if name in SHOWN}
+            | {key: c.row.get(key, np.nan) for key in ("estimate", "left_data", "race")}
+            | {"race_episodes": c.row.get("race_episodes", 0), "chosen": c is self.best}
+            for c in self.tried
+        )
         table.attrs["steps"] = self.budget.spent
-        vars(agent).update(search_=table, score_=self.score)
+        agent = copy.copy(self.best.fit())
+        agent.__dict__.update(search_=table, score_=self.score)
         return agent
 
     def doubts(self) -> list[str]:
         """Why the choice or its score may mean little."""
-        if self.score is None:
+        if self.score is None or self.best is None:
             return []
-        doubts, left = list(self.score.doubts), self.score.unknown
-        if not self.rounds[-1].tells_apart():
+        doubts = list(self.score.doubts)
+        if self.score.unknown.mean() > 0.25:
             doubts.append(
-                "Every candidate scored the same, so the search chose nothing. Perhaps the "
-                "samples never reach a reward or an ending."
+                f"{self.score.unknown.sum()} of {len(self.score.unknown)} runs of the best agent "
+                "left the data: the log cannot say how good this policy is."
             )
-        if left.mean() > 0.25:
+        data = self.best.base.data_
+        if np.ptp(data.rewards) == 0 and not data.terminated.any():
             doubts.append(
-                f"{left.sum()} of {len(left)} runs of the best agent left the data, and count as "
-                "the worst case: the log cannot say how good this policy is."
+                "Every candidate scored the same, so the search chose nothing: "
+                "the samples never reach a reward or an ending."
             )
         return doubts
 
@@ -122,106 +122,127 @@ class Search:
         source = self.source
         if isinstance(source, Transitions):
             source = LogSimulator(source, max_steps=self.max_steps)
-            yield
-        choosing = scoring = source
-        if isinstance(source, LogSimulator):
-            yield from self._tune({"logged": source.data}, choosing, LOG_WORK, 0.8)
-        elif isinstance(source, Task):
-            yield from self._learn_in_task(source)
-        else:
-            yield from self._learn_in_environment(source)
+        elif isinstance(source, LogSimulator) and self.max_steps:
+            source = source.lasting(self.max_steps)
+        data = (
+            source.data if isinstance(source, LogSimulator) else (yield from self._gather(source))
+        )
+        field, episodes = yield from self._tune(data, source, thorough=True, until=0.55)
 
         self.stage = "racing the best"
-        judge = self._judge(self.systems or [choosing])
-        for_score = min(FINAL_EPISODES * judge.cost, self.budget.left // 4)
-        yield from self._race(judge, self.budget.left - for_score)
+        judge = self._judge(source)
+        yield from self._race(field, judge, (10 if judge.cost else 3) * episodes)
 
-        self.stage, self.done = "scoring the winner", 0.95
+        self.stage, self.done = "scoring the winner", 0.7
+        agent = self.result()
         if isinstance(source, LogSimulator) and not self.systems:
-            self.score, self.done = (yield from estimating(self.result(), source, self._seed())), 1
-            return
-        judge = self._judge(self.systems or [scoring])
-        episodes = judge.affords(FINAL_EPISODES, self.budget.left)
-        self.score = worst((yield from judge.play(self.result(), episodes, self._seed())))
+            self.score = yield from estimating(agent, source, self._seed())
+        else:
+            judge = Judge(self.systems or [source], self.max_steps, self.budget)
+            policies, steps = [agent.predict] * len(judge.systems), int(SCORING * self.budget.total)
+            (runs,) = yield from judge.play([policies], 2 * episodes, self._seed(), steps)
+            self.score = min(runs, key=lambda run: run.mean)
         self.done = 1.0
 
-    def _learn_in_task(self, task: Task) -> Turns[None]:
-        data = collect(task, seed=self._seed())
-        for number, work in enumerate(ROUND_WORK):
-            if number:
-                self.stage, count = "gathering under the best policy", max(1, task.n_samples // 2)
-                more = collect(task, count, self.result(), self._seed(), max_steps=self.max_steps)
-                data = Transitions.concat([data, more])
-                yield
-            yield from self._tune({"logged": data}, task, work, 0.8 / len(ROUND_WORK))
-
-    def _learn_in_environment(self, env: gymnasium.Env) -> Turns[None]:
-        explorer, steps = Explorer(env, self.max_steps, self.budget, self.rng), self.budget.total
-        self.stage = "exploring"
-        logs = [(yield from explorer.explore(int(EXPLORING * steps)))]
-        for number, work in enumerate(ROUND_WORK):
-            self.done += 0.3 / len(ROUND_WORK)
-            if number and self.rounds[-1].tells_apart():
-                self.stage = "gathering under the best policy"
-                logs.append((yield from explorer.follow(self.result(), int(FOLLOWING * steps))))
-            elif number:  # no policy is worth following yet
-                self.stage = "exploring"
-                logs.append((yield from explorer.explore(int(FOLLOWING * steps))))
-            samples = {"logged": Transitions.concat(logs)}
-            simulator = LogSimulator(samples["logged"], max_steps=horizon(env, self.max_steps))
-            if not explorer.is_table:
-                samples["completed"] = yield from completed(simulator, self.rng)
-                if number:
-                    samples["followed"] = Transitions.concat(logs[1:])
-            yield from self._tune(samples, simulator, work, 0.5 / len(ROUND_WORK))
+    def _gather(self, system: System) -> Turns[Transitions]:
+        """Samples at random, and then twice more under the best policy so far."""
+        self.stage, steps = "exploring", self.budget.total
+        if isinstance(system, Task):
+            data = collect(system, seed=self._seed())
+        else:
+            explorer = Explorer(system, self.max_steps, self.budget, self.rng)
+            data = yield from explorer.explore(int(EXPLORING * steps))
+        for until in (0.15, 0.3):
+            yield from self._tune(data, system, thorough=False, until=until)
+            self.stage, agent = "gathering under the best policy", self.result()
+            if isinstance(system, Task):
+                count = max(1, system.n_samples // 2)
+                more = collect(system, count, agent, self._seed(), max_steps=self.max_steps)
+            else:
+                more = yield from explorer.follow(agent, int(FOLLOWING * steps))
+            data = Transitions.concat([data, more])
+        return data
 
     def _tune(
-        self, samples: dict[str, Transitions], model: Task, work: float, share: float
-    ) -> Turns[None]:
-        """Add a round, judged on `systems` if their steps are free, and otherwise on `model`."""
-        judge = self._judge(self.systems)
-        if judge.cost or not self.systems:
-            judge = self._judge([model])
-        metrics: dict[str, str | ArrayLike] = {"standardized": "standardized", **model.metrics()}
-        first = []
-        if not self.rounds and model.agent_settings():
-            own = default_agent(model)
-            first, metrics["the task's"] = [recipe_of(own, "logged", "the task's")], own.metric
-        elif self.rounds and not self.rounds[-1].is_table:  # the leader runs on the new samples
-            first = [self.rounds[-1].ranking()[0].recipe]
-            metrics[first[0].metric] = self.rounds[-1].metrics[first[0].metric]
-        self.rounds.append(round_ := Round(len(self.rounds), samples, metrics, judge, self.rng))
-        self.stage, before = "trying settings", self.done
-        for _ in round_.run(first, work):
-            self.done = before + share * min(1, round_.work / work)
-            yield
-        self.done = before + share
+        self, data: Transitions, source: System, thorough: bool, until: float
+    ) -> Turns[tuple[list[Candidate], int]]:
+        """Climb from the default agent. The result is that and all tried, and their episodes."""
+        self.stage, seed = "trying settings", self._seed()
+        model = (
+            source
+            if isinstance(source, Task)
+            else LogSimulator(data, None, horizon(source, self.max_steps))
+        )
+        log = (
+            model if isinstance(model, LogSimulator) else LogSimulator(data, None, model.max_steps)
+        )
+        judge, self.has_luck = self._judge(model), log.has_luck
+        if judge.cost:  # real steps are kept for the race
+            judge = self._judge(model, with_systems=False)
+        episodes = max(TRIAL_EPISODES, int(TRIAL_STEPS / log.typical_length)) // (
+            1 + judge.held_out
+        )
+        row = {"round": self.best.row["round"] + 1 if self.best else 0, "change": "default"}
+        with warnings.catch_warnings(action="ignore"):
+            agent = default_agent(model).fit(data)
+        metric = agent.metric if isinstance(agent.metric, str) else "the task's"
+        field: list[Candidate] = []
 
-    def _race(self, judge: Judge, steps: int) -> Turns[None]:
-        last = self.rounds[-1]
-        field = last.ranking()[: 4 if sum(len(r.trials) for r in self.rounds) < 18 else KEPT]
-        if not last.is_table:
-            field += [round_.ranking()[0] for round_ in self.rounds[:-1]]
-        elif not self.systems:  # a table's trials played more episodes than a race would
-            field = field[:1]
-        if self.systems and judge.cost:  # no trial has met these systems, where β may pay
-            for beta in LADDERS["beta"][2:]:
-                recipe = field[0].recipe.changed(beta=beta)
-                if recipe not in [trial.recipe for trial in field]:
-                    field.append(Trial(last.number, recipe, field[0].agent.refit(beta=beta)))
-                    yield
-        agents = [trial.agent for trial in field]
-        heats = [int(n * np.clip(120 / field[0].length, 0.5, 2)) for n in HEATS]
-        winner, returns = yield from judge.race(agents, heats, steps, self._seed())
-        for trial, played in zip(field, returns, strict=True):
-            if played.size:
-                trial.race, trial.race_episodes = played.mean(axis=1).min(), played.shape[1]
-            if np.isnan(trial.estimate):
-                last.trials.append(trial)
-        self.winner = field[winner]
+        def best() -> Candidate:
+            return max(field, key=lambda candidate: candidate.row["estimate"])
 
-    def _judge(self, systems: Sequence[System]) -> Judge:
-        return Judge(systems, self.max_steps, self.budget)
+        can_complete = thorough and model is not source and not (log.has_luck or agent.is_table_)
+        more = (yield from completed(log, self.rng)) if can_complete else None
+        changes = self.propose(best, model.metrics(), log.has_luck, thorough, more)
+        wary = (best().changed("warier", beta=beta) for beta in BETAS if self.systems)
+        for candidate in chain([Candidate(agent, row | {"metric": metric})], changes, wary):
+            try:
+                policies = judge.policies(candidate)
+            except (ValueError, ConvergenceError):  # this change does not suit these samples
+                if not candidate.changes:
+                    raise
+                continue
+            (runs,) = yield from judge.play([policies], episodes, seed)
+            candidate.row["estimate"] = judge.worth(runs).mean()
+            candidate.row["left_data"] = np.mean([run.unknown.mean() for run in runs])
+            field.append(candidate)
+            self.tried.append(candidate)
+            self.best = best()
+            self.done += (until - self.done) / 8
+            if 0 < data.rewards.max() * horizon(model, self.max_steps) <= candidate.row["estimate"]:
+                break  # the best reward at every step
+        return field, episodes
+
+    def _race(self, field: list[Candidate], judge: Judge, episodes: int) -> Turns[None]:
+        """Play new episodes. Under noise, only a clearly better finalist takes the place."""
+        default, *others = field
+        ahead = [c for c in others if c.row["estimate"] > default.row["estimate"]]
+        ranked = sorted(ahead, key=lambda candidate: -candidate.row["estimate"])
+        # The simulator cannot judge a change of system, nor samples of its own making.
+        always = (SMOOTHER, "warier", "completed") if judge.cost else (SMOOTHER,)
+        untested = [c for c in others if c.row["change"] in always]
+        field = list(dict.fromkeys([default, *ranked[:FINALISTS], *untested]))
+        self.best = default
+        if len(field) == 1:
+            return
+        entrants, steps = list(map(judge.policies, field)), int(RACING * self.budget.total)
+        results = yield from judge.play(entrants, episodes, self._seed(), steps)
+        returns = dict(zip(field, map(judge.worth, results), strict=True))
+        for candidate, played in returns.items():
+            candidate.row |= {"race": played.mean(), "race_episodes": len(played)}
+
+        holder = next((c for c in field if c.row["change"] == SMOOTHER), default)
+        if self.has_luck:
+            field = [c for c in field if clearly_better(returns[c], returns[holder])]
+        self.best = max(field, key=lambda candidate: candidate.row["race"], default=holder)
+
+    def _judge(self, source: System, with_systems: bool = True) -> Judge:
+        if self.systems and with_systems:
+            return Judge(self.systems, self.max_steps, self.budget)
+        # With no noise to learn by heart, a log can judge the very agent that it would give.
+        if isinstance(source, LogSimulator) and source.has_luck:
+            return Judge(source.split(self._seed()), self.max_steps, self.budget, held_out=True)
+        return Judge([source], self.max_steps, self.budget)
 
     def _seed(self) -> int:
         return int(self.rng.integers(2**32))

@@ -119,7 +119,8 @@ class Experiment:
     def _data(self, seed: int, n_samples: int | None, hold: int) -> tuple[Transitions, Tests]:
         source, tests = self.source.fresh(), self.systems
         if isinstance(source, LogSimulator) and not tests:
-            fitting, testing = source.split(seed, max(0.5, (n_samples or 0) / len(source.data)))
+            spare = 1 - (n_samples or 0) / len(source.data)
+            fitting, testing = source.split(seed, 1 + int(1.1 / spare))  # episodes are uneven
             source, tests = fitting.data, {"simulated": Original(testing)}
         if not isinstance(source, Transitions):
             return collect(source, n_samples, self.policy.fresh(), seed, hold=hold), tests
@@ -139,7 +140,7 @@ def parameters_of(agent: RobustKBRL) -> Setting:
 def configured(agent: RobustKBRL, changes: Setting) -> RobustKBRL:
     """A copy with these changes, and with whatever a subclass's constructor derives from them."""
     agent, parameters = copy.copy(agent), parameters_of(agent)
-    vars(agent).update(changes)
+    agent.__dict__.update(changes)
     if arguments := {name: value for name, value in changes.items() if name in parameters}:
         before, after = (vars(type(agent)(**parameters | more)) for more in ({}, arguments))
         for name, value in after.items():

@@ -166,7 +166,7 @@ class StoppedEarly(RobustKBRL):
         )
         w = np.zeros(len(model.psi))
         for _ in range(SWEEPS):
-            before, w = w, backup(sparse, targets(sparse, w, self.gamma), float(self.beta))[0]
+            before, w = w, backup(sparse, targets(sparse, w, self.gamma), self.beta_)[0]
             if np.abs(w - before).max() < SMALL_CHANGE:
                 break
         return w

@@ -4,7 +4,7 @@ import copy
 import itertools
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, cast
 
 import pandas as pd
 
@@ -111,7 +111,7 @@ def sweep(
         _check_setting(defaults | setting, log if holds_out else task, policy, holds_out)
     if holds_out and isinstance(task, Transitions):
         task = LogSimulator(task)
-    systems = systems or ({} if holds_out else {"training": task})
+    systems = systems or ({} if holds_out else {"training": cast(System, task)})
     simulators = [s for s in systems.values() or [task] if isinstance(s, LogSimulator)]
     doubts = [doubt for simulator in simulators for doubt in simulator.doubts]
     if not holds_out and any(simulator.flatters(log) for simulator in simulators):
@@ -189,7 +189,7 @@ def _check_parts(source: object, baselines: object) -> None:
 def _without_fit(agent: RobustKBRL) -> RobustKBRL:
     """An earlier fit would only slow every copy down."""
     agent = copy.copy(agent)
-    vars(agent).pop("_fitted", None)
+    agent.__dict__.pop("_fitted", None)
     return agent
 
 

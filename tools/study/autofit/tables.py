@@ -28,14 +28,15 @@ def _cases(table):
 def targets(logs, environments):
     for where, rows in _cases(pd.concat([logs, environments])):
         target, mean = TARGETS[where["from"]][where["environment"]], rows.true.mean()
-        seconds = rows.cpu_seconds
+        seconds, held = rows.cpu_seconds, ((rows.score - rows.true).abs() <= rows.margin).sum()
         digits = 2 if abs(mean) < 10 else 1
         result = f"{mean:.{digits}f} ± {margin(rows.true.to_numpy()):.{digits}f}"
         yield where | {
             "target": f"{target:g}",
             "true return": result if mean >= target else f"**{result}**",
             "worst seed": _number(rows.true.min()),
-            "own score": _number(rows.score.mean()),
+            "own score": f"{_number(rows.score.mean())} ± {_number(rows.margin.median())}",
+            "holds the truth": f"{held} of {len(rows)}",
             "CPU seconds, mean (most)": f"{seconds.mean():.1f} ({seconds.max():.0f})",
             "most steps": f"{rows.steps.max():,}",
         }
@@ -48,7 +49,7 @@ def unseen(table):
             "random actions": _number(row.random),
             "default agent": _number(row.default),
             "autofit": _number(row.true),
-            "own score": _number(row.score),
+            "own score": f"{_number(row.score)} ± {_number(row.margin)}",
             "CPU seconds": f"{row.cpu_seconds:.0f}",
             "steps": f"{row.steps:,}",
         }
@@ -63,31 +64,13 @@ def rivals(ours, fqi, cql):
         yield where | {method: cells.get(method, "") for method in table.method.unique()}
 
 
-def ranking(table):
-    for where, rows in _cases(table):
-        ranks = [run.estimate.corr(run.true, "spearman") for _, run in rows.groupby("seed")]
-        error = (rows.estimate - rows.true).abs() / rows.true.abs()
-        yield where | {
-            "rank correlation, by seed": ", ".join(f"{rank:.3f}" for rank in ranks),
-            "median error": f"{error.median():.0%}",
-            "runs that left the data": f"{rows.left_data.mean():.0%}",
-        }
-
-
-def estimates(table):
-    def cell(row):
-        left = f", {row.left_data:.0%} left" if row.left_data else ""
-        return f"{row.estimate:.0f} for {row.true:.0f}{left}"
-
-    for where, rows in _cases(table):
-        error = rows.estimate - rows.true
-        picks = {
-            "best policy": rows.true.idxmax(),
-            "worst policy": rows.true.idxmin(),
-            "furthest too high": error.idxmax(),
-            "furthest too low": error.idxmin(),
-        }
-        yield where | {name: cell(rows.loc[row]) for name, row in picks.items()}
+def random_search(table):
+    for name, rows in table.groupby("problem", sort=False):
+        means = rows.groupby("method", sort=False)[["true", "cpu_seconds"]].mean()
+        ours, theirs = (rows.true[rows.method == method].to_numpy() for method in means.index)
+        cells = {m: f"{_number(x.true)} in {x.cpu_seconds:.0f} s" for m, x in means.iterrows()}
+        gain = f"{_number((ours - theirs).mean())} ± {_number(margin(ours - theirs))}"
+        yield {"problem": name, **cells, "difference": gain}
 
 
 def fill(page, folder):
