@@ -6,6 +6,7 @@ import warnings
 import numpy as np
 
 import rkrl_lab as rk
+from rkrl_lab.estimates.shortcut import remembering
 from tools.study.noisy.optimum import optimal_policy
 
 
@@ -31,7 +32,7 @@ def default(problem, rows, seed):
 def _autofit(problem, source, seed):
     """The score's error and margin are shares of the span, like the regret."""
     agent, seconds = _timed(rk.autofit, source, seed, progress=False)
-    true = problem.true_return(agent.predict)
+    true = problem.true_return(remembering(agent))  # at a large K, ten times as fast
     return {
         "regret": (problem.optimum - true) / problem.span,
         "error": (agent.score_.mean - true) / problem.span,
@@ -42,7 +43,8 @@ def _autofit(problem, source, seed):
 
 def autofit(problem, rows, seed):
     row = _autofit(problem, problem.log(seed, rows), seed)
-    return row | {"default_regret": default(problem, rows, seed)["regret"]}
+    agent, _ = _timed(rk.RobustKBRL().fit, problem.log(seed, rows))
+    return row | {"default_regret": problem.regret(remembering(agent))}
 
 
 def environment(problem, rows, seed):
