@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import rkrl_lab as rk
+from rkrl_lab.drawing.marks import Axis, Chart, Strokes
 from rkrl_lab.panels.widget.controls import BETAS
 from rkrl_lab.panels.widget.encoding import pack
 from rkrl_lab.panels.widget.pages import write_page
@@ -81,6 +82,16 @@ def test_a_page_holds_no_markup_of_the_users_and_no_column_that_it_does_not_draw
     numbers = b"".join(arrays for _, arrays in picture["packed"])
     assert any(x.tobytes() in numbers for x in states[:, 0])
     assert not any(x.tobytes() in numbers for x in states[:, 2])
+
+
+@pytest.mark.parametrize("scale", [1e-9, 1, 1e9])
+def test_motion_is_packed_finer_than_a_pixel_at_any_scale(scale):
+    rng = np.random.default_rng(0)
+    ends = scale * (rng.random((50, 4)) * [1, 0, 1, 0] + [1e6, 0.123456, 1e6, 0.123456])
+    _, arrays = pack(Chart([Strokes(ends, 1)], Axis(limits=(0, 1)), Axis(limits=(0, 1))))
+    errors = abs(np.frombuffer(arrays).reshape(50, 4) - ends)
+    assert 0 < errors.max() < scale / 4000
+    assert not errors[:, 1].any()
 
 
 def test_settings_that_fail_show_their_error(path):

@@ -91,14 +91,17 @@ def _fields(thing: Any) -> dict[str, Any]:
             if np.ndim(content[name]):
                 content[name] = np.asarray(content[name])
     if isinstance(thing, Strokes):
-        content["ends"] = _coarse(thing.ends)
+        content["ends"] = _coarse(np.reshape(thing.ends, (-1, 2)))
+    if isinstance(thing, Trail):
+        content |= {name: _coarse(content[name]) for name in "xy"}
     return content | {"kind": type(thing).__name__}
 
 
 def _coarse(places: Array) -> Array:
-    _, exponent = np.frexp(np.ptp(places))
-    step = 2.0 ** (exponent - MOTION_BITS)
-    return np.round(places / step) * step
+    """Each column rounded to a fraction of its spread."""
+    spread = np.fmax.reduce(places) - np.fmin.reduce(places)
+    step = 2.0 ** (np.frexp(spread)[1] - MOTION_BITS)
+    return np.where(spread > 0, np.round(places / step) * step, places)
 
 
 def _pairs(ticks: Any) -> list[tuple[float, str]] | None:

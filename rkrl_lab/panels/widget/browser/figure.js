@@ -45,7 +45,7 @@ export class Figure {
 
   /** @param {Chart} chart @param {boolean} isPassing */
   show(chart, isPassing) {
-    if (chart === this.chart) return;
+    if (chart === this.chart && (isPassing || !this.isPassing)) return;
     this.isPassing = isPassing;
     this.chart = chart;
     write(this.title, chart.title);

@@ -45,7 +45,7 @@ export class Grid {
       const { chart, stale, isPassing } = link.chart(name);
       const turned = String(camera) !== String(figure.camera) && chart === figure.chart;
       figure.camera = camera;
-      changed ||= chart !== figure.chart;
+      changed ||= chart !== figure.chart || isPassing !== figure.isPassing;
       if (chart) figure.show(chart, isPassing);
       if (turned && chart?.camera) figure.paint();
       figure.element.classList.toggle("rk-stale", stale);

@@ -32,6 +32,7 @@ export class Link {
     this.expectsFile = false;
     this.lastInput = performance.now();
     this.timer = 0;
+    this.passing = 0; // a timer, for as long as a saved page's slider is on its way
     this.background = new Background(this);
     model.on("change:_page", () => this.pageChanged());
     model.on("msg:custom", (message, buffers) => this.receive(message, buffers));
@@ -102,7 +103,7 @@ export class Link {
     const chart = packed ? unpack(packed) : undefined;
     const keepsUp = this.movesMainSlider && chart?.marks.some((mark) => mark.follows);
     const stale = !chart || Boolean(error || (this.preview && !early && !keepsUp));
-    return { chart, stale, isPassing: Boolean(early) };
+    return { chart, stale, isPassing: Boolean(early || this.passing) };
   }
 
   /** In a saved page, few changes can be made. @param {Changes} changes */
@@ -125,8 +126,17 @@ export class Link {
     if (this.queue.at(-1)?.offered === offered) this.queue.pop(); // the same control, moved again
     this.queue.push({ set: changes, offered });
     this.choosePreview();
+    if (this.page.saved) this.pass();
     const isPreviewed = this.movesMainSlider && this.preview?.values[this.page.mainSlider];
     this.ask(undefined, isPreviewed === this.value(this.page.mainSlider) ? DRAG_REST_MS : rest);
+  }
+
+  pass() {
+    clearTimeout(this.passing);
+    this.passing = setTimeout(() => {
+      this.passing = 0;
+      this.refresh();
+    }, DRAG_REST_MS);
   }
 
   /** @param {string} chart @param {Point} point */
