@@ -163,8 +163,10 @@ class SavedPage:
 def _text(control: Control, value: Any) -> str:
     if isinstance(control, Choice):
         return control.options[value] or ""
-    if isinstance(control, Slider):
-        return control.texts[control.stops.index(value)] if control.texts else f"{value:g}"
+    if isinstance(control, Slider) and control.texts:
+        return control.texts[control.stops.index(value)]
+    if isinstance(value, float):
+        return f"{value:.4g}"
     return ("off", "on")[value] if isinstance(control, Toggle) else str(value)
 
 
