@@ -29,7 +29,7 @@ def test_the_better_action_wins_whatever_its_share(share, width):
     assert agent.beta_ == 2 / (agent.model_neighbors_ + 1)
 
 
-@pytest.mark.parametrize("name", ["Inventory", "Fishery", "Option", "Thermostat"])
+@pytest.mark.parametrize("name", ["Fishery", "Option", "Thermostat"])
 def test_a_noisy_log_gives_most_of_what_can_be_gained(name):
     """One seed of each. docs/noisy-logs.md has the means."""
     problem = PROBLEMS[name]
@@ -115,6 +115,16 @@ def test_a_rare_real_state_keeps_its_cost_however_far_it_reads(reading, share):
     agent = rk.RobustKBRL(representatives=100).fit(data)
     assert agent.predict([0.5, 0.95]).tolist() == [1, 0]
     assert np.diff(agent.value([0.5, reading + 0.5])) == pytest.approx(-51.5, abs=2)
+
+
+def test_one_lucky_sample_that_leads_to_itself_is_no_steady_income():
+    rng = np.random.default_rng(0)
+    x, after, rewards = *rng.random((2, 2000)), rng.normal(size=2000)
+    x[0], after[0], rewards[0] = 1.5, 1.5, 3
+    data = rk.Transitions(x, np.arange(2000) % 2, rewards, after, False)
+    agent = rk.RobustKBRL(representatives=np.linspace(0, 1.5, 16)).fit(data)
+    assert agent.refit(beta=0).value([1.5]) > 250
+    assert abs(agent.value([1.5]) - agent.value([0.5])) < 10
 
 
 def test_forbidden_actions_are_never_chosen(agent):

@@ -150,16 +150,21 @@ def test_format_3_still_opens():
     assert (agent.beta, agent.model_neighbors, agent.model_neighbors_) == (None, None, 69)
     assert agent.data_.episodes.tolist() == np.arange(200).repeat(2).tolist()
     assert agent.q_values([0.2, 0.2])[0] == pytest.approx(
-        [-0.237637166, -0.007402622, -0.247223223]
+        [-0.240113285, -0.010014064, -0.249732231]
     )
     assert agent.refit(tol=1e-9).weights_ == pytest.approx(agent.weights_, abs=1e-6)
 
 
 def test_an_older_fit_keeps_acting_beyond_the_edge_of_its_samples(tmp_path):
-    old = rk.load(FORMAT_1.with_name("format_2.npz"))
+    with np.load(FORMAT_1.with_name("format_2.npz")) as saved:
+        settings = json.loads(str(saved["settings"])) | {"caution": 0.01, "model_neighbors": 12}
+        np.savez(tmp_path / "old.npz", **dict(saved) | {"settings": json.dumps(settings)})
+    old = rk.load(tmp_path / "old.npz")
     old.save(tmp_path / "again.npz")
     far = np.random.default_rng(0).normal(0, 9, (200, 2))
-    assert np.isfinite(rk.load(tmp_path / "again.npz").q_values(far)).all()
+    assert (rk.load(tmp_path / "again.npz").q_values(far) == old.q_values(far)).all()
+    assert np.isfinite(old.q_values(far)).all()
+    assert np.abs(old.refit().q_values(far) - old.q_values(far)).max() > 0.1
 
 
 def test_named_states_episodes_and_numpy_keys_are_saved(tmp_path):

@@ -168,7 +168,7 @@ class RobustKBRL(BaseEstimator):
 
     @property
     def _fit(self) -> choices.Fit:
-        if not self.__sklearn_is_fitted__():
+        if not hasattr(self, "_fitted"):
             raise NotFittedError("This agent is not fitted yet: call fit(data) first.")
         return self._fitted
 
@@ -249,7 +249,7 @@ class RobustKBRL(BaseEstimator):
         >>> rk.RobustKBRL(metric=[[1, 0], [0, 4]]).fit(data).embed([0.5, 0.5]).tolist()
         [[0.5, 2.0]]
         """
-        return self.metric_.embed(self.data_.read_states(states))
+        return self._policy.space.metric.embed(self.data_.read_states(states))
 
     def value(self, states: ArrayLike) -> Array:
         """v(s) = Φ(s)·w*, from states (n, d) to values (n,).

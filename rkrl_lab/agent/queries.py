@@ -105,9 +105,9 @@ class FixedStates:
         if not found[0] or np.isnan(unless_unknown(policy, self._points[[at]], np.zeros(1))[0]):
             raise ValueError("The log never took this action in this state: it has no outcomes.")
         numbers, sizes = samples.outcomes(near.sites[0, action][found])
-        psi = space.psi(near, policy.bandwidths.psi)[0, action][found]
-        nominal, z = psi.repeat(sizes) * samples.shares[numbers], policy.targets(numbers)
-        extra, worst = space.ball(near, policy.settings)[0][0, action], nominal.copy()
+        psi, z = space.psi(near, policy.bandwidths.psi), policy.targets(numbers)
+        nominal = psi[0, action][found].repeat(sizes) * samples.shares[numbers]
+        extra, worst = space.ball(near, psi, policy.settings)[0][0, action], nominal.copy()
         shift_mass(worst, z, float(policy.settings.beta + extra))
         return WorstCase(samples.rows[numbers], z, nominal, worst)
 

@@ -27,8 +27,9 @@ def refit(earlier: Policy, settings: AgentSettings) -> Policy:
         x = choose_representatives(space, settings.representatives, settings.random_state)
     if changed("model_neighbors"):
         near = find_neighbourhoods(space, x, settings.value_neighbors, settings.model_neighbors)
-    if changed("caution"):
+    lone, lone_before = (s.guards_edges and s.beta > 0 for s in (settings, earlier.settings))
+    if changed("caution") or lone != lone_before:
         model, bandwidths = weigh_neighbours(space, near, settings)
-    if changed("tol") or np.isnan(solution.error):
+    if changed("tol") or model is not earlier.model or np.isnan(solution.error):
         solution = solve(model, settings.beta, settings.gamma, settings.tol)
     return Policy(settings, space, x, near, model, bandwidths, solution)

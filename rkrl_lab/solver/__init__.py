@@ -10,7 +10,7 @@ The paper's part:
 Our additions, which a reader can skip:
 
     caution                   a larger ball for an action whose samples are far away
-    edges                     no action beyond the edge of its samples
+    edges                     guards for the thin edges of a noisy log
     ties                      following the log where the actions tie
     noise                     K, β and the caution, chosen from the data
     tables, table_choice      logs of discrete states, and telling them from others

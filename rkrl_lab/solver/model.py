@@ -66,9 +66,10 @@ def weigh_neighbours(
     sigma = Bandwidths(*np.clip([sigma_phi, sigma_psi], 1e-300, 1e300).tolist())
     phi = gaussian_weights(near.phi.distance, sigma.phi)
 
-    samples, (extra_budget, offered) = space.samples, space.ball(near.psi, settings)
+    samples, by_site = space.samples, space.psi(near.psi, sigma.psi)
+    extra_budget, offered = space.ball(near.psi, by_site, settings)
     sizes = np.diff(samples.starts)[near.psi.sites] * np.isfinite(near.psi.distance)
-    p = space.psi(near.psi, sigma.psi).ravel().repeat(sizes.ravel())
+    p = by_site.ravel().repeat(sizes.ravel())
     p *= samples.shares[near.packed][near.psi_samples]  # a site's outcomes share its weight
     lengths = sizes.sum(axis=2).ravel()
     kept = slice(None) if offered.all() else offered.ravel().repeat(lengths)

@@ -51,11 +51,11 @@ class Policy:
 
     def q_values(self, near: NearSites, allowed: Array | bool = True) -> Array:
         """Q(s, a) = Ψ_a(s)·z(w*), less what caution takes. β shapes only the values."""
-        extra_budget, offered = self.space.ball(near, self.settings)
-        if 0 < self.settings.caution < 1 and self.settings.minds_edges:
-            offered = offered & ~beyond_edge(self.space, near)
-        psi = Rows.even(near.sites, self.space.psi(near, self.bandwidths.psi))
-        q = worst_cases(psi, self.site_targets(near.sites), extra_budget, False)[0]
+        psi = self.space.psi(near, self.bandwidths.psi)
+        extra, offered = self.space.ball(near, psi, self.settings)
+        q, _ = worst_cases(Rows.even(near.sites, psi), self.site_targets(near.sites), extra, False)
+        if self.settings.guards_edges:
+            offered = offered & ~beyond_edge(*near[:3], locate=self.space.points)
         # Where no action is both allowed and offered, the rule comes before caution.
         has_choice = (offered & allowed).any(axis=1, keepdims=True)
         offered = np.where(has_choice, offered, np.isfinite(near.distance[:, :, 0]))

@@ -22,3 +22,8 @@ class AgentSettings(NamedTuple):
     gamma: float
     tol: float
     minds_edges: bool = True  # False only for a file that was saved before edges.py
+
+    @property
+    def guards_edges(self) -> bool:
+        """Whether noise has made the larger ball too small to guard the edges of the data."""
+        return self.minds_edges and 0 < self.caution < 0.2

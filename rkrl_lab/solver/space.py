@@ -10,6 +10,7 @@ from rkrl_lab._types import Array
 from rkrl_lab.data.samples import Samples
 from rkrl_lab.solver.averager import Neighbours, find_neighbours, gaussian_weights
 from rkrl_lab.solver.caution import extra_budget, thinness
+from rkrl_lab.solver.edges import lone_sample_budget
 from rkrl_lab.solver.metric import Metric
 from rkrl_lab.solver.settings import AgentSettings
 
@@ -72,10 +73,13 @@ class Space:
             psi /= psi.sum(axis=2, keepdims=True)
         return psi
 
-    def ball(self, near: NearSites, settings: AgentSettings) -> tuple[Array, Array]:
+    def ball(self, near: NearSites, psi: Array, settings: AgentSettings) -> tuple[Array, Array]:
         """The adversary's budget on top of β, and whether each action is offered."""
         offered = near.in_reach if settings.caution else np.isfinite(near.distance[:, :, 0])
-        return extra_budget(near.rho, settings.caution), offered
+        extra = extra_budget(near.rho, settings.caution)
+        if settings.guards_edges and settings.beta:
+            extra += lone_sample_budget(psi, near.sites, self.samples.site_weights)
+        return extra, offered
 
 
 @jit

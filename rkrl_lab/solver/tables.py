@@ -44,7 +44,7 @@ class Table(Space):
         points, rho = self.representatives.states[states], np.zeros(sites.shape)
         return NearSites(points, sites.clip(min=0)[..., None], distance, rho, sites >= 0)
 
-    def ball(self, near: NearSites, settings: AgentSettings) -> tuple[Array, Array]:
+    def ball(self, near: NearSites, psi: Array, settings: AgentSettings) -> tuple[Array, Array]:
         """The adversary has no hold on an action whose few tries were all lucky, so caution
         withdraws it. n coin flips all win with chance 2⁻ⁿ, and that must be less than what one more
         sample weighs beside the state's best-tried action. At β = 0 the table is taken as it is."""
