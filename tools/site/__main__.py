@@ -1,6 +1,7 @@
 """Build the website: python -m tools.site FOLDER"""
 
 import argparse
+import shutil
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,14 +18,13 @@ HERE = Path(__file__).parent
 
 def build_pages(folder, stories, live_lessons):
     """Lay the pages out as the repository has them, so that their links hold, and run Sphinx."""
-    with TemporaryDirectory() as scratch:
-        source = Path(scratch, "source")
-        contents = {
-            "The course": lessons.write(source, live_lessons),
-            "Manual": [*manual.write(source), reference.write(source)],
-        }
-        front.write(source, stories, contents)
-        run_sphinx(source, folder)
+    source = folder.parent / "source"
+    contents = {
+        "The course": lessons.write(source, live_lessons),
+        "Manual": [*manual.write(source), reference.write(source)],
+    }
+    front.write(source, stories, contents)
+    run_sphinx(source, folder)
 
 
 def run_sphinx(source, folder):
@@ -46,15 +46,18 @@ def main():
     parser.add_argument("folder", type=Path, help="a new or empty folder")
     parser.add_argument("--quick", action="store_true", help="every page, but few live panels")
     given = parser.parse_args()
-    folder = given.folder.resolve()
+    folder = given.folder
     if folder.is_file() or any(folder.glob("*")):
         parser.error(f"{folder} is not empty. Name a new folder.")
     stories, live_lessons = list(PRESETS), lessons.with_panels()
     if given.quick:
         stories, live_lessons = stops.QUICK_STORIES, stops.QUICK_LESSONS
-    build_pages(folder, stories, live_lessons)
-    build_panels(folder, stories, live_lessons)
-    print(f"To read it: python -m http.server --bind 127.0.0.1 --directory {given.folder}")
+    with TemporaryDirectory() as scratch:  # so that a failure leaves no half of a site
+        site = Path(scratch, "site")
+        build_pages(site, stories, live_lessons)
+        build_panels(site, stories, live_lessons)
+        shutil.copytree(site, folder, dirs_exist_ok=True)
+    print(f"To read it: python -m http.server --bind 127.0.0.1 --directory {folder}")
 
 
 if __name__ == "__main__":
