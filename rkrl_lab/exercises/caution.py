@@ -16,19 +16,8 @@ from rkrl_lab.solver.caution import extra_budget
 
 
 def check_thinness(answer: Answer) -> Verdict:
-    """Check notebook 11's measure of how thin the data are for each action.
+    """Check ``thinness(distance)``, from distances (actions, K) to ρ (actions,).
 
-    Parameters
-    ----------
-    answer : function
-        ``thinness(distance)`` returns ρ, of shape (actions,). `distance` has shape (actions, K).
-
-    Returns
-    -------
-    Verdict
-
-    Examples
-    --------
     >>> bool(rk.exercises.check_thinness(lambda distance: distance[:, 0]))
     False
     """
@@ -52,20 +41,8 @@ def check_thinness(answer: Answer) -> Verdict:
 
 
 def check_cautious_q(answer: Answer) -> Verdict:
-    """Check notebook 11's action values under a ball that grows where the data are thin.
+    """Check ``cautious_q(psi, z, rho, caution)``, which returns Q (actions,).
 
-    Parameters
-    ----------
-    answer : function
-        ``cautious_q(psi, z, rho, caution)`` returns Q, of shape (actions,). `psi` and `z` have
-        shape (actions, K), and `rho` (actions,).
-
-    Returns
-    -------
-    Verdict
-
-    Examples
-    --------
     >>> bool(rk.exercises.check_cautious_q(lambda psi, z, *rest: (psi * z).sum(axis=1)))
     False
     """
@@ -105,16 +82,9 @@ class Near(NamedTuple):
 
 
 class Evidence:
-    """What an agent's log says about each action in a state.
+    """What an agent's log says about each action in a state. It needs K samples of each.
 
-    Parameters
-    ----------
-    agent : RobustKBRL
-        A fitted one. Its log needs K samples of every action.
-
-    Examples
-    --------
-    >>> agent = rk.RobustKBRL().fit(rk.collect(rk.PuddleWorld(), 2000))
+    >>> agent = rk.RobustKBRL(model_neighbors=20).fit(rk.collect(rk.PuddleWorld(), 2000))
     >>> rk.exercises.Evidence(agent).at([0.5, 0.5]).z.shape
     (4, 20)
     """

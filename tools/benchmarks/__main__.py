@@ -9,8 +9,8 @@ import os
 import sys
 from importlib import import_module
 
-PARTS = ["panel", "solver", "fits", "tables", "data", "environments", "sweeps", "searches"]
-PARTS += ["sizes", "stages"]
+PARTS = ["panel", "solver", "fits", "defaults", "tables", "data", "environments", "sweeps"]
+PARTS += ["searches", "sizes", "stages"]
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

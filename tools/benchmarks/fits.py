@@ -1,4 +1,4 @@
-"""Starting, fitting, loading and solving, against release 0.1.0."""
+"""Starting, fitting, loading and solving, against release 0.2.0."""
 
 from tools.benchmarks.release import now_and_then
 from tools.benchmarks.timing import show, show_ratio
@@ -32,7 +32,7 @@ rk.RobustKBRL().fit(log(1000)).predict(np.eye(6))
 with tempfile.NamedTemporaryFile() as file:
     for n in (10**5, 10**6):
         data = log(n)
-        timed(lambda: rk.RobustKBRL(representatives=5000).fit(data)).save(file.name)
+        timed(lambda: rk.RobustKBRL(0.1, 0.99, 5000, model_neighbors=20, caution=1).fit(data)).save(file.name)
     del data
     timed(lambda: rk.load(file.name))
 print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000)

@@ -15,7 +15,7 @@ def changes(task):
     data = rk.collect(task)
     agent = rk.default_agent(task).fit(data)
     works = {
-        "The data: all five stages": partial(rk.default_agent(task).fit, data),
+        "The data: every step": partial(rk.default_agent(task).fit, data),
         "m: from the representatives on": partial(agent.refit, random_state=1),
         "K: from the neighbourhoods on": partial(
             agent.refit, model_neighbors=agent.model_neighbors + 1

@@ -1,4 +1,4 @@
-"""What `caution` does on logs of a good controller: python -m tools.study.good_logs
+"""Which rule does what on logs of deterministic physics: python -m tools.study.good_logs
 
 It prints the table of docs/agents.md.
 """
@@ -10,23 +10,46 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 import rkrl_lab as rk
+from rkrl_lab.rollouts.intervals import margin
+from rkrl_lab.solver.ties import follow_log
 from tools.study.autofit.problems import CONTROLLERS, good_log, log, make
 
-SEEDS = range(300, 330)  # no rule or constant was chosen on these
+SEEDS = range(300, 310)  # no rule or constant was chosen on these
+
+
+def policies(agent):
+    """The paper's rule, each of our two alone, and both, all with K = 20 and β = 0.1."""
+    both = agent.refit(beta=0.1, model_neighbors=20, caution=1)
+    paper = both.refit(caution=0)
+
+    def ties_alone(states):
+        near = paper._policy.near_samples(paper.embed(states))
+        return follow_log(paper.q_values(states), near.distance, paper._policy.resolution).argmax(1)
+
+    return {
+        "neither": paper,
+        "the log on ties": ties_alone,
+        "the larger ball": lambda states: both.q_values(states).round(4).argmax(axis=1),
+        "both": both,
+        "the default agent": agent,
+    }
 
 
 def scores(name, slips, seed):
     env = make(name)
     data = good_log(name, slips, seed) if slips < 1 else log("random log", name, seed)
     with warnings.catch_warnings(action="ignore"):
-        agent = rk.RobustKBRL().fit(data)
-    returns = {c: rk.evaluate(agent.refit(caution=c), env, 20, seed + 1).mean for c in (0, 1)}
-    return {"environment": name, "random actions": slips} | returns
+        rules = policies(rk.RobustKBRL().fit(data))
+    returns = {rule: rk.evaluate(each, env, 10, seed + 1).mean for rule, each in rules.items()}
+    return {"environment": name, "random actions": f"{slips:.0%}"} | returns
 
 
 if __name__ == "__main__":
     cases = product(CONTROLLERS, (0, 0.05, 0.3, 1), SEEDS)
     rows = pd.DataFrame(Parallel(-1)(delayed(scores)(*case) for case in cases))
-    for name, part in rows.groupby("environment", sort=False):
-        means = part.groupby("random actions")[[0, 1]].mean().to_numpy()
-        print(f"| {name} |", *(f"{plain:.0f} → {careful:.0f} |" for plain, careful in means))
+    print("|", " | ".join(rows.columns), "|\n" + "|---" * len(rows.columns) + "|")
+    for key, part in rows.groupby(["environment", "random actions"], sort=False):
+        cells = [
+            f"{r.mean():.0f} ± {margin(r):.0f}" for r in part.to_numpy()[:, 2:].T.astype(float)
+        ]
+        print("|", " | ".join([*key, *cells]), "|")
