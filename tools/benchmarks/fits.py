@@ -22,6 +22,7 @@ def log(n):
     states, actions = rng.normal(size=(n, 6)), rng.integers(3, size=n)
     after = 0.95 * states + 0.1 * (actions[:, None] - 1) + 0.05 * rng.normal(size=(n, 6))
     return rk.Transitions(states, actions, -np.abs(states[:, 0]), after, np.abs(after[:, 0]) > 3)
+given = {'model_neighbors': 20, 'caution': 1}
 def timed(make):
     start = time.perf_counter()
     agent = make()
@@ -32,7 +33,7 @@ rk.RobustKBRL().fit(log(1000)).predict(np.eye(6))
 with tempfile.NamedTemporaryFile() as file:
     for n in (10**5, 10**6):
         data = log(n)
-        timed(lambda: rk.RobustKBRL(0.1, 0.99, 5000, model_neighbors=20, caution=1).fit(data)).save(file.name)
+        timed(lambda: rk.RobustKBRL(0.1, 0.99, 5000, **given).fit(data)).save(file.name)
     del data
     timed(lambda: rk.load(file.name))
 print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000)
