@@ -1,12 +1,15 @@
 """From the settings that a user gave to a policy, with the rest chosen from the data."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from rkrl_lab import _checks
 from rkrl_lab._types import Array
+from rkrl_lab.agent.model import Model, make_model
 from rkrl_lab.agent.reuse import refit
 from rkrl_lab.agent.settings import check_sizes
 from rkrl_lab.data.samples import Samples
@@ -26,11 +29,16 @@ NAMES_TAKE_ALL = (
 Chosen = tuple[Policy, dict[str, str]]  # and the reasons
 
 
-class Fit(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Fit:
     policy: Policy
     given: dict[str, Any]  # the parameters, with None for what was chosen
     reasons: dict[str, str]  # for each choice
     looks_like_a_table: tuple[bool, str] | None  # if anyone has asked
+
+    @cached_property
+    def model(self) -> Model:
+        return make_model(self.policy)
 
 
 def fit(samples: Samples, given: dict[str, Any], earlier: Fit | None = None) -> Fit:
@@ -70,8 +78,6 @@ def are_names(samples: Samples, metric: str | Array) -> bool:
 
 
 def _table(samples: Samples, given: Mapping[str, Any], last: Policy | None) -> Chosen:
-    cells = samples.n_states * samples.n_actions
-    _checks.check_limit("entries in states × actions", cells, _checks.MAX_TABLE_ENTRIES)
     used, reasons = {"model_neighbors": noise.FEWEST, "caution": 0.0, "beta": 0.0}, {}
     if given["beta"] is None and not samples.is_counted:
         reasons["beta"] = "weights that are not whole numbers are probabilities, and exact"

@@ -4,7 +4,7 @@ import copy
 import inspect
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from typing import Any, ClassVar, Self
 
@@ -16,7 +16,7 @@ from sklearn.exceptions import NotFittedError
 from rkrl_lab._types import Array
 from rkrl_lab.agent import choices, storage
 from rkrl_lab.agent.doubts import grave_doubts
-from rkrl_lab.agent.model import Model, make_model
+from rkrl_lab.agent.model import Model
 from rkrl_lab.agent.queries import FixedStates, WorstCase, as_mask, unless_unknown
 from rkrl_lab.agent.report import Report, make_report
 from rkrl_lab.agent.settings import SETTINGS, check_settings
@@ -101,12 +101,6 @@ class RobustKBRL(BaseEstimator):
     def fit(self, data: Transitions) -> Self:
         """Solve for w*, and return this agent. A failure leaves an earlier fit as it was.
 
-        Parameters
-        ----------
-        data : Transitions
-
-        Examples
-        --------
         >>> data = rk.Transitions([0, 0], ["stay", "go"], [1, 5], [0, 0], [False, True])
         >>> rk.RobustKBRL(gamma=0.5).fit(data).weights_.round(3).tolist()
         [5.0]
@@ -129,7 +123,7 @@ class RobustKBRL(BaseEstimator):
         twin.__dict__.update(used, _fitted=fit)
         weights = as_numbers("solve's result", twin.solve(twin.model_))
         self.__dict__.update({k: v for k, v in vars(twin).items() if k not in (*used, "_fitted")})
-        return fit._replace(policy=fit.policy.with_solution(Solution(weights, np.nan)))
+        return replace(fit, policy=fit.policy.with_solution(Solution(weights, np.nan)))
 
     def refit(self, **changes: object) -> Self:
         """A new agent on the same data. It shares every step that `changes` leave alone.
@@ -137,8 +131,6 @@ class RobustKBRL(BaseEstimator):
         What this agent chose from the data is held, so that a change changes one thing. Pass None
         to have it chosen again.
 
-        Examples
-        --------
         >>> data = rk.Transitions([0, 0], [0, 0], [0, 8], [0, 0], [True, True])
         >>> agent = rk.RobustKBRL(beta=0).fit(data)
         >>> [a.weights_.round(3).item() for a in (agent, agent.refit(beta=0.5))]
@@ -230,21 +222,17 @@ class RobustKBRL(BaseEstimator):
     def model_(self) -> Model:
         """Φ, Ψ and the rewards as read-only arrays. ``help(agent.model_)`` gives their shapes.
 
-        Examples
-        --------
         >>> agent = rk.RobustKBRL(beta=0).fit(rk.collect(rk.PuddleWorld(), 2000))
         >>> model, w = agent.model_, agent.weights_
         >>> z = model.rewards + 0.99 * model.continues * (model.phi * w[model.phi_index]).sum(1)
         >>> np.allclose((model.psi * z[model.psi_index]).sum(2).max(1), w)
         True
         """
-        return make_model(self._policy)
+        return self._fit.model
 
     def embed(self, states: ArrayLike) -> Array:
         """States (n, d) as points (n, k) in the metric's space, where distance is Euclidean.
 
-        Examples
-        --------
         >>> data = rk.collect(rk.PuddleWorld(), 2000)
         >>> rk.RobustKBRL(metric=[[1, 0], [0, 4]]).fit(data).embed([0.5, 0.5]).tolist()
         [[0.5, 2.0]]
@@ -254,8 +242,6 @@ class RobustKBRL(BaseEstimator):
     def value(self, states: ArrayLike) -> Array:
         """v(s) = Φ(s)·w*, from states (n, d) to values (n,).
 
-        Examples
-        --------
         >>> data = rk.Transitions([0, 0], ["stay", "go"], [1, 5], [0, 0], [False, True])
         >>> rk.RobustKBRL(gamma=0.9).fit(data).value([0]).round(3).tolist()
         [10.0]
@@ -269,8 +255,6 @@ class RobustKBRL(BaseEstimator):
         The columns follow `data_.action_labels`. An action that is not offered, or not
         `allowed` (see `predict`), has -inf. A table gives the worst case within the ball.
 
-        Examples
-        --------
         >>> data = rk.Transitions([0, 0], ["go", "stay"], [5, 1], [0, 0], [True, False])
         >>> rk.RobustKBRL(gamma=0.9).fit(data).q_values([0]).round(3).tolist()
         [[5.0, 10.0]]
@@ -289,8 +273,6 @@ class RobustKBRL(BaseEstimator):
         allowed : booleans of shape (n, actions) or (actions,), optional
             The actions that may be chosen, in the order of `data_.action_labels`.
 
-        Examples
-        --------
         >>> data = rk.Transitions([0, 0], ["go", "stay"], [5, 1], [0, 0], [True, False])
         >>> rk.RobustKBRL(gamma=0.9).fit(data).predict([0]).tolist()
         ['stay']
@@ -320,8 +302,6 @@ class RobustKBRL(BaseEstimator):
             `samples` (row numbers), their `targets`, `nominal` and `worst` weights; and
             `mass_moved` and `value_lost`.
 
-        Examples
-        --------
         >>> data = rk.Transitions([0, 0], [0, 0], [0, 8], [0, 0], [True, True])
         >>> case = rk.RobustKBRL(beta=0.5).fit(data).worst_case([0], 0)
         >>> case.worst.tolist(), case.value_lost
@@ -341,8 +321,6 @@ class RobustKBRL(BaseEstimator):
     def report(self) -> Report:
         """What the fit rests on. Its `doubts` are reasons, in words, not to trust it.
 
-        Examples
-        --------
         >>> rk.RobustKBRL().fit(rk.collect(rk.PuddleWorld(), 8000)).report().samples_per_action
         {0: 2000, 1: 2000, 2: 2000, 3: 2000}
         """

@@ -53,8 +53,10 @@ def explained_share(pilot: Policy) -> float:
     It is near 1 in deterministic physics and near 0 in a trial. With no variance it counts as 1.
     """
     space, samples = pilot.space, pilot.space.samples
-    z, k = pilot.targets(np.arange(len(samples))), max(FEWEST, 3 * space.metric.matrix.shape[1])
-    asked, sites, distance = surroundings(space, draw(samples.shares), k).within(samples, k)
+    z, width = pilot.targets(np.arange(len(samples))), space.metric.matrix.shape[1]
+    k = max(FEWEST, 3 * width)
+    asked = draw(samples.shares, 1 + (ASKED * FEWEST**2 - 1) // k**2)  # a wide plane costs more
+    _, sites, distance = surroundings(space, asked, k).within(samples, k)
     means = samples.by_site(samples.shares * z)
     spreads = samples.by_site(samples.shares * (z - means[samples.sites]) ** 2)
     sizes = np.diff(samples.starts)[sites] * (distance < np.inf)

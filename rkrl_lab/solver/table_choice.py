@@ -9,7 +9,7 @@ from rkrl_lab.solver import noise
 from rkrl_lab.solver.metric import fit_metric
 from rkrl_lab.solver.settings import AgentSettings
 from rkrl_lab.solver.space import Space
-from rkrl_lab.solver.tables import Table, solve_table
+from rkrl_lab.solver.tables import Table, check_cells, solve_table
 
 CLEARLY = 3  # times what chance would give
 PILOT = AgentSettings("discrete", None, 0, 1, 1, None, 1, None, 1, 0, 0, gamma=0.95, tol=1e-3)
@@ -64,6 +64,7 @@ def has_rules(samples: Samples) -> bool:
     says how many were missed by chance. A state's commonest action is no part of that count, and
     the others count by how often they were to be expected.
     """
+    check_cells(samples)
     tries = np.zeros((samples.n_states, samples.n_actions))
     tries[samples.site_states, samples.site_actions] = samples.site_counts
     expected = np.outer(tries.sum(axis=1), tries.sum(axis=0)) / tries.sum()

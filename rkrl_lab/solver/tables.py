@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 from scipy.spatial import cKDTree
 
+from rkrl_lab import _checks
 from rkrl_lab._types import Array
 from rkrl_lab.data.samples import Samples
 from rkrl_lab.solver.adversary import Rows, worst_cases
@@ -18,10 +19,16 @@ from rkrl_lab.solver.settings import AgentSettings
 from rkrl_lab.solver.space import NearSites, Space
 
 
+def check_cells(samples: Samples) -> None:
+    cells = samples.n_states * samples.n_actions
+    _checks.check_limit("entries in states × actions", cells, _checks.MAX_TABLE_ENTRIES)
+
+
 class Table(Space):
     """Every state is a representative, Φ is the next state, and Ψ is the outcomes seen."""
 
     def __init__(self, samples: Samples) -> None:
+        check_cells(samples)
         self.samples, self.metric = samples, fit_metric(samples, "discrete")
         states = samples.states()
         states.flags.writeable = False
