@@ -119,6 +119,8 @@ def moves(page):
     page.wait_for_timeout(REST_MS)  # for its still picture
     for lag, sign in ((0, 1), (LAG_MS, -1)):
         page.evaluate(f"window.lag = {lag}")
+        move("beta", sign, 0)  # the panel learns the delay, as it would while it opened
+        jupyterlab.settled(page.locator(".rkrl-panel"))
         yield from ((f"ahead {lag}", move(key, sign)) for key in SLIDERS)
     page.evaluate("window.lag = 0")
     for stops in (2, -2):
