@@ -12,7 +12,7 @@ from urllib.request import ProxyHandler, build_opener
 import pytest
 from playwright.sync_api import expect
 
-from rkrl_lab.panels.widget.controls import BETAS
+from rkrl_lab.panels.beta import BETAS
 from tests import jupyterlab
 from tests.jupyterlab import LAPTOP, answered, chart, command, control, settled
 from tests.panels import small_lab

@@ -11,8 +11,9 @@ import pytest
 import traitlets
 
 import rkrl_lab as rk
+from rkrl_lab.panels.beta import BETAS
 from rkrl_lab.panels.widget import conversation, notebook
-from rkrl_lab.panels.widget.controls import BETAS, slider
+from rkrl_lab.panels.widget.controls import slider
 from rkrl_lab.panels.widget.encoding import pack
 from rkrl_lab.rollouts.mismatch import mismatch_curve
 from rkrl_lab.views import fits as fits_module

@@ -10,7 +10,7 @@ import pytest
 
 import rkrl_lab as rk
 from rkrl_lab.drawing.marks import Axis, Chart, Strokes
-from rkrl_lab.panels.widget.controls import BETAS
+from rkrl_lab.panels.beta import BETAS
 from rkrl_lab.panels.widget.encoding import pack
 from rkrl_lab.panels.widget.pages import write_page
 from rkrl_lab.views import fits

@@ -8,14 +8,13 @@ import numpy as np
 from rkrl_lab import theory
 from rkrl_lab._types import Array
 from rkrl_lab.drawing.marks import Picture
+from rkrl_lab.panels.beta import beta_slider
 from rkrl_lab.panels.widget.controls import (
-    BETAS,
     Button,
     Choice,
     Control,
     Numbers,
     Slider,
-    beta_slider,
     format_numbers,
     log_slider,
     parse_numbers,
@@ -51,7 +50,7 @@ class Adversary(Panel):
 
     def __init__(self, **values: object) -> None:
         controls: dict[str, Control] = {
-            "beta": Slider("Robustness β", "The radius of the ball.", 0.3, BETAS),
+            "beta": beta_slider(0.3, "The radius of the ball."),
             "p": Numbers("p", "Drag the dot, or type.", "0.2, 0.5, 0.3"),
         }
         for name, z in zip(simplex.NAMES, (0, 6, 10), strict=True):

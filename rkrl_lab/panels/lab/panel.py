@@ -12,11 +12,12 @@ from typing import Any
 
 from rkrl_lab.agent.estimator import RobustKBRL
 from rkrl_lab.drawing.marks import Picture
+from rkrl_lab.panels.beta import BETAS
 from rkrl_lab.panels.lab.code import as_written, view_code
 from rkrl_lab.panels.lab.controls import NAMED
 from rkrl_lab.panels.lab.rules import VIEW, Rules
 from rkrl_lab.panels.widget import notebook
-from rkrl_lab.panels.widget.controls import BETAS, Button, Control, parse_numbers
+from rkrl_lab.panels.widget.controls import Button, Control, parse_numbers
 from rkrl_lab.panels.widget.conversation import LOCK, WORK_SECONDS
 from rkrl_lab.panels.widget.model import check_keys
 from rkrl_lab.panels.widget.panel import Panel

@@ -42,6 +42,7 @@ class Slider(Control):
     texts: Sequence[str] = ()  # what each stop reads as. Then only the stops are accepted
     live: bool = True  # False waits for the end of a drag
     menu: str = ""  # the key of a choice that stands in place of its name
+    colour: str = "blue"
 
     def accept(self, key: str, value: Any) -> float:
         low, high = self.stops[0], self.stops[-1]
