@@ -31,11 +31,12 @@ def test_the_log_has_short_episodes_and_its_flaws(lesson):
 
 def test_five_lines_give_a_riccati_agent_whose_score_is_true(lesson):
     agent, search = lesson["agent"], lesson["agent"].search_
-    assert search[search.chosen].metric.item().startswith("riccati")
-    is_riccati = search.metric.str.startswith("riccati")
-    assert search.estimate[is_riccati].min() > search.estimate[~is_riccati].max()
-    assert agent.score_.steps.max() == 500
-    assert agent.score_.mean == pytest.approx(lesson["result"].mean, rel=0.05)
+    assert search.change[0] == "default"
+    assert search[search.chosen].metric.item() == search.metric.iloc[-1] == "riccati"
+    assert search.estimate.iloc[-1] == 500 > search.estimate.iloc[:-1].max()
+    score = agent.score_
+    assert (score.horizon, score.verdict, score.doubts) == (500, "better", ())
+    assert abs(score.mean - lesson["result"].mean) <= score.margin
     assert agent.predict([0, 0, 0.1, 0.5]).tolist() == ["right"]
 
 
@@ -55,13 +56,14 @@ def test_held_actions_reach_the_goal_and_a_large_beta_takes_it_away(lesson):
     assert wary < plain - 20
 
 
-def test_one_log_cannot_judge_rocking_and_the_other_is_a_little_low(lesson):
+def test_one_log_cannot_judge_rocking_and_the_other_can(lesson):
     jittery, held, real = lesson["judged"].values()
     assert jittery.unknown.all()
-    assert jittery.mean == -200
-    assert 0 < held.unknown.mean() < 0.5
-    assert real.mean - 15 < held.mean < real.mean
-    assert "lacks a column" in rk.LogSimulator(lesson["no_speed"]).doubts[0]
+    assert jittery.mean == pytest.approx(-200)
+    assert "no number" in repr(jittery)
+    assert abs(held.mean - real.mean) < held.margin
+    assert held.verdict == "better"
+    assert "episodes=" in rk.LogSimulator(lesson["loose"]).doubts[0]
 
 
 def test_the_walker_finds_the_shortest_path(lesson):

@@ -6,7 +6,7 @@ from rkrl_lab._types import Array, Policy
 from rkrl_lab.agent.estimator import RobustKBRL
 from rkrl_lab.rollouts.policies import batched
 
-CELLS = 6  # to a bandwidth of Ψ, within which the policy hardly changes
+CELLS = 5  # to a bandwidth of Ψ, within which the policy hardly changes
 
 
 def remembering(agent: RobustKBRL) -> Policy:

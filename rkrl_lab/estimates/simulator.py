@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
 from rkrl_lab import _checks
@@ -14,6 +13,7 @@ from rkrl_lab.data.samples import Samples
 from rkrl_lab.data.transitions import Transitions
 from rkrl_lab.estimates.endings import Endings
 from rkrl_lab.estimates.episodes import Episodes
+from rkrl_lab.estimates.parts import FEW_EPISODES, hold_out, is_a_law, share_rows
 from rkrl_lab.estimates.replay import replay_logger
 from rkrl_lab.estimates.space import Space
 from rkrl_lab.estimates.steps import Outcome, Steps
@@ -23,7 +23,6 @@ from rkrl_lab.solver.table_choice import is_table
 from rkrl_lab.tasks import Task
 
 TOLERANCE = 0.05  # of a run's steps may lie beyond the samples: noise has tails
-FEW_EPISODES = 10  # with fewer, the log is split by row
 NO_EPISODES = (
     "The log does not show its episodes, so runs start from any logged state. Name them with "
     "episodes= in Transitions, or episode= in from_csv and from_frame, with the rows in time "
@@ -84,14 +83,13 @@ class LogSimulator(Task):
             _checks.check_count("max_steps", max_steps)
         self.data, self.episodes, samples = data, Episodes(data), Samples(data)
         self.space = Space(samples, data.state_labels is not None or is_table(samples)[0])
-        self.is_exact = self.space.is_table and _is_a_law(samples)
+        self.is_exact = self.space.is_table and is_a_law(samples)
         self.has_luck = not self.is_exact if self.space.is_table else self.space.is_noisy
         self._endings = None  # a rule of the physics, so the parts of a log share it
         if not (self.space.is_table or self.has_luck) and 0 < samples.continues.mean() < 1:
             endings = Endings(samples, self.space)
-            self._endings, self.has_luck = (
-                (endings, False) if endings.follow_a_rule else (None, True)
-            )
+            self.has_luck = not endings.follow_a_rule
+            self._endings = None if self.has_luck else endings
         self.tolerance = 0.0 if self.space.is_table else TOLERANCE
         self._whole, self._has_own_starts = self, starts is not None
         if starts is None:
@@ -131,10 +129,9 @@ class LogSimulator(Task):
 
     @cached_property
     def _steps(self) -> Steps:
-        goes_on = ~self.data.terminated
-        return Steps(
-            self.data[goes_on] if self._endings and goes_on.any() else self.data, self.space
-        )
+        moves = ~self.data.terminated  # the endings, if they follow a rule, come after
+        data = self.data[moves] if self._endings and moves.any() else self.data
+        return Steps(data, self.space)
 
     @property
     def action_labels(self) -> Array:
@@ -160,16 +157,8 @@ class LogSimulator(Task):
         """
         if self.is_exact:
             return self, self
-        rng, data, episodes = np.random.default_rng(seed), self.data, self.episodes
-        rows, weights = episodes.rows, data.weights[episodes.rows]
-        if len(rows) < 2:
-            raise ValueError("A log of one row cannot be split into rows to fit and rows to score.")
-        by_episode = len(episodes.lengths) >= max(FEW_EPISODES, parts)
-        unit = episodes.number if by_episode else np.arange(len(rows))
-        held = weights * ((rng.permutation(unit[-1] + 1)[unit] % parts) == turn % (unit[-1] + 1))
-        are_counts = data.episodes is None and weights.max() > 1 and not (weights % 1).any()
-        if are_counts and weights.sum() > 20 * parts:  # enough that no part is empty
-            held = rng.multinomial(weights.astype(int), [1 / parts] * parts)[:, turn]
+        rows, weights = self.episodes.rows, self.data.weights[self.episodes.rows]
+        held, by_episode = hold_out(self.episodes, seed, parts, turn)
         rest, part = (self._part(rows, some, by_episode) for some in (weights - held, held))
         return rest, part
 
@@ -225,23 +214,8 @@ class LogSimulator(Task):
         fitted = getattr(getattr(policy, "__self__", policy), "data_", policy)
         if self.is_exact or not isinstance(fitted, Transitions):
             return False
-        ours, theirs = _row_counts(self.data), _row_counts(fitted)
-        shared = np.minimum(ours, theirs.reindex(ours.index, fill_value=0)).sum()
-        can_coincide = self.space.is_table or ours.max() > 1 or self.space.whole.all()
-        return bool(shared >= (min(len(self.data), len(fitted)) if can_coincide else 1))
+        return share_rows(self.data, fitted, self.space.is_table)
 
     def __repr__(self) -> str:
         size = f"{len(self.data):,} samples, {len(self.starts):,} starts, {self.max_steps:,} steps"
         return "\n".join([f"LogSimulator({size})", *self.doubts])
-
-
-def _is_a_law(samples: Samples) -> bool:
-    """Whether a table holds no luck: each try has one outcome, or the outcomes' probabilities."""
-    weights = samples.data.weights
-    are_chances = samples.is_even or np.ptp(samples.site_weights) < 1e-9
-    return len(samples) == len(samples.site_states) or bool(are_chances and (weights % 1).any())
-
-
-def _row_counts(data: Transitions) -> pd.Series:
-    rows = pd.DataFrame(np.c_[data.states, data.rewards, data.next_states, data.weights])
-    return pd.util.hash_pandas_object(rows.assign(action=data.actions), index=False).value_counts()

@@ -45,13 +45,9 @@ class Space:
 
         points = self.place(states, data.action_numbers[samples.rows])
         outcomes, ended = np.c_[steps, data.rewards[samples.rows]], data.terminated[samples.rows]
-        sites_disagree = len(samples) > 1.1 * len(samples.site_states)
-        self.is_noisy = sites_disagree or any(
-            _is_noisy(points[r], outcomes[r]) for r in (ended, ~ended)
-        )
-        self.drawn, self.fitted = (
-            (1, 1) if is_table else UNDER_NOISE if self.is_noisy else WHEN_EXACT
-        )
+        self.is_noisy = len(samples) > 1.1 * len(samples.site_states)  # one try, two outcomes
+        self.is_noisy |= any(_is_noisy(points[rows], outcomes[rows]) for rows in (ended, ~ended))
+        self.drawn, self.fitted = UNDER_NOISE if self.is_noisy else WHEN_EXACT
 
         # A state may be twice as far from every sample as planes reach in the log's outskirts.
         rank = min(self.fitted // 2 + 1, 2 + len(points) // 500)
@@ -83,10 +79,10 @@ class Space:
 
 def _is_noisy(points: Array, outcomes: Array) -> bool:
     """Whether, in some column, a sample's 16 neighbours miss its outcome barely more than the
-    nearest does. The squared miss grows by a factor of 1 under noise, and of 3 to 9 in physics."""
+    nearest does. The miss grows by a factor of 1 under noise, and of 1.5 to 3 in physics."""
     if len(points) < 2 * PILE:
         return False
     near = cKDTree(points, balanced_tree=False).query(points[:: 1 + len(points) // 10_000], 17)[1]
-    misses = ((outcomes[near[:, 1:]] - outcomes[near[:, :1]]) ** 2).mean(axis=0)
-    varies = misses[0] > 1e-12 * (outcomes**2).mean(axis=0)
-    return bool((misses.mean(axis=0) < 1.5 * misses[0])[varies].any())
+    misses = abs(outcomes[near[:, 1:]] - outcomes[near[:, :1]]).mean(axis=0)
+    varies = misses[0] > 1e-4 * abs(outcomes).mean(axis=0)  # by more than rounding
+    return bool((misses.mean(axis=0) < 1.25 * misses[0])[varies].any())

@@ -41,13 +41,10 @@ class Steps:
         self.weights, self.means = weights, (sums / weights.clip(min=1e-300)).T
 
     def __call__(self, states: Array, actions: Array, draws: Array) -> Outcome:
-        drawn = self.space.drawn
-        k = min(
-            max(self.space.fitted, 4 * states.shape[1]) if not self.space.is_table else 1,
-            self.tree.n,
-        )
+        k = max(self.space.fitted, 4 * states.shape[1])
+        k = 1 if self.space.is_table else min(k, self.tree.n)
         distance, sites = self.tree.query(self.space.place(states, actions), range(1, k + 1))
-        site, sample = self._draw(sites[:, :drawn], distance[:, :drawn], draws)
+        site, sample = self._draw(sites, distance, draws)
         if self.space.is_table:
             after = self.samples.data.next_states[self.samples.rows[sample]]
             return after, self.outcomes[sample, -1], self.ended[sample], distance[:, 0]
@@ -59,6 +56,7 @@ class Steps:
         """By weight, from the nearest sites that hold enough samples between them."""
         each, sizes, starts = np.arange(len(sites)), self.sizes[sites], self.samples.starts
         is_near = sizes.cumsum(axis=1) - sizes < self.space.drawn
+        is_near |= self.space.is_noisy & (distance < CLOSE)  # more show rare events better
         likeness = np.exp((distance[:, :1] ** 2 - distance**2) / (2 * self.space.closeness**2))
         chances = self.samples.site_weights[sites] * is_near * likeness
         edges = chances.cumsum(axis=1)

@@ -17,13 +17,13 @@ def autofit(
 ) -> RobustKBRL:
     """Search for a good agent, and estimate its return. docs/autofit.md gives the method.
 
-    It tries metrics, numbers of representatives and neighbours, bandwidths, β, γ and caution.
+    It tries changes to the default agent: its metric, neighbours, representatives, β and caution.
     An interrupt returns the best agent so far.
 
     Parameters
     ----------
     source : Transitions, LogSimulator, gymnasium.Env or Task
-        With a log, candidates are judged on its `LogSimulator`: pass one of your own to give it
+        With a log, candidates are judged in its `LogSimulator`: pass one of your own to give it
         starts. An environment or task is explored, and then sampled under the best policy so far.
     seed : int
         It decides all that is tried. The clock decides nothing.
@@ -41,8 +41,8 @@ def autofit(
     RobustKBRL
         A fitted agent, with two more attributes that `save` and `refit` do not keep.
         `search_` is a DataFrame with one row a candidate, and ``search_.attrs["steps"]`` counts
-        the environment steps. `score_` is an `Evaluation` on episodes that chose nothing (on the
-        worst of `systems`), or None after an interrupt.
+        the environment steps. `score_` is what `estimate` gives for a log, and otherwise an
+        `Evaluation` on new episodes (of the worst of `systems`). It is None after an interrupt.
 
     Examples
     --------

@@ -31,8 +31,8 @@ STEPS = 150_000
 EXPLORING, FOLLOWING, RACING, SCORING = 0.3, 0.1, 0.4, 0.1  # shares; following comes twice
 TRIAL_STEPS, TRIAL_EPISODES = 3000, 24  # a candidate's first test has at least so many of each
 FINALISTS = 3
-SHOWN = ["beta", "gamma", "model_neighbors", "caution", "representatives", "value_neighbors"]
-SHOWN += ["value_bandwidth_scale", "model_bandwidth_scale"]
+SHOWN = ["beta", "gamma", "caution", "representatives", "value_bandwidth_scale"]
+SHOWN += ["model_neighbors", "value_neighbors"]
 
 
 class Search:
@@ -75,7 +75,7 @@ class Search:
                 f"steps={steps:,} is too few: episodes this long take {least:,}. "
                 "Raise steps, or lower max_steps."
             )
-        self.stage, self.done = "starting", 0.0
+        self.stage, self.done, self.has_luck = "starting", 0.0, False
         self.tried: list[Candidate] = []
         self.best: Candidate | None = None
         self.score: Evaluation | None = None
@@ -124,9 +124,10 @@ class Search:
             source = LogSimulator(source, max_steps=self.max_steps)
         elif isinstance(source, LogSimulator) and self.max_steps:
             source = source.lasting(self.max_steps)
-        data = (
-            source.data if isinstance(source, LogSimulator) else (yield from self._gather(source))
-        )
+        if isinstance(source, LogSimulator):
+            data = source.data
+        else:
+            data = yield from self._gather(source)
         field, episodes = yield from self._tune(data, source, thorough=True, until=0.55)
 
         self.stage = "racing the best"
@@ -168,20 +169,14 @@ class Search:
     ) -> Turns[tuple[list[Candidate], int]]:
         """Climb from the default agent. The result is that and all tried, and their episodes."""
         self.stage, seed = "trying settings", self._seed()
-        model = (
-            source
-            if isinstance(source, Task)
-            else LogSimulator(data, None, horizon(source, self.max_steps))
-        )
-        log = (
-            model if isinstance(model, LogSimulator) else LogSimulator(data, None, model.max_steps)
-        )
+        limit = horizon(source, self.max_steps)
+        log = source if isinstance(source, LogSimulator) else LogSimulator(data, None, limit)
+        model = source if isinstance(source, Task) else log
         judge, self.has_luck = self._judge(model), log.has_luck
         if judge.cost:  # real steps are kept for the race
             judge = self._judge(model, with_systems=False)
-        episodes = max(TRIAL_EPISODES, int(TRIAL_STEPS / log.typical_length)) // (
-            1 + judge.held_out
-        )
+        episodes = max(TRIAL_EPISODES, int(TRIAL_STEPS / log.typical_length))
+        episodes //= 2 if judge.held_out else 1
         row = {"round": self.best.row["round"] + 1 if self.best else 0, "change": "default"}
         with warnings.catch_warnings(action="ignore"):
             agent = default_agent(model).fit(data)
@@ -209,7 +204,7 @@ class Search:
             self.tried.append(candidate)
             self.best = best()
             self.done += (until - self.done) / 8
-            if 0 < data.rewards.max() * horizon(model, self.max_steps) <= candidate.row["estimate"]:
+            if 0 < data.rewards.max() * limit <= candidate.row["estimate"]:
                 break  # the best reward at every step
         return field, episodes
 
@@ -222,10 +217,11 @@ class Search:
         always = (SMOOTHER, "warier", "completed") if judge.cost else (SMOOTHER,)
         untested = [c for c in others if c.row["change"] in always]
         field = list(dict.fromkeys([default, *ranked[:FINALISTS], *untested]))
-        self.best = default
+        self.best, steps = default, int(RACING * self.budget.total)
+        field = field[: steps // judge.cost if judge.cost else None]
         if len(field) == 1:
             return
-        entrants, steps = list(map(judge.policies, field)), int(RACING * self.budget.total)
+        entrants = list(map(judge.policies, field))
         results = yield from judge.play(entrants, episodes, self._seed(), steps)
         returns = dict(zip(field, map(judge.worth, results), strict=True))
         for candidate, played in returns.items():

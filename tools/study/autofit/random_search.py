@@ -3,10 +3,12 @@
 import time
 import warnings
 
+from rkrl_lab.estimates.shortcut import remembering
 from rkrl_lab.search.run import Search
 from tools.study.autofit import problems
-from tools.study.noisy.tables import EVERY
+from tools.study.noisy.held_back import HELD_BACK
 
+PROBLEMS = [*HELD_BACK, "MountainCar-v0", "Pendulum-v1"]
 CANDIDATES = {True: 4, False: 9}  # about as many as autofit fits, with noise and without
 
 
@@ -30,8 +32,12 @@ class RandomSearch(Search):
 
 
 def both(name, seed):
+    return list(_rows(name, seed))
+
+
+def _rows(name, seed):
     """The true return of each one's choice. Neither goes on to score it."""
-    noisy = EVERY.get(name)
+    noisy = HELD_BACK.get(name)
     data = noisy.log(seed) if noisy else problems.log("random log", name, seed)
     for method, kind in {"autofit": Search, "random search": RandomSearch}.items():
         start, search = time.process_time(), kind(data, seed)
@@ -39,7 +45,9 @@ def both(name, seed):
             next(_ for _ in search if search.stage == "scoring the winner")
         agent, seconds = search.result(), time.process_time() - start
         true = (
-            noisy.true_return(agent.predict) if noisy else problems.true_return(agent, name, seed)
+            noisy.true_return(remembering(agent))
+            if noisy
+            else problems.true_return(agent, name, seed)
         )
         yield {
             "problem": name,
