@@ -50,15 +50,8 @@ class TaskEnv(gymnasium.Env):
 def gymnasium_acrobot(**options: Any) -> gymnasium.Env:
     """Gymnasium's own Acrobot-v1, with its cosines and sines turned back into angles.
 
-    Parameters
-    ----------
-    **options
-        Passed to `gymnasium.make`, such as `render_mode`.
-
-    Returns
-    -------
-    gymnasium.Env
-        Its states and actions are those of `Acrobot`, so an agent fitted there runs here.
+    Its states and actions are those of `Acrobot`, so an agent fitted there runs here.
+    The options, such as `render_mode`, go to `gymnasium.make`.
 
     Examples
     --------

@@ -149,8 +149,8 @@ def test_the_compiled_integrator_is_todays():
     fresh = acrobot._advance.py_func(states, pushes, (1.0,) * 4)
     assert acrobot._advance(states, pushes, (1.0,) * 4) == pytest.approx(fresh, abs=1e-14)
     states, body = np.full((1, 6), 0.3), rk.DoublePole()._body()
-    fresh = double_pole._advance.py_func(states, pushes, body)[0]
-    assert double_pole._advance(states, pushes, body)[0] == pytest.approx(fresh, abs=1e-14)
+    fresh = double_pole._advance.py_func(states, pushes, body)
+    assert double_pole._advance(states, pushes, body) == pytest.approx(fresh, abs=1e-14)
 
 
 @pytest.mark.parametrize(

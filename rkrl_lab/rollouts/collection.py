@@ -10,6 +10,7 @@ import numpy as np
 from rkrl_lab import _checks
 from rkrl_lab._types import Array, Policy
 from rkrl_lab.data.transitions import Transitions
+from rkrl_lab.rollouts import spaces
 from rkrl_lab.rollouts.gym_episodes import (
     Chooser,
     Step,
@@ -21,13 +22,6 @@ from rkrl_lab.rollouts.gym_episodes import (
 from rkrl_lab.rollouts.independence import policy_is_stateless
 from rkrl_lab.rollouts.policies import Agent, as_policy, ask
 from rkrl_lab.rollouts.snapshots import Snapshot
-from rkrl_lab.rollouts.spaces import (
-    DEFAULT_MAX_STEPS,
-    System,
-    action_range,
-    own_time_limit,
-    state_width,
-)
 from rkrl_lab.tasks import Task, checks
 from rkrl_lab.tasks.walks import visited_states
 
@@ -36,7 +30,7 @@ FIRST_EPISODE = 2**31  # far above those of `evaluate`, which must not meet the 
 
 
 def collect(
-    source: System,
+    source: spaces.System,
     n_samples: int | None = None,
     policy: Agent | Policy | None = None,
     seed: int = 0,
@@ -118,19 +112,19 @@ def _from_task(
 def _from_env(
     env: gymnasium.Env, n: int, policy: Policy | None, seed: int, hold: int, limit: int | None
 ) -> Transitions:
-    actions, width = action_range(env), state_width(env)
+    actions, width = spaces.action_range(env), spaces.state_width(env)
     _checks.check_limit("numbers in states", n * width, _checks.MAX_TABLE_ENTRIES)
-    if limit is None and own_time_limit(env) is None:
-        limit = DEFAULT_MAX_STEPS
+    if limit is None and spaces.own_time_limit(env) is None:
+        limit = spaces.DEFAULT_MAX_STEPS
     # A user's function may read their environment, so it gets no copy.
     snapshot = independent_copies(env) if policy is None or policy_is_stateless(policy) else None
     if snapshot and policy and hold == 1:
         steps = _side_by_side(snapshot, n, chooser(policy), seed, limit)
     else:
-        choose = _holding(chooser(policy) if policy else _at_random(actions, seed), hold)
-        steps = play(
-            [snapshot.copy() if snapshot else env], choose, seed, count(FIRST_EPISODE), limit
-        )
+        rng = np.random.default_rng(seed)
+        choose = chooser(policy) if policy else lambda _: [actions[rng.integers(len(actions))]]
+        player = snapshot.copy() if snapshot else env
+        steps = play([player], _holding(choose, hold), seed, count(FIRST_EPISODE), limit)
     is_named = isinstance(env.observation_space, gymnasium.spaces.Text)
     state = (object if is_named else float, (width,))
     row = [("episode", int), ("s", state), ("a", int), ("r", float), ("t", state), ("end", bool)]
@@ -149,13 +143,6 @@ def _from_env(
     )
 
 
-def _at_random(actions: range, seed: int) -> Chooser:
-    rng = np.random.default_rng(seed)
-    blocks = (rng.integers(actions.start, actions.stop, 1000).tolist() for _ in count())
-    drawn = chain.from_iterable(blocks)
-    return lambda _: [next(drawn)]
-
-
 def _holding(choose: Chooser, hold: int) -> Chooser:
     clock, held = count(), [0]
 
@@ -172,7 +159,7 @@ def _side_by_side(
 ) -> Iterator[Step]:
     """The steps of one episode after another, though about as many as are needed run at once."""
     envs, episodes, logged = [snapshot.copy()], 0, 0
-    length = min(limit or n, own_time_limit(envs[0]) or n)  # at first, guess the longest
+    length = min(limit or n, spaces.own_time_limit(envs[0]) or n)  # at first, guess the longest
     while True:
         needed = min(max(1, round((n - logged) / length)), most_copies(snapshot))
         envs += [snapshot.copy() for _ in range(needed - len(envs))]

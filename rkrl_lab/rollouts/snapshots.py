@@ -17,37 +17,37 @@ class CopyError(Exception):
 
 
 class Snapshot(Generic[T]):
-    """A value as it is now, with the state of its wrappers and closures."""
+    """A value as it is now, with the state of its wrappers and closures.
 
-    def __init__(self, value: T) -> None:
+    Copies share its classes, since loading a notebook's class would rewrite its methods, and
+    its parts of the `shared` types.
+    """
+
+    def __init__(self, value: T, shared: tuple[type, ...] = ()) -> None:
         file = io.BytesIO()
-        pickler = _Pickler(file)
+        pickler = _Pickler(file, (type, *shared))
         try:
             pickler.dump(value)
-            self._bytes, self._classes = file.getvalue(), pickler.classes
+            self._bytes, self._shared, self.size = file.getvalue(), pickler.shared, file.tell()
             self.copy()
         except Exception as error:  # each library refuses in its own way
             raise CopyError(str(error)) from error
 
-    @property
-    def size(self) -> int:
-        return len(self._bytes)
-
     def copy(self) -> T:
-        return _Unpickler(self._bytes, self._classes).load()
+        return _Unpickler(self._bytes, self._shared).load()
 
 
 class _Pickler(cloudpickle.Pickler):
-    def __init__(self, file: io.BytesIO) -> None:
+    def __init__(self, file: io.BytesIO, kinds: tuple[type, ...]) -> None:
         super().__init__(file)
-        self.classes: list[type] = []
+        self.kinds = kinds
+        self.shared: list[object] = []
 
     def persistent_id(self, value: object) -> int | None:
-        """Classes are shared, since loading a notebook's class would rewrite its methods."""
-        if not isinstance(value, type) or value.__module__ == "builtins":
+        if not isinstance(value, self.kinds) or value.__module__ == "builtins":
             return None
-        self.classes.append(value)
-        return len(self.classes) - 1
+        self.shared.append(value)
+        return len(self.shared) - 1
 
     def reducer_override(self, value: object) -> object:
         """An environment goes by its attributes: EzPickle would forget every change to them."""
@@ -63,12 +63,12 @@ class _Pickler(cloudpickle.Pickler):
 
 
 class _Unpickler(pickle.Unpickler):
-    def __init__(self, content: bytes, classes: list[type]) -> None:
+    def __init__(self, content: bytes, shared: list[object]) -> None:
         super().__init__(io.BytesIO(content))
-        self.classes = classes
+        self.shared = shared
 
-    def persistent_load(self, number: int) -> type:
-        return self.classes[number]
+    def persistent_load(self, number: int) -> object:
+        return self.shared[number]
 
 
 def _new_env(cls: type, arguments: tuple[tuple[object, ...], dict[str, object]] | None) -> object:

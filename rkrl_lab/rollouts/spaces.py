@@ -1,7 +1,5 @@
 """What a Gymnasium environment offers: its actions, its states and its time limit."""
 
-from collections.abc import Iterator
-
 import gymnasium
 import numpy as np
 from gymnasium.spaces import Box, Discrete, MultiBinary, MultiDiscrete, Text, Tuple
@@ -42,12 +40,9 @@ def state_width(env: gymnasium.Env) -> int:
     )
 
 
-def layers(env: gymnasium.Env) -> Iterator[gymnasium.Env]:
+def layers(env: gymnasium.Env) -> list[gymnasium.Env]:
     """Each wrapper from the outside in, and then the environment itself."""
-    while isinstance(env, gymnasium.Wrapper):
-        yield env
-        env = env.env
-    yield env
+    return [env, *layers(env.env)] if isinstance(env, gymnasium.Wrapper) else [env]
 
 
 def own_time_limit(system: System) -> int | None:

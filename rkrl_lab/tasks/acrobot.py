@@ -9,7 +9,6 @@ from rkrl_lab._checks import check_positive
 from rkrl_lab._jit import jit
 from rkrl_lab._types import Array
 from rkrl_lab.tasks.base import Ending, Outcome, Range, Task, View
-from rkrl_lab.tasks.checks import check_not_negative
 from rkrl_lab.tasks.runge_kutta import rk4
 from rkrl_lab.tasks.scenes import Scene, Stroke, segments
 
@@ -25,12 +24,7 @@ class Acrobot(Task):
     State: (θ₁, θ₂, ω₁, ω₂), the angles and their speeds; θ₁ = 0 hangs down.
     Actions: torques -1, 0 and +1, weakened by U(0, actuator_noise). Reward: -1 a step.
     Start: U(-0.1, 0.1)⁴. End: the tip a first link's length above the pivot, or 500 steps.
-
-    Parameters
-    ----------
-    actuator_noise : float
-    link1_mass, link2_mass, link1_length, link2_length : float
-        In kilograms and metres. Link 1 hangs from the pivot.
+    Masses are in kilograms and lengths in metres. Link 1 hangs from the pivot.
 
     Examples
     --------
@@ -57,7 +51,7 @@ class Acrobot(Task):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_not_negative("actuator_noise", self.actuator_noise)
+        check_positive("actuator_noise", self.actuator_noise, or_zero=True)
         for name in ("link1_mass", "link2_mass", "link1_length", "link2_length"):
             check_positive(name, getattr(self, name))
 
@@ -124,14 +118,7 @@ class Acrobot(Task):
 def energy_metric(task: Acrobot) -> Array:
     """The metric in which a small swing's squared distance from rest is its energy.
 
-    Parameters
-    ----------
-    task : Acrobot
-
-    Returns
-    -------
-    array of shape (4, 4)
-        W such that ‖s W‖² is the energy of the state s, for `RobustKBRL(metric=W)`.
+    It is the 4×4 matrix W, for `RobustKBRL(metric=W)`, such that ‖s W‖² is the energy of s.
 
     Examples
     --------

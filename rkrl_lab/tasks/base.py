@@ -115,17 +115,9 @@ class Task(ABC):
 
     @abstractmethod
     def advance(self, states: Array, actions: Array, noise: Array) -> Outcome:
-        """The physics: one step from each of n states.
+        """The physics: one step from states (n, d), under integer actions (n,) and n rows of noise.
 
-        Parameters
-        ----------
-        states : array of shape (n, d)
-        actions : integer array of shape (n,)
-        noise : array of n rows, from `noise`
-
-        Returns
-        -------
-        next_states, rewards, terminated : arrays of shapes (n, d), (n,) and (n,)
+        It returns next_states (n, d), rewards (n,) and terminated (n,).
         """
 
     @abstractmethod
@@ -198,17 +190,7 @@ class Task(ABC):
         return states.copy() if labels is None else labels[states.astype(int)]
 
     def step(self, states: ArrayLike, actions: ArrayLike, rng: np.random.Generator) -> Outcome:
-        """One step from each state, with fresh noise.
-
-        Parameters
-        ----------
-        states : array of shape (n, d), or one state
-        actions : n numbers or names of actions
-        rng : numpy.random.Generator
-
-        Returns
-        -------
-        next_states, rewards, terminated : arrays of shapes (n, d), (n,) and (n,)
+        """`advance` with fresh noise, from states (n, d) or (d,), by actions' numbers or names.
 
         Examples
         --------

@@ -4,6 +4,7 @@ import dataclasses
 import inspect
 import math
 from numbers import Real
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +16,8 @@ REQUIRED = ("state_names", "action_names", "n_actions", "max_steps", "steps_per_
 KINDS = {"bool": bool, "int": int, "float": float}
 
 
-def check_declaration(task: Dynamics) -> None:
+def check_declaration(task: Any) -> None:
+    """Refuse a task whose attributes are lacking or malformed."""
     cls, name = type(task), type(task).__name__
     if set(inspect.get_annotations(cls)) - set(cls.__dataclass_fields__):
         raise TypeError(f"{name} has fields, so put @dataclass(frozen=True) above its class.")
@@ -45,7 +47,7 @@ def check_declaration(task: Dynamics) -> None:
             raise ValueError(f"{field} must be a number, not {value!r}.")
 
 
-def numeric_fields(task: Dynamics) -> dict[str, type]:
+def numeric_fields(task: Any) -> dict[str, type]:
     """bool, int or float for each physical field that is declared as one, or holds a number."""
     kinds = {}
     for field in dataclasses.fields(task):
@@ -59,58 +61,43 @@ def numeric_fields(task: Dynamics) -> dict[str, type]:
     return kinds
 
 
-def check_not_negative(name: str, value: float) -> None:
-    if not 0 <= value < math.inf:
-        raise ValueError(f"{name} must be a finite number of at least 0, not {value!r}.")
-
-
 def starts(task: Dynamics, n: int, rng: np.random.Generator) -> Array:
     return states(task, "sample_starts", task.sample_starts(n, rng), n)
 
 
 def states(task: Dynamics, method: str, given: Array, n: int) -> Array:
-    _check_shape(task, method, "states", given, (n, len(task.state_names)))
-    return np.array(given, dtype=float)
+    return _shaped(task, method, "states", given, (n, len(task.state_names))).astype(float)
 
 
 def noise(task: Dynamics, n: int, rng: np.random.Generator) -> Array:
     drawn = np.asarray(task.noise(n, rng))
-    _check_shape(task, "noise", "an array", drawn, (n, *drawn.shape[1:]))
-    return drawn
+    return _shaped(task, "noise", "an array", drawn, (n, *drawn.shape[1:]))
 
 
 def advance(task: Dynamics, states: Array, actions: Array, noise: Array) -> Outcome:
     """`task.advance`, which may then overwrite its arguments and return lists or integers."""
     outcome, name = task.advance(states.copy(), actions.copy(), noise), type(task).__name__
     if not (isinstance(outcome, tuple | list) and len(outcome) == 3):
-        raise TypeError(
-            f"{name}.advance must return three arrays: next_states, rewards, terminated."
+        raise TypeError(f"{name}.advance must give three arrays: next_states, rewards, terminated.")
+    after = _shaped(task, "advance", "next_states", outcome[0], states.shape).astype(float)
+    rewards = _shaped(task, "advance", "rewards", outcome[1], actions.shape).astype(float)
+    flags = _shaped(task, "advance", "terminated", outcome[2], actions.shape)
+    if ((ended := flags.astype(bool)) != flags).any():
+        raise ValueError(f"The third array of {name}.advance must be True where it terminated.")
+    is_finite = np.isfinite(rewards) & (np.isfinite(after).all(axis=1) | ended)
+    if not is_finite.all():
+        row = is_finite.argmin()
+        raise ValueError(
+            f"{name}.advance must return finite numbers, but from {states[row]} under action "
+            f"{actions[row]} it gave the state {after[row]} and the reward {rewards[row]}."
         )
-    _check_shape(task, "advance", "next_states", outcome[0], states.shape)
-    _check_shape(task, "advance", "rewards", outcome[1], actions.shape)
-    _check_shape(task, "advance", "terminated", outcome[2], actions.shape)
-    after, rewards = np.array(outcome[0], dtype=float), np.array(outcome[1], dtype=float)
-    ended = np.array(outcome[2])
-    if ended.dtype != bool:
-        if not np.isin(ended, (0, 1)).all():
-            raise ValueError(f"The third array of {name}.advance must be True where it terminated.")
-        ended = ended.astype(bool)
-    if not math.isfinite(after.sum() + rewards.sum()):
-        bad = ~(np.isfinite(rewards) & (np.isfinite(after).all(axis=1) | ended))
-        if bad.any():
-            row = bad.argmax()
-            raise ValueError(
-                f"{name}.advance must return finite numbers, but from {states[row]} under action "
-                f"{actions[row]} it gave the state {after[row]} and the reward {rewards[row]}."
-            )
     return after, rewards, ended
 
 
-def _check_shape(
-    task: Dynamics, method: str, what: str, array: Array, shape: tuple[int, ...]
-) -> None:
-    if np.shape(array) != shape:
+def _shaped(task: Dynamics, method: str, what: str, given: Array, shape: tuple[int, ...]) -> Array:
+    if (array := np.asarray(given)).shape != shape:
         raise ValueError(
             f"{type(task).__name__}.{method} must return {what} of shape {shape}, with one row "
-            f"for each of the batch, not {np.shape(array)}."
+            f"for each of the batch, not {array.shape}."
         )
+    return array

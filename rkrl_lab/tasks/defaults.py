@@ -5,16 +5,7 @@ from rkrl_lab.tasks import Task
 
 
 def default_agent(task: Task) -> RobustKBRL:
-    """An unfitted agent with the settings that suit `collect(task)`.
-
-    Parameters
-    ----------
-    task : Task
-        Its `agent_settings()` gives the settings.
-
-    Returns
-    -------
-    RobustKBRL
+    """An unfitted `RobustKBRL` with the task's `agent_settings()`, which suit `collect(task)`.
 
     Examples
     --------

@@ -9,7 +9,6 @@ from rkrl_lab._checks import check_positive
 from rkrl_lab._jit import jit
 from rkrl_lab._types import Array
 from rkrl_lab.tasks.base import Ending, Outcome, Range, Task, View
-from rkrl_lab.tasks.checks import check_not_negative
 from rkrl_lab.tasks.runge_kutta import rk4
 from rkrl_lab.tasks.scenes import Scene, Stroke, segments
 from rkrl_lab.tasks.walks import visited_states
@@ -18,6 +17,7 @@ FORCE, TRACK, MAX_ANGLE = 10.0, 2.4, radians(36)
 CART_FRICTION, POLE_FRICTION = 5e-4, 2e-6
 SUBSTEPS, DT = 2, 0.01
 TOPPLING_STEPS = 50
+BODY = ("cart_mass", "pole1_mass", "pole2_mass", "pole1_half_length", "pole2_half_length")
 GREY, RED = "#8a8f98", "#dc2626"
 UPRIGHT_STARTS = np.array([1, 0.3, 0.05, 0.05, 0.1, 0.1])
 HANGING_STARTS = np.array([1.2, 0.24, *np.radians([18, 18, 75, 75])])
@@ -30,14 +30,8 @@ class DoublePole(Task):
     State: (x, v, θ₁, θ₂, ω₁, ω₂), the cart's position and speed, then angles and their speeds.
     Actions: forces -10 and +10 N, weakened by U(0, actuator_noise). Reward: +1 a step.
     Start: near upright. End: |x| > 2.4, either |θ| > 36°, or after 1,000 steps.
-
-    Parameters
-    ----------
-    actuator_noise : float
-    cart_mass, pole1_mass, pole2_mass, pole1_half_length, pole2_half_length : float
-        In kilograms and metres.
-    hanging : bool
-        Whether gravity holds the poles at θ = 0, as in the paper's published code.
+    Masses are in kilograms and lengths in metres. With `hanging`, gravity holds the poles at
+    θ = 0, as in the paper's published code.
 
     Examples
     --------
@@ -65,25 +59,18 @@ class DoublePole(Task):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_not_negative("actuator_noise", self.actuator_noise)
-        for name in (
-            "cart_mass",
-            "pole1_mass",
-            "pole2_mass",
-            "pole1_half_length",
-            "pole2_half_length",
-        ):
+        check_positive("actuator_noise", self.actuator_noise, or_zero=True)
+        for name in BODY:
             check_positive(name, getattr(self, name))
 
     def advance(self, states: Array, actions: Array, noise: Array) -> Outcome:
         forces = (2 * actions - 1) * (FORCE - self.actuator_noise * noise)
-        after, ended = _advance(states, forces, self._body())
-        return after, np.ones(len(states)), ended
+        after = _advance(states, forces, self._body())
+        is_within = (np.abs(after[:, [0, 2, 3]]) <= (TRACK, MAX_ANGLE, MAX_ANGLE)).all(axis=1)
+        return after, np.ones(len(states)), ~is_within
 
     def _body(self) -> tuple[float, ...]:
-        masses = self.cart_mass, self.pole1_mass, self.pole2_mass
-        lengths = self.pole1_half_length, self.pole2_half_length
-        return tuple(map(float, (*masses, *lengths, 9.8 if self.hanging else -9.8)))
+        return *(float(getattr(self, name)) for name in BODY), 9.8 if self.hanging else -9.8
 
     def sample_starts(self, n: int, rng: np.random.Generator) -> Array:
         if self.hanging:
@@ -94,9 +81,9 @@ class DoublePole(Task):
         return visited_states(self, n, rng)
 
     def agent_settings(self) -> dict[str, object]:
-        ball = {"beta": 0.1, "model_neighbors": 20, "caution": 1.0}
+        ball: dict[str, object] = {"beta": 0.1, "model_neighbors": 20, "caution": 1.0}
         if self.hanging:
-            return {**ball}
+            return ball
         # Wide kernels keep the cart from drifting off the track.
         wide = {"value_bandwidth_scale": 4.0, "value_neighbors": 20, "model_neighbors": 40}
         return {**ball, "metric": "riccati", "representatives": 300, **wide}
@@ -121,7 +108,7 @@ class DoublePole(Task):
             return super().aftermath(state)
         states, moving = np.tile(state, (TOPPLING_STEPS, 1)), np.array([state], dtype=float)
         for step in range(TOPPLING_STEPS):
-            moving = _advance(moving, np.zeros(1), (inf, *self._body()[1:]))[0]
+            moving = _advance(moving, np.zeros(1), (inf, *self._body()[1:]))
             states[step, fallen] = moving[0, fallen].clip(-pi / 2, pi / 2)
             if np.abs(moving[0, fallen]).max() >= pi / 2:
                 break
@@ -172,9 +159,5 @@ def _slope(s: Array, force: float, body: tuple[float, ...], out: Array) -> None:
 
 
 @jit
-def _advance(states: Array, forces: Array, body: tuple[float, ...]) -> tuple[Array, Array]:
-    after = rk4(_slope, 6, states, forces, body, SUBSTEPS, DT)
-    ended = np.empty(len(states), np.bool_)
-    for i, s in enumerate(after):
-        ended[i] = not (abs(s[0]) <= TRACK and abs(s[2]) <= MAX_ANGLE and abs(s[3]) <= MAX_ANGLE)
-    return after, ended
+def _advance(states: Array, forces: Array, body: tuple[float, ...]) -> Array:
+    return rk4(_slope, 6, states, forces, body, SUBSTEPS, DT)

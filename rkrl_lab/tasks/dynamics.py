@@ -1,6 +1,5 @@
-"""The part of a `Task` on which its checks and its random walks rely."""
+"""The part of a `Task` on which its checked calls and its random walks rely."""
 
-from dataclasses import Field
 from typing import ClassVar, Protocol
 
 import numpy as np
@@ -12,17 +11,10 @@ Outcome = tuple[Array, Array, Array]  # next states, rewards and terminated
 
 
 class Dynamics(Protocol):
-    __dataclass_fields__: ClassVar[dict[str, Field]]
     n_actions: ClassVar[int]
     max_steps: ClassVar[int]
-    steps_per_second: ClassVar[int]
+    state_names: ClassVar[tuple[str, ...]]
 
-    @property
-    def state_names(self) -> tuple[str, ...]: ...
-    @property
-    def bounds(self) -> tuple[tuple[float, float], ...]: ...
-    @property
-    def angles(self) -> tuple[int, ...]: ...
     def advance(self, states: Array, actions: Array, noise: Array) -> Outcome: ...
     def simulate(self, states: Array, actions: Array, noise: Array) -> tuple[*Outcome, Array]: ...
     def sample_starts(self, n: int, rng: np.random.Generator) -> Array: ...

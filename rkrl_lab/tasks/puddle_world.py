@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rkrl_lab._jit import jit
+from rkrl_lab._checks import check_positive
 from rkrl_lab._types import Array
 from rkrl_lab.tasks.base import Ending, Outcome, Range, Task, View
-from rkrl_lab.tasks.checks import check_not_negative
 from rkrl_lab.tasks.scenes import Scene, Stroke, segments
 
 MOVES = 0.05 * np.array([[0, 1], [0, -1], [1, 0], [-1, 0]])
@@ -22,11 +21,7 @@ class PuddleWorld(Task):
     State: (x, y). Actions: up, down, right and left by 0.05, with N(0, 0.01²) on both axes.
     Reward: -1, less 400 × the depth inside each puddle of the state being left.
     Start: (0.25, 0.6). End: x and y at least 0.95, or after 300 steps.
-
-    Parameters
-    ----------
-    puddle_radius : float
-        How far each puddle reaches from its axis.
+    Each puddle reaches `puddle_radius` from its axis.
 
     Examples
     --------
@@ -49,13 +44,18 @@ class PuddleWorld(Task):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_not_negative("puddle_radius", self.puddle_radius)
+        check_positive("puddle_radius", self.puddle_radius, or_zero=True)
 
     def noise(self, n: int, rng: np.random.Generator) -> Array:
         return rng.normal(0, 0.01, (n, 2))
 
     def advance(self, states: Array, actions: Array, noise: Array) -> Outcome:
-        return _advance(states, MOVES[actions] + noise, float(self.puddle_radius))
+        rewards = np.full(len(states), -1.0)
+        for axis in PUDDLES:
+            to_axis = np.hypot(*(states - states.clip(axis[:2], axis[2:])).T)
+            rewards -= 400 * np.maximum(0, self.puddle_radius - to_axis)
+        after = (states + (MOVES[actions] + noise)).clip(0, 1)
+        return after, rewards, (after >= GOAL).all(axis=1)
 
     def sample_starts(self, n: int, rng: np.random.Generator) -> Array:
         return np.tile([0.25, 0.6], (n, 1))
@@ -65,14 +65,8 @@ class PuddleWorld(Task):
 
     def agent_settings(self) -> dict[str, object]:
         # This β suits a grown puddle, at a small cost in training.
-        return {
-            "beta": 1.0,
-            "model_neighbors": 20,
-            "caution": 1.0,
-            "metric": "euclidean",
-            "representatives": 500,
-            "value_bandwidth_scale": 2.0,
-        }
+        ball = {"beta": 1.0, "model_neighbors": 20, "caution": 1.0}
+        return {**ball, "metric": "euclidean", "representatives": 500, "value_bandwidth_scale": 2.0}
 
     def ranges(self) -> dict[str, Range]:
         return super().ranges() | {"puddle_radius": (0.0, max(0.3, self.puddle_radius), 0.01)}
@@ -86,18 +80,3 @@ class PuddleWorld(Task):
         goal = Stroke(segments(GOAL, 0.975, 1, 0.975), 1 - GOAL, "#2e9e5b", round=False)
         walker = Stroke(segments(x, y, x, y), 0.05, "#c2410c")
         return Scene((0, 1, 0, 1), [*puddles, goal], [walker], states)
-
-
-@jit
-def _advance(states: Array, moves: Array, radius: float) -> Outcome:
-    after, rewards = np.empty(states.shape), np.full(len(states), -1.0)
-    ended = np.empty(len(states), np.bool_)
-    for i in range(len(states)):
-        x, y = states[i, 0], states[i, 1]
-        for x0, y0, x1, y1 in PUDDLES:
-            to_axis = np.hypot(x - min(max(x, x0), x1), y - min(max(y, y0), y1))
-            rewards[i] -= 400 * max(0.0, radius - to_axis)
-        for k in range(2):
-            after[i, k] = min(max(states[i, k] + moves[i, k], 0.0), 1.0)
-        ended[i] = after[i, 0] >= GOAL and after[i, 1] >= GOAL
-    return after, rewards, ended

@@ -11,16 +11,8 @@ from rkrl_lab._types import Array
 class Stroke(NamedTuple):
     """A thick line. With equal ends it is a disc if `round`, and otherwise nothing.
 
-    Attributes
-    ----------
-    ends : array of shape (4,) or (frames, 4)
-        (x0, y0, x1, y1), from `segments`.
-    width : float
-        In the units of `ends`.
-    colour : str
-        As "#rrggbb".
-    round : bool
-        Whether the ends are rounded or square.
+    Its `ends` are (x0, y0, x1, y1) from `segments`, or one such row a frame. Its `width` is in
+    their units, and its `colour` is "#rrggbb".
 
     Examples
     --------
@@ -37,15 +29,8 @@ class Stroke(NamedTuple):
 class Scene(NamedTuple):
     """A run of states as shapes, in physical units.
 
-    Attributes
-    ----------
-    window : (left, right, bottom, top)
-    fixed, moving : lists of Stroke
-        A moving stroke has one row of `ends` a frame.
-    trail : array of shape (frames, 2), optional
-        A point to trace.
-    caption : str
-        What a viewer must know to read the picture.
+    The `window` is (left, right, bottom, top). A `moving` stroke has one row of `ends` a frame,
+    and the `trail` one (x, y) to trace. The `caption` says what a viewer must know to read it.
 
     Examples
     --------
