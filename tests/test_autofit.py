@@ -214,7 +214,7 @@ def test_a_score_that_the_log_cannot_support_comes_with_a_warning():
     )
     with pytest.warns(UserWarning) as caught:  # noqa: PT030
         autofit(rk.LogSimulator(drifting, starts=[41.0], max_steps=40))
-    assert any("runs of the best agent left" in str(warning.message) for warning in caught)
+    assert any("agent's runs left" in str(warning.message) for warning in caught)
 
 
 def test_the_learned_metric_finds_the_direction_that_matters():

@@ -2,8 +2,9 @@
 
 import copy
 import warnings
-from collections.abc import Generator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import product
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,9 +23,7 @@ from rkrl_lab.rollouts.policies import Agent, as_policy
 
 PARTS, CUTS = 4, 2  # each cut of the log into parts holds out each part in turn
 STEPS = 3000  # simulated in each part
-SHARED_ERROR = (
-    0.02  # of the gain over the logger: the blur of all parts alike, which no spread shows
-)
+SHARED_ERROR = 0.02  # of the gain over the logger: blur that all parts share, so no spread shows
 EXACT = (
     "Each state and action has one outcome, or its outcomes' probabilities. So the table is "
     "taken for the system's law, and no rows are held out."
@@ -80,15 +79,12 @@ class Estimate(Evaluation):
             real = plus_minus(self.logged, self.logged_margin)
             lines.append(f"The log's own episodes earned {real}. This policy is {verdict}.")
         if left := self.unknown.sum():
-            effect = (
-                "widens the margin" if self.margin < np.inf else "leaves the log unable to tell"
-            )
-            lines.append(f"{left} of {len(self.unknown)} runs left the data, which {effect}.")
+            lines.append(f"{left} of {len(self.unknown)} runs left the data, and are guesses.")
         return "\n".join(filter(None, [*lines, self.note, *self.doubts]))
 
 
 def estimate(
-    agent: RobustKBRL | Agent | Policy,
+    agent: Agent | Policy,
     data: Transitions | LogSimulator,
     seed: int = 0,
     *,
@@ -128,21 +124,17 @@ def estimate(
         data = LogSimulator(data, starts, max_steps)
     elif starts is not None or max_steps is not None:
         raise ValueError("A LogSimulator has its own starts and max_steps: give them to it.")
-    turns = estimating(agent, data, seed)
-    try:
-        while True:
-            next(turns)
-    except StopIteration as stop:
-        result: Estimate = stop.value
+    *_, result = estimating(agent, data, seed)
+    assert result
     if OWN_ROWS in result.doubts:
         warnings.warn(OWN_ROWS, stacklevel=2)
     return result
 
 
 def estimating(
-    agent: RobustKBRL | Agent | Policy, simulator: LogSimulator, seed: int
-) -> Generator[None, None, Estimate]:
-    """`estimate` in short turns, so that a caller can pause."""
+    agent: Agent | Policy, simulator: LogSimulator, seed: int
+) -> Iterator[Estimate | None]:
+    """`estimate` in short turns, so that a caller can pause. The last gives the result."""
     learner, runs = agent if isinstance(agent, RobustKBRL) else None, []
     if learner and getattr(learner, "data_", None) is not simulator.data:
         learner = copy.copy(learner).fit(simulator.data)
@@ -151,14 +143,19 @@ def estimating(
         fitting, judging = simulator.split(cut, PARTS, turn)
         policy = remembering(fit_like(learner, fitting.data)) if learner else agent
         for run in evaluating(policy, judging, episodes, int(rng.integers(2**32))):  # noqa: B007
-            yield
+            yield None
         runs.append(run)
         episodes = max(20, int(STEPS / run.steps.mean()))
     note = EXACT if simulator.is_exact else "" if learner else AS_GIVEN
     result = Estimate(runs, simulator, note)
     if not learner and simulator.flatters(as_policy(agent)):
         result.note, result.doubts = "", (*result.doubts, OWN_ROWS)
-    return result
+    yield result
+
+
+def as_used(agent: RobustKBRL) -> dict[str, Any]:
+    """The settings that a fitted agent may have chosen from its data."""
+    return {name: getattr(agent, f"{name}_") for name in ("beta", "model_neighbors", "caution")}
 
 
 def fit_like(agent: RobustKBRL, data: Transitions) -> RobustKBRL:
@@ -168,9 +165,7 @@ def fit_like(agent: RobustKBRL, data: Transitions) -> RobustKBRL:
     neighbours reach as far as before.
     """
     twin = copy.copy(agent)
-    for name in ("beta", "model_neighbors", "caution"):
-        if getattr(twin, name) is None:
-            setattr(twin, name, getattr(agent, f"{name}_"))
+    twin.__dict__.update({k: v for k, v in as_used(agent).items() if getattr(agent, k) is None})
     k, share = twin.model_neighbors or 0, data.weights.sum() / agent.data_.weights.sum()
     twin.model_neighbors = max(int(k * share), min(k, 20))
     if isinstance(count := twin.representatives, int | np.integer):

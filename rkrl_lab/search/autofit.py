@@ -3,7 +3,8 @@
 import warnings
 
 from rkrl_lab.agent.estimator import RobustKBRL
-from rkrl_lab.search.run import STEPS, Search, Source, Systems
+from rkrl_lab.search.run import STEPS, Search
+from rkrl_lab.search.sources import Source, Systems
 
 
 def autofit(

@@ -1,6 +1,7 @@
 """What autofit tries. Each candidate is one change to the best so far."""
 
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -8,9 +9,9 @@ from rkrl_lab._checks import MAX_NEIGHBORS
 from rkrl_lab.agent.estimator import RobustKBRL
 from rkrl_lab.data.samples import Samples
 from rkrl_lab.data.transitions import Transitions
+from rkrl_lab.estimates.score import as_used
 from rkrl_lab.search.smoothing import LeaveOneOut, learned_metric
 
-Changes = dict[str, Any]
 BETAS = (0.1, 0.2, 0.4, 0.8)  # for systems that differ from the data's
 GAMMAS = (0.97, 0.997)
 SMOOTHER = "smoother"  # more neighbours, where they foretell a left-out row as well
@@ -22,15 +23,13 @@ class Candidate:
 
     base: RobustKBRL
     row: dict[str, Any]
-    changes: Changes = field(default_factory=dict)
+    changes: dict[str, Any] = field(default_factory=dict)
     completed: Transitions | None = None  # samples in place of the base's
 
     @property
-    def settings(self) -> Changes:
+    def settings(self) -> dict[str, Any]:
         """All as numbers, so that none follows the data anew."""
-        base = self.base
-        used = {name: getattr(base, f"{name}_") for name in ("beta", "model_neighbors", "caution")}
-        return base.get_params() | used | self.changes
+        return self.base.get_params() | as_used(self.base) | self.changes
 
     def fit(self) -> RobustKBRL:
         if self.completed:
@@ -73,7 +72,9 @@ def proposals(
         yield (start := best().changed("bolder", **bolder, model_neighbors=more // 2))
 
     if len(base.data_.state_names) > 1:
-        metrics = {"riccati": "riccati", **metrics, "learned": learned_metric(pilot, 1)}
+        metrics = {**metrics, "learned": learned_metric(pilot, 1)}
+        with suppress(ValueError):  # it fits only a nearly linear system
+            metrics = {"riccati": pilot.refit(metric="riccati").metric_.matrix} | metrics
         if (weighted := left_out.weighted_metric()) is not None:
             metrics["weighted"] = weighted
         if not is_noisy:

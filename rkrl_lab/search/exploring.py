@@ -41,10 +41,8 @@ class Explorer:
         space = LogSimulator(logs[0]).space
         self.is_table = space.is_table
         if self.is_table or (space.is_noisy and np.ptp(logs[0].rewards)):  # noise spreads enough
-            rest = yield from self._gather(
-                steps - share, self._towards_the_new if self.is_table else None
-            )
-            return Transitions.concat([*logs, rest])
+            policy = self._towards_the_new if self.is_table else None
+            return Transitions.concat([*logs, (yield from self._gather(steps - share, policy))])
         for hold in HOLDS[1:]:
             logs.append((yield from self._gather(share, None, hold)))
         cell = np.concatenate([log.states for log in logs]).std(axis=0) / 2 + 1e-300
@@ -82,9 +80,7 @@ class Explorer:
         parts = []
         for done in range(0, steps, self.part):
             count, seed = min(self.part, steps - done), int(self.rng.integers(2**32))
-            parts.append(
-                collect(self.env, count, policy, seed, hold=hold, max_steps=self.max_steps)
-            )
+            parts += [collect(self.env, count, policy, seed, hold=hold, max_steps=self.max_steps)]
             self.budget.spent += count
             yield
         return Transitions.concat(parts)

@@ -29,6 +29,7 @@ class Budget:
     spent: int = 0
 
 
+@dataclass
 class Judge:
     """A candidate is worth its worst system's returns.
 
@@ -36,21 +37,15 @@ class Judge:
     to the other, and both count.
     """
 
-    def __init__(
-        self,
-        systems: Sequence[System],
-        max_steps: int | None,
-        budget: Budget,
-        held_out: bool = False,
-    ) -> None:
-        self.systems, self.max_steps, self.budget, self.held_out = (
-            systems,
-            max_steps,
-            budget,
-            held_out,
-        )
-        # The most environment steps that one episode on each system can take.
-        self.cost = sum(horizon(s, max_steps) for s in systems if not isinstance(s, Task))
+    systems: Sequence[System]
+    max_steps: int | None
+    budget: Budget
+    held_out: bool = False
+
+    @property
+    def cost(self) -> int:
+        """The most environment steps that one episode on each system can take."""
+        return sum(horizon(s, self.max_steps) for s in self.systems if not isinstance(s, Task))
 
     def policies(self, candidate: Candidate) -> list[Policy]:
         """One for each system."""
@@ -81,7 +76,7 @@ class Judge:
         """The returns that count. A run that left the data counts for the least that it may be."""
         returns = [
             run.returns
-            - (system.stake(run) * run.unknown if isinstance(system, LogSimulator) else 0)
+            - run.unknown * (system.stake(run) if isinstance(system, LogSimulator) else 0)
             for system, run in zip(self.systems, results, strict=True)
         ]
         return np.concatenate(returns) if self.held_out else min(returns, key=np.mean)

@@ -2,7 +2,7 @@
 
 import copy
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from itertools import chain
 
 import gymnasium
@@ -16,16 +16,14 @@ from rkrl_lab.estimates.score import estimating
 from rkrl_lab.estimates.simulator import LogSimulator
 from rkrl_lab.rollouts.collection import collect
 from rkrl_lab.rollouts.evaluation import Evaluation
-from rkrl_lab.rollouts.spaces import System, action_range, state_width
+from rkrl_lab.rollouts.spaces import System
 from rkrl_lab.search.candidates import BETAS, SMOOTHER, Candidate, proposals
 from rkrl_lab.search.exploring import Explorer, completed
 from rkrl_lab.search.judging import Budget, Judge, Turns, clearly_better, horizon
+from rkrl_lab.search.sources import Source, Systems, checked_systems
 from rkrl_lab.solver.newton import ConvergenceError
 from rkrl_lab.tasks import Task
 from rkrl_lab.tasks.defaults import default_agent
-
-Source = Transitions | System
-Systems = Mapping[str, System] | Sequence[System]
 
 STEPS = 150_000
 EXPLORING, FOLLOWING, RACING, SCORING = 0.3, 0.1, 0.4, 0.1  # shares; following comes twice
@@ -57,17 +55,10 @@ class Search:
         _checks.check_count("steps", steps)
         if max_steps is not None:
             _checks.check_count("max_steps", max_steps)
-        if not isinstance(source, Transitions | Task | gymnasium.Env):
-            raise TypeError(
-                "source must be Transitions, a task or a Gymnasium environment, not "
-                f"{type(source).__name__}. For a file or a table, use Transitions.from_csv or "
-                "Transitions.from_frame."
-            )
         self.source, self.max_steps, self.budget = source, max_steps, Budget(steps)
         self.rng = np.random.default_rng(seed)
-        self.systems = _as_list(systems)
+        self.systems = checked_systems(source, systems)
         own = [source] if isinstance(source, gymnasium.Env) else []
-        _check_alike(source, self.systems)
         cost = max(Judge(some, max_steps, self.budget).cost for some in (self.systems, own))
         least = max(1000, 20 * cost) if cost else 0
         if steps < least:
@@ -105,11 +96,8 @@ class Search:
         if self.score is None or self.best is None:
             return []
         doubts = list(self.score.doubts)
-        if self.score.unknown.mean() > 0.25:
-            doubts.append(
-                f"{self.score.unknown.sum()} of {len(self.score.unknown)} runs of the best agent "
-                "left the data: the log cannot say how good this policy is."
-            )
+        if (left := self.score.unknown.mean()) > 0.25:
+            doubts.append(f"{left:.0%} of the best agent's runs left the data, and are guesses.")
         data = self.best.base.data_
         if np.ptp(data.rewards) == 0 and not data.terminated.any():
             doubts.append(
@@ -137,7 +125,9 @@ class Search:
         self.stage, self.done = "scoring the winner", 0.7
         agent = self.result()
         if isinstance(source, LogSimulator) and not self.systems:
-            self.score = yield from estimating(agent, source, self._seed())
+            for score in estimating(agent, source, self._seed()):
+                self.score = score
+                yield
         else:
             judge = Judge(self.systems or [source], self.max_steps, self.budget)
             policies, steps = [agent.predict] * len(judge.systems), int(SCORING * self.budget.total)
@@ -242,33 +232,3 @@ class Search:
 
     def _seed(self) -> int:
         return int(self.rng.integers(2**32))
-
-
-def _as_list(systems: Systems | None) -> list[System]:
-    if systems is None:
-        return []
-    if not isinstance(systems, Mapping | list | tuple) or not systems:
-        raise ValueError("systems must be a dict or list of one or more tasks or environments.")
-    return list(systems.values() if isinstance(systems, Mapping) else systems)
-
-
-def _check_alike(source: Source, systems: Sequence[System]) -> None:
-    """Refuse now a system that would otherwise fail only at the end of the search."""
-
-    def describe(thing: Source) -> tuple[int, list[object]]:
-        if isinstance(thing, Transitions | Task):
-            return len(thing.state_names), thing.action_labels.tolist()
-        actions = action_range(thing)
-        return state_width(thing), list(actions)
-
-    width, actions = describe(source)
-    for system in systems:
-        if isinstance(system, Transitions):
-            raise TypeError("To test on a log, put rk.LogSimulator(log) in systems.")
-        columns, labels = describe(system)
-        names = system.action_names if isinstance(system, Task) else ()
-        if columns != width or not set(actions) <= {*labels, *names}:
-            raise ValueError(
-                f"The source has {width} columns and the actions {actions}, but one of the "
-                f"systems has {columns} and {labels}."
-            )
