@@ -349,7 +349,7 @@ def test_a_rerun_frees_the_old_panel_and_messages_do_not_end_other_cells_figures
 
 
 def test_a_saved_page_opens_from_disk_and_shows_what_the_live_panel_shows(page, browser, tmp_path):
-    panel = show(page, "rk.Lab(**small, mismatch=0.15)")
+    panel = show(page, "rk.Lab(**small, mismatch=0.15)", scored)  # it still has work to do
     with page.expect_download() as download:
         panel.get_by_role("button", name="Save page").click()
     download.value.save_as(tmp_path / "lab.html")
@@ -377,7 +377,7 @@ def test_a_saved_page_opens_from_disk_and_shows_what_the_live_panel_shows(page, 
 
     slide(saved, "beta", 99)  # under a pointer that rests
     expect(saved.get_by_role("tooltip")).to_contain_text("value at β = 2")
-    expect(control(saved, "mismatch")).to_have_text("Its value at test 0.15")
+    expect(control(saved, "mismatch")).to_contain_text("Its value at test 0.15")
     chart(saved, "curve").locator(".rk-plot").click()
     expect(chart(saved, "robust")).to_contain_text("Value at β = 0.")
     saved.get_by_role("button", name="Play").click()

@@ -216,7 +216,8 @@ class Lab(Panel):
     def _hint(self, settings: Settings) -> str:
         if settings.autofit:
             tuned = self._rules.first_settings(settings.get("task"), autofit=True)
-            if tuned.without(*VIEW) == settings.without(*VIEW):
+            others = *VIEW, "mismatched", "mismatch"
+            if tuned.without(*others) == settings.without(*others):
                 return "Autofit chose these settings. Reset goes back to the first."
         elif (own := self._rules.own) and not (own.task or own.is_fitted) and self._can_tune:
             return f"Autofit searches for better settings{' and data' * (own.log is None)}."

@@ -154,12 +154,13 @@ class Conversation:
 
     def _advance(self, job: Job) -> None:
         """To the next step that is to be watched. Steps that only report progress run together."""
-        self.job, deadline = None, time.perf_counter() + 3 * WORK_SECONDS
+        deadline = time.perf_counter() + 3 * WORK_SECONDS
         with self._complaining():
             for progress in job.steps:
+                job.progress = progress or ""
                 if not progress or time.perf_counter() > deadline:
-                    self.job = Job(job.button, job.steps, progress or "")
                     return
+        self.job = None
 
     def work_for(self, seconds: float) -> bool:
         """Do some of the background work, and say whether more is left."""

@@ -8,15 +8,14 @@ const OUT_OF_SIGHT_MS = 300; // between the steps of a panel that nobody sees
 const STILL_AFTER_MS = 2000; // without input, before the slow still picture is made
 
 export class Background {
+  /** @type {number[]} When each unanswered step was asked for. */ asked = [];
+  /** @type {number[]} Of the last few steps, without the kernel's own time. */ delays = [];
+  lastAsked = 0;
+  timer = 0;
+
   /** @param {Link} link */
   constructor(link) {
     this.link = link;
-    /** @type {number[]} When each unanswered step was asked for. */
-    this.asked = [];
-    /** @type {number[]} Of the last few steps, without the kernel's own time. */
-    this.delays = [];
-    this.lastAsked = 0;
-    this.timer = 0;
   }
 
   /** @param {string} kind */

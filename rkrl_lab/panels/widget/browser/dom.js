@@ -50,6 +50,12 @@ export function numberText(value, precision) {
   return value.toLocaleString("en-US", { maximumFractionDigits: decimals }).replace("-", "−");
 }
 
+/** The position of the number that is nearest. @param {number[]} numbers @param {number} value */
+export function nearestStop(numbers, value) {
+  const gaps = numbers.map((number) => Math.abs(number - value));
+  return gaps.indexOf(Math.min(...gaps));
+}
+
 const ruler = /** @type {CanvasRenderingContext2D} */ (html("canvas").getContext("2d"));
 
 /** The widest of some texts, in pixels. @param {string[]} texts @param {string} font */

@@ -10,35 +10,27 @@ import { flatSpace, rightMargin } from "./space.js";
 /** @import { Chart, Mark, Point, Space } from "./types.js" */
 
 export class Figure {
+  /** @type {Chart | undefined} */ chart;
+  /** @type {Space | undefined} */ space;
+  /** @type {Point | null} The user's own, while it turns. */ camera = null;
+  /** @type {Mover[]} */ movers = [];
+  /** @type {Map<Mark, SVGElement>} */ groups = new Map();
+  frame = 0;
+  isPassing = false;
+  room = { width: 0, height: 0, unit: 1, font: "" };
+  title = html("b");
+  subtitle = html("span", { class: "rk-subtitle" });
+  legend = html("span", { class: "rk-legend" });
+  legendText = "";
+  enlarge = html("button", { class: "rk-enlarge", title: "Enlarge", "aria-label": "Enlarge" });
+  axes = html("div", { class: "rk-frame" });
+  axesKey = "";
+  plot = html("div", { class: "rk-plot" }, this.axes);
+  cross = svg("circle", { class: "rk-cross" });
+
   /** @param {string} name */
   constructor(name) {
     this.name = name;
-    /** @type {Chart | undefined} */
-    this.chart = undefined;
-    /** @type {Space | undefined} */
-    this.space = undefined;
-    /** @type {Point | null} The user's own, while it turns. */
-    this.camera = null;
-    /** @type {Mover[]} */
-    this.movers = [];
-    /** @type {Map<Mark, SVGElement>} */
-    this.groups = new Map();
-    this.frame = 0;
-    this.isPassing = false;
-    this.room = { width: 0, height: 0, unit: 1, font: "" };
-    this.title = html("b");
-    this.subtitle = html("span", { class: "rk-subtitle" });
-    this.legend = html("span", { class: "rk-legend" });
-    this.legendText = "";
-    this.enlarge = html("button", {
-      class: "rk-enlarge",
-      title: "Enlarge this view",
-      "aria-label": "Enlarge",
-    });
-    this.axes = html("div", { class: "rk-frame" });
-    this.axesKey = "";
-    this.plot = html("div", { class: "rk-plot" }, this.axes);
-    this.cross = svg("circle", { class: "rk-cross" });
     const heading = html("figcaption", {}, this.title, this.subtitle, this.legend, this.enlarge);
     this.element = html("figure", { "data-chart": name }, heading, this.plot);
   }
@@ -109,17 +101,8 @@ export class Figure {
    * @param {Chart} chart @param {Space} space @param {() => SVGElement[]} make
    */
   paintAxes({ x, y, colour_bar, frame, grid, camera }, space, make) {
-    const key = JSON.stringify([
-      x,
-      y,
-      colour_bar,
-      frame,
-      grid,
-      camera,
-      this.camera,
-      space.box,
-      this.room,
-    ]);
+    const asked = [x, y, colour_bar, frame, grid, camera];
+    const key = JSON.stringify([asked, this.camera, space.box, this.room]);
     if (key === this.axesKey) return;
     this.axesKey = key;
     const { width, height } = this.room;

@@ -7,25 +7,22 @@ import { listen } from "./pointer.js";
 /** @import { Point } from "./types.js" */
 
 export class Grid {
+  /** @type {Map<string, Figure>} */ figures = new Map();
+  /** @type {Figure | undefined} */ enlarged;
+  /** @type {string | undefined} */ lit;
+  /** @type {(() => void) | undefined} While the pointer is on a chart. */ hoverAgain;
+  tip = html("div", { class: "rk-tip", role: "tooltip", hidden: "" });
+  grid = html("div", { class: "rk-grid-of-charts" });
+  element = html("div", { class: "rk-charts" }, this.grid, this.tip);
+  sizes = new ResizeObserver((entries) => {
+    for (const figure of this.figures.values()) {
+      if (entries.some((entry) => entry.target === figure.plot)) figure.measure();
+    }
+  });
+
   /** @param {Link} link */
   constructor(link) {
     this.link = link;
-    /** @type {Map<string, Figure>} */
-    this.figures = new Map();
-    /** @type {Figure | undefined} */
-    this.enlarged = undefined;
-    /** @type {string | undefined} */
-    this.lit = undefined;
-    /** @type {(() => void) | undefined} While the pointer is on a chart. */
-    this.hoverAgain = undefined;
-    this.tip = html("div", { class: "rk-tip", role: "tooltip", hidden: "" });
-    this.grid = html("div", { class: "rk-grid-of-charts" });
-    this.element = html("div", { class: "rk-charts" }, this.grid, this.tip);
-    this.sizes = new ResizeObserver((entries) => {
-      for (const figure of this.figures.values()) {
-        if (entries.some((entry) => entry.target === figure.plot)) figure.measure();
-      }
-    });
   }
 
   update() {

@@ -1,6 +1,6 @@
 // The input for each kind of control. Each gives its element, and a function that shows a value.
 
-import { html, write } from "./dom.js";
+import { colour, html, nearestStop, write } from "./dom.js";
 
 /** @import { Control, Value } from "./types.js" */
 
@@ -30,15 +30,24 @@ function textBox(label, enter) {
   return { box, show };
 }
 
+/** Inputs between their name and their hint. @param {Control} control @param {(Node | string)[]} inputs */
+function labelled({ kind, name, hint }, ...inputs) {
+  const parts = [html("span", { class: "rk-name" }, name), ...inputs, html("small", {}, hint)];
+  const attributes = { class: `rk-${kind.toLowerCase()}`, title: kind === "Slider" ? "" : hint };
+  return html(kind === "Choice" ? "label" : "div", attributes, ...parts);
+}
+
 /** @type {Record<string, (control: Control, set: (value: Value) => void) => Input>} */
 export const INPUTS = {
-  Slider({ name, hint, stops, texts, live }, set) {
+  Slider(control, set) {
+    const { name, stops, texts, live } = control;
     const range = html("input", { type: "range", max: stops.length - 1, "aria-label": name });
     const typed = textBox(`${name}, typed`, (text) => {
       const number = Number(text.replace("−", "-"));
       set(text.trim() && Number.isFinite(number) ? number : text);
     });
     typed.box.disabled = texts.length > 0;
+    range.style.setProperty("--accent", colour(control.colour));
     let [held, current] = [false, NaN];
     /** @param {number} value */
     const read = (value) => {
@@ -57,61 +66,34 @@ export const INPUTS = {
       held = false;
       if (stops[Number(range.value)] !== current) set(stops[Number(range.value)]);
     };
-    const label = html("span", { class: "rk-name" }, name);
     return {
-      element: html(
-        "div",
-        { class: "rk-slider" },
-        label,
-        typed.box,
-        range,
-        html("small", {}, hint),
-      ),
+      element: labelled(control, typed.box, range),
       show(value) {
         if (held || typeof value !== "number") return;
-        const gaps = stops.map((stop) => Math.abs(stop - value));
-        range.value = String(gaps.indexOf(Math.min(...gaps)));
+        range.value = String(nearestStop(stops, value));
         current = value;
         read(value);
       },
     };
   },
-  Choice({ name, hint, options }, set) {
-    const menu = html(
-      "select",
-      { "aria-label": name },
-      ...options.flatMap((text, value) => (text === null ? [] : [html("option", { value }, text)])),
-    );
+  Choice(control, set) {
+    const menu = html("select", { "aria-label": control.name });
+    for (const [value, text] of control.options.entries()) {
+      if (text !== null) menu.append(html("option", { value }, text)); // a saved page lacks some
+    }
     menu.onchange = () => set(Number(menu.value));
-    const label = html("span", { class: "rk-name" }, name);
-    return {
-      element: html(
-        "label",
-        { class: "rk-choice", title: hint },
-        label,
-        menu,
-        html("small", {}, hint),
-      ),
-      show: (value) => (menu.value = String(value)),
-    };
+    return { element: labelled(control, menu), show: (value) => (menu.value = String(value)) };
   },
-  Numbers({ name, hint, parts }, set) {
+  Numbers(control, set) {
+    const { name, parts } = control;
     const enter = () => set(parts.length ? boxes.map(({ box }) => box.value) : boxes[0].box.value);
-    const boxes = parts.length
-      ? parts.map((part) => textBox(`${name}: ${part}`, enter))
-      : [textBox(name, enter)];
+    const names = parts.length ? parts.map((part) => `${name}: ${part}`) : [name];
+    const boxes = names.map((each) => textBox(each, enter));
     const labels = boxes.map(({ box }, k) =>
       html("label", {}, html("span", {}, parts[k] ?? ""), box),
     );
-    const label = html("span", { class: "rk-name" }, name);
     return {
-      element: html(
-        "div",
-        { class: "rk-numbers", title: hint },
-        label,
-        ...labels,
-        html("small", {}, hint),
-      ),
+      element: labelled(control, ...labels),
       show(value) {
         if (typeof value !== "string") return; // as it was typed
         const texts = parts.length ? value.split(",") : [value];
@@ -119,16 +101,12 @@ export const INPUTS = {
       },
     };
   },
-  Fixed({ name, hint }) {
-    const [label, text] = [html("span", { class: "rk-name" }, name), html("span")];
-    return {
-      element: html("div", { class: "rk-fixed", title: hint }, label, " ", text),
-      show: (value) => write(text, String(value)),
-    };
+  Fixed(control) {
+    const text = html("span");
+    return { element: labelled(control, " ", text), show: (value) => write(text, String(value)) };
   },
   Toggle({ name, hint }, set) {
-    const button = html("button", { title: hint });
-    write(button, name);
+    const button = html("button", { title: hint }, name);
     button.onclick = () => set(button.ariaPressed !== "true");
     return {
       element: html("div", {}, button),

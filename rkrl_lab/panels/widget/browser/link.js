@@ -12,27 +12,22 @@ const BUSY_MS = 4000;
 const RELEASE_MS = 1000; // without a view, before the kernel may free the panel's memory
 
 export class Link {
+  /** @type {(Request & {offered?: string})[]} One is under way at a time. */ queue = [];
+  /** @type {Request & {id: string, time: number} | undefined} */ sent;
+  /** @type {Stored | undefined} What stands in for the kernel's answer. */ preview;
+  /** @type {Set<() => void>} */ views = new Set();
+  /** @type {Set<Element>} The views that are in sight. */ watchers = new Set();
+  store = new Store();
+  gone = false;
+  expectsFile = false;
+  lastInput = performance.now();
+  timer = 0;
+  passing = 0; // a timer, for as long as a saved page's slider is on its way
+
   /** @param {Model} model */
   constructor(model) {
     this.model = model;
-    /** @type {Page} */
-    this.page = JSON.parse(model.get("_page"));
-    /** @type {(Request & {offered?: string})[]} One request is under way at a time. */
-    this.queue = [];
-    /** @type {Request & {id: string, time: number} | undefined} */
-    this.sent = undefined;
-    this.store = new Store();
-    /** @type {Stored | undefined} What stands in for the kernel's answer. */
-    this.preview = undefined;
-    /** @type {Set<() => void>} */
-    this.views = new Set();
-    /** @type {Set<Element>} The views that are in sight. */
-    this.watchers = new Set();
-    this.gone = false;
-    this.expectsFile = false;
-    this.lastInput = performance.now();
-    this.timer = 0;
-    this.passing = 0; // a timer, for as long as a saved page's slider is on its way
+    this.page = /** @type {Page} */ (JSON.parse(model.get("_page")));
     this.background = new Background(this);
     model.on("change:_page", () => this.pageChanged());
     model.on("msg:custom", (message, buffers) => this.receive(message, buffers));

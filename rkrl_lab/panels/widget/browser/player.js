@@ -4,24 +4,18 @@ import { html, write } from "./dom.js";
 /** @import { Playback } from "./types.js" */
 
 export class Player {
+  /** @type {Playback | null} */ playback = null;
+  position = 0;
+  request = 0;
+  wantsToPlay = !matchMedia("(prefers-reduced-motion: reduce)").matches;
+  button = html("button", {}, "Play");
+  scrubber = html("input", { type: "range", value: 0, max: 0, "aria-label": "Time" });
+  words = html("span");
+  element = html("div", { class: "rk-player", hidden: "" }, this.button, this.scrubber, this.words);
+
   /** @param {(frame: number) => void} showFrame */
   constructor(showFrame) {
     this.showFrame = showFrame;
-    /** @type {Playback | null} */
-    this.playback = null;
-    this.position = 0;
-    this.request = 0;
-    this.wantsToPlay = !matchMedia("(prefers-reduced-motion: reduce)").matches;
-    this.button = html("button", {}, "Play");
-    this.scrubber = html("input", { type: "range", value: 0, max: 0, "aria-label": "Time" });
-    this.words = html("span");
-    this.element = html(
-      "div",
-      { class: "rk-player", hidden: "" },
-      this.button,
-      this.scrubber,
-      this.words,
-    );
     this.button.onclick = () => {
       this.wantsToPlay = !this.request;
       if (this.wantsToPlay && this.position >= Number(this.scrubber.max)) this.position = 0;

@@ -1,6 +1,6 @@
 // Hovering, clicking, dragging and turning, by pointer or by keyboard.
 
-import { colour, html, numberText } from "./dom.js";
+import { colour, html, nearestStop, numberText } from "./dom.js";
 import { itemOf } from "./marks.js";
 import { cellAt, shares } from "./space.js";
 
@@ -68,8 +68,7 @@ export function listen(figure, grid) {
     if (point && plot.dataset.pointer === "slide") {
       const key = link.page.mainSlider;
       const stops = link.control(key)?.stops ?? [];
-      const gaps = stops.map((stop) => Math.abs(stop - point[0]));
-      if (stops.length) link.set({ [key]: stops[gaps.indexOf(Math.min(...gaps))] });
+      if (stops.length) link.set({ [key]: stops[nearestStop(stops, point[0])] });
       return;
     }
     if (!point || !figure.chart?.pointer || link.page.saved) return;

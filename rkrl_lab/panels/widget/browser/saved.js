@@ -28,10 +28,8 @@ function nearest(entries, key, value) {
 
 class SavedModel {
   store = new Store();
-  /** @type {Record<string, (...details: any[]) => void>} */
-  listeners = {};
-  /** @type {Stored | undefined} */
-  shown = undefined;
+  /** @type {Record<string, (...details: any[]) => void>} */ listeners = {};
+  /** @type {Stored | undefined} */ shown = undefined;
   extras = { saved: true, buttons: [], drawers: [], drawer: { name: "", text: "" }, camera: "" };
   answer = { answered: "", complaint: "" };
 

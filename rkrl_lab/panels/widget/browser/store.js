@@ -27,12 +27,9 @@ export function unpack(packed) {
 }
 
 export class Store {
-  /** @type {Map<string, Stored>} */
-  pictures = new Map();
-  /** @type {Map<string, DataView>} */
-  parts = new Map();
-  /** @type {Map<string, Packed>} */
-  charts = new Map();
+  /** @type {Map<string, Stored>} */ pictures = new Map();
+  /** @type {Map<string, DataView>} */ parts = new Map();
+  /** @type {Map<string, Packed>} */ charts = new Map();
 
   /** @param {string} key @param {Stored} picture @param {string[]} names @param {DataView[]} parts */
   add(key, picture, names, parts) {

@@ -16,18 +16,15 @@ function fill(parent, children) {
 }
 
 export class Toolbar {
+  /** @type {Page | undefined} */ page;
+  /** @type {Map<string, Input & {made: string}>} */ inputs = new Map();
+  /** @type {HTMLButtonElement[]} */ buttons = [];
+  /** @type {Record<string, HTMLElement>} */ rows = {};
+
   /** @param {Link} link @param {HTMLElement} panel @param {() => object} view What is on show. */
   constructor(link, panel, view) {
     this.link = link;
     this.view = view;
-    /** @type {Page | undefined} */
-    this.page = undefined;
-    /** @type {Map<string, Input & {made: string}>} */
-    this.inputs = new Map();
-    /** @type {HTMLButtonElement[]} */
-    this.buttons = [];
-    /** @type {Record<string, HTMLElement>} */
-    this.rows = {};
     for (const place of ["top", "main", "more", "view", "buttons"]) {
       this.rows[place] = html("div", { class: `rk-row rk-${place}` });
     }
@@ -39,6 +36,7 @@ export class Toolbar {
       more.hidden = !more.hidden;
     };
     this.fullScreen = html("button", { title: "Fill the screen, with large text." }, "Full screen");
+    this.fullScreen.hidden = !document.fullscreenEnabled;
     this.fullScreen.onclick = () =>
       document.fullscreenElement ? document.exitFullscreen() : panel.requestFullscreen();
     const bar = html("div", { class: "rk-bar" }, top, this.unfold, buttons);
@@ -56,6 +54,10 @@ export class Toolbar {
       if (input?.made !== made) {
         input = { ...INPUTS[kind](control, (value) => link.set({ [key]: value })), made };
         input.element.classList.add("rk-control");
+        input.element.classList.toggle(
+          "rk-leading",
+          key === link.page.mainSlider && kind !== "Fixed",
+        );
         input.element.dataset.control = key;
         this.inputs.set(key, input);
       }
@@ -68,14 +70,10 @@ export class Toolbar {
       /** @type {Input} */ (this.inputs.get(key)).element;
     const shown = controls.filter(({ place }) => place !== "hidden");
     const inSliders = shown.filter(({ menu }) => shown.some(({ key }) => key === menu));
+    const menus = inSliders.map(({ menu }) => menu);
     for (const place of ["top", "main", "more", "view"]) {
-      const here = controls.filter(
-        (c) => c.place === place && !inSliders.some(({ menu }) => menu === c.key),
-      );
-      fill(
-        this.rows[place],
-        here.map(({ key }) => elementOf(key)),
-      );
+      const keys = shown.filter((control) => control.place === place).map(({ key }) => key);
+      fill(this.rows[place], keys.filter((key) => !menus.includes(key)).map(elementOf));
     }
     for (const { key, menu } of inSliders) {
       const label = elementOf(key).firstElementChild;
@@ -109,9 +107,6 @@ export class Toolbar {
         );
       return button;
     });
-    fill(this.rows.buttons, [
-      ...this.buttons,
-      ...(document.fullscreenEnabled ? [this.fullScreen] : []),
-    ]);
+    fill(this.rows.buttons, [...this.buttons, this.fullScreen]);
   }
 }

@@ -7,146 +7,60 @@
 /** @typedef {Record<string, Value>} Changes */
 
 /**
- * A mark has the fields of its own kind only.
- * @typedef {object} Mark
- * @property {string} kind
- * @property {string} colour
- * @property {string} edge
- * @property {number} alpha
- * @property {string} label
- * @property {string} name
- * @property {Numbers} x
- * @property {Numbers} y
- * @property {Numbers} to_x
- * @property {Numbers} to_y
- * @property {string[]} tips
- * @property {string[]} keys
- * @property {Changes[]} sets
- * @property {number} width
- * @property {number} head
- * @property {number} dots
- * @property {boolean} dashed
- * @property {string} follows
- * @property {string} shape
- * @property {number | Numbers} size
- * @property {boolean} handle
- * @property {string | string[]} text
- * @property {"left" | "center" | "right"} align
- * @property {boolean} bold
- * @property {Numbers} values
- * @property {number[]} box
- * @property {Point} limits
- * @property {Numbers | null} opacity
- * @property {boolean} smooth
- * @property {Numbers} ends
- * @property {boolean} round
- * @property {boolean | Numbers} joined
- * @property {number | null} length
- * @property {number} frame
- * @property {Uint8Array<ArrayBuffer>[]} pictures
- * @property {Numbers} frames
+ * @typedef {Record<"kind" | "colour" | "edge" | "label" | "name" | "follows" | "shape", string>
+ *   & Record<"alpha" | "width" | "head" | "dots" | "frame", number>
+ *   & Record<"dashed" | "handle" | "bold" | "smooth" | "round", boolean>
+ *   & Record<"x" | "y" | "to_x" | "to_y" | "values" | "ends" | "frames", Numbers>
+ *   & {tips: string[], keys: string[], sets: Changes[], size: number | Numbers,
+ *      text: string | string[], align: "left" | "center" | "right", box: number[], limits: Point,
+ *      opacity: Numbers | null, joined: boolean | Numbers, length: number | null,
+ *      pictures: Uint8Array<ArrayBuffer>[]}
+ * } Mark It has the fields of its own kind only.
  */
 
 /** @typedef {{label: string, limits: Point, ticks: Ticks, scale: string}} Axis */
 /** @typedef {{name: string, cells: Numbers, words: string[], colour: string}} Reading */
 
 /**
- * @typedef {object} Chart
- * @property {Mark[]} marks
- * @property {Axis} x
- * @property {Axis} y
- * @property {string} title
- * @property {string} title_colour
- * @property {string} subtitle
- * @property {boolean} equal
- * @property {boolean} frame
- * @property {boolean} grid
- * @property {Ticks | null} colour_bar
- * @property {Point | null} camera
- * @property {Numbers | null} pan
- * @property {string} pointer
- * @property {string} view
- * @property {Reading[]} readings
- * @property {string[]} place
- * @property {Numbers[]} centres
+ * @typedef {Record<"title" | "title_colour" | "subtitle" | "pointer" | "view", string>
+ *   & Record<"equal" | "frame" | "grid", boolean>
+ *   & {marks: Mark[], x: Axis, y: Axis, colour_bar: Ticks | null, camera: Point | null,
+ *      pan: Numbers | null, readings: Reading[], place: string[], centres: Numbers[]}
+ * } Chart
  */
 
 /**
- * @typedef {object} Control
- * @property {string} kind
- * @property {string} key
- * @property {string} name
- * @property {string} hint
- * @property {string} place
- * @property {Value} value
- * @property {number[]} stops
- * @property {string[]} texts
- * @property {boolean} live
- * @property {string} menu
- * @property {(string | null)[]} options In a saved page, null for one that it lacks.
- * @property {string[]} parts
+ * @typedef {Record<"kind" | "key" | "name" | "hint" | "place" | "menu" | "colour", string>
+ *   & {value: Value, stops: number[], texts: string[], live: boolean, parts: string[],
+ *      options: (string | null)[]}
+ * } Control
  */
 
 /**
- * @typedef {object} Playback
- * @property {string} key
- * @property {string} name
- * @property {number} frames
- * @property {number} steps
- * @property {number} frames_per_step
- * @property {number} steps_per_second
+ * @typedef {Record<"key" | "name", string>
+ *   & Record<"frames" | "steps" | "frames_per_step" | "steps_per_second", number>
+ * } Playback
  */
 
 /**
- * All that is on show but the charts.
- * @typedef {object} Page
- * @property {string} title
- * @property {string[]} charts
- * @property {string[][]} rows
- * @property {number[]} widths
- * @property {number[]} heights
- * @property {number} aspect
- * @property {string} caption
- * @property {string} note
- * @property {string} warning
- * @property {string} error
- * @property {string} complaint
- * @property {Playback | null} playback
- * @property {Control[]} controls
- * @property {{name: string, hint: string}[]} buttons
- * @property {string[]} drawers
- * @property {{name: string, text: string}} drawer
- * @property {string} answered
- * @property {boolean} busy
- * @property {{name: string, progress: string} | null} job
- * @property {boolean} stillWanted
- * @property {string} mainSlider
- * @property {string} model
- * @property {boolean} [saved]
- * @property {string} [camera] In a saved page, where no kernel keeps it.
+ * @typedef {Record<"title" | "caption" | "note" | "warning" | "error" | "complaint", string>
+ *   & {charts: string[], rows: string[][], widths: number[], heights: number[], aspect: number,
+ *      playback: Playback | null, controls: Control[], mainSlider: string,
+ *      buttons: {name: string, hint: string}[], job: {name: string, progress: string} | null,
+ *      drawers: string[], drawer: {name: string, text: string},
+ *      model: string, answered: string, busy: boolean, stillWanted: boolean,
+ *      saved?: boolean, camera?: string}
+ * } Page All that is on show but the charts. Only a saved page has the last two.
  */
 
 /** @typedef {[DataView, DataView]} Packed A chart's text and its arrays. */
 /** @typedef {Partial<Page> & {values: Changes, parts: Record<string, string[]>}} Stored */
 
 /**
- * @typedef {object} Request
- * @property {Changes} [set]
- * @property {[string, number, number]} [click]
- * @property {string} [press]
- * @property {object} [view]
- * @property {string} [drawer]
- */
-
-/**
- * From the kernel, with some of these fields.
- * @typedef {object} Message
- * @property {number} [worked]
- * @property {string[]} [forget]
- * @property {string} [key]
- * @property {Stored["parts"]} parts
- * @property {string[]} fresh
- * @property {string} [download]
+ * @typedef {{set?: Changes, click?: [string, ...Point], press?: string, view?: object,
+ *   drawer?: string}} Request To the kernel.
+ * @typedef {{worked?: number, forget?: string[], key?: string, parts: Stored["parts"],
+ *   fresh: string[], download?: string}} Message From the kernel.
  */
 
 /** @typedef {{roles: Record<string, string>, shapes: Record<string, Point[]>, colourMap: number[]}} Look */

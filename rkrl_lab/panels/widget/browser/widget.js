@@ -72,13 +72,8 @@ export function renderPanel(link, el) {
     html("div", { class: `rk-${kind}` }),
   );
   grid.element.append(drawer.element, html("div", { class: "rk-notices" }, alert, status));
-  const words = html(
-    "div",
-    { class: "rk-words" },
-    html("div", { class: "rk-line" }, player.element, caption),
-    note,
-    warning,
-  );
+  const line = html("div", { class: "rk-line" }, player.element, caption);
+  const words = html("div", { class: "rk-words" }, line, note, warning);
   panel.append(toolbar.element, grid.element, words);
   el.append(panel);
   const removal = new AbortController();
