@@ -26,7 +26,7 @@ def references(problem, rows, seed):
 
 def default(problem, rows, seed):
     agent, seconds = _timed(rk.RobustKBRL().fit, problem.log(seed, rows))
-    return {"regret": problem.regret(agent.predict), "cpu_seconds": seconds}
+    return {"regret": problem.regret(remembering(agent)), "cpu_seconds": seconds}
 
 
 def _autofit(problem, source, seed):
