@@ -51,6 +51,7 @@ def test_the_early_stop_is_a_hundred_sweeps_from_zero(poles, beta):
 @pytest.mark.parametrize("kind", [rk.RobustKBRL, StoppedEarly])
 def test_a_row_is_a_fit_and_a_test_with_the_authors_settings(poles, kind):
     kernels = {"value_bandwidth": np.exp(-2), "model_bandwidth": np.exp(-2), "value_neighbors": 20}
+    kernels |= {"model_neighbors": 20}
     agent = kind(0.02, representatives=50, metric=POLE_METRIC, caution=0, **kernels).fit(poles)
     run = rk.evaluate(agent, rk.DoublePole(4, hanging=True), 5, seed=4, max_steps=3000)
     grid = {"beta": [0.02], "value_bandwidth": [np.exp(-2)]}

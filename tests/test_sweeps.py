@@ -8,6 +8,7 @@ from joblib import parallel_config
 
 import rkrl_lab as rk
 from rkrl_lab.studies import jobs as trials
+from tests.conftest import changed
 from tests.environments import Counter, Drift, Locked, Tiring
 from tests.unseen_task import Car
 
@@ -32,6 +33,22 @@ def test_a_sweep_is_a_table_of_fresh_fits_at_any_worker_count():
         system = rk.PuddleWorld(0.2 if row.system == "wide" else 0.1)
         assert row.mean_return == rk.evaluate(agent, system, 3, row.seed + 1).mean
     pd.testing.assert_frame_equal(small_sweep(n_jobs=2), table, check_exact=True)
+
+
+def test_each_row_chooses_its_own_defaults(monkeypatch):
+    def evaluate(agent, *rest):
+        cautions.append(agent.caution_)
+        return rk.evaluate(agent, *rest)
+
+    cautions, gammas = [], [0.3, 0.99]
+    monkeypatch.setattr(trials, "evaluate", evaluate)
+    data = rk.collect(Car(), 1500)
+    noisy = changed(data, rewards=data.states[:, 0] + 4 * np.random.default_rng(0).random(1500))
+    grid = {"gamma": gammas, "representatives": [80]}
+    rk.sweep(noisy, grid, [0], {"car": Car()}, n_jobs=1, **QUICK)
+    alone = [rk.RobustKBRL(gamma=g, representatives=80).fit(noisy).caution_ for g in gammas]
+    assert cautions == alone
+    assert alone[0] != alone[1]
 
 
 def test_a_dask_cluster_serves_a_sweep():

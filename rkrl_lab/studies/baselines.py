@@ -13,15 +13,7 @@ from rkrl_lab.solver.riccati import linear_model
 def random_policy(data: Transitions, seed: int = 0) -> Policy:
     """A policy that takes each of the data's actions equally often.
 
-    Parameters
-    ----------
-    data : Transitions
-        An action whose rows all have weight 0 is never taken.
-    seed : int
-
-    Returns
-    -------
-    function from states (n, d) to actions (n,)
+    It maps states (n, d) to actions (n,). An action whose rows all have weight 0 is never taken.
 
     Examples
     --------
@@ -36,16 +28,8 @@ def random_policy(data: Transitions, seed: int = 0) -> Policy:
 def lqr_policy(data: Transitions) -> Policy:
     """The regulator of the linear fit behind metric="riccati", rounded to the nearest action.
 
-    It steers towards the mean of the sampled states.
-
-    Parameters
-    ----------
-    data : Transitions
-        Its actions are taken for evenly spaced pushes, in the order of `action_labels`.
-
-    Returns
-    -------
-    function from states (n, d) to actions (n,)
+    It maps states (n, d) to actions (n,), and steers towards the mean of the sampled states.
+    The data's actions are taken for evenly spaced pushes, in the order of `action_labels`.
 
     Examples
     --------
@@ -77,6 +61,8 @@ def fitted_q_iteration(
 ) -> Policy:
     """Fitted Q-iteration with one forest of extra trees for each action.
 
+    It returns a policy, from states (n, d) to actions (n,).
+
     Parameters
     ----------
     data : Transitions
@@ -86,11 +72,6 @@ def fitted_q_iteration(
         The number of backups, of trees in a forest, and of rows in the smallest leaf.
     transform : array of shape (d, k), optional
         The trees split on `states @ transform`.
-    seed : int
-
-    Returns
-    -------
-    function from states (n, d) to actions (n,)
 
     Examples
     --------

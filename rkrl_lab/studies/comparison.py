@@ -13,17 +13,7 @@ from rkrl_lab.studies.jobs import AGENT
 def tune(table: pd.DataFrame) -> dict[str, list[Any]]:
     """The setting of a sweep with the best mean return, as a grid for the next sweep.
 
-    Ties go to the first in the table. Baselines take no part.
-
-    Parameters
-    ----------
-    table : pandas.DataFrame
-        Rows of a `sweep`. The mean is over all their seeds and systems.
-
-    Returns
-    -------
-    dict
-        Each setting's best value, in a list of one.
+    The mean is over all seeds and systems. Ties go to the first, and baselines take no part.
 
     Examples
     --------
@@ -46,18 +36,10 @@ def tune(table: pd.DataFrame) -> dict[str, list[Any]]:
 def compare(candidate: pd.DataFrame, baseline: pd.DataFrame) -> pd.DataFrame:
     """Two settings' rows of a sweep, paired by data seed: one row a system.
 
-    Parameters
-    ----------
-    candidate, baseline : pandas.DataFrame
-        Rows of a `sweep`, each for one setting or one of its baselines.
-
-    Returns
-    -------
-    pandas.DataFrame
-        Both mean returns and their `difference`, which `low` and `high` bound by a 95% bootstrap
-        interval over seeds. The `verdict` on the candidate is "better" or "worse" only if that
-        interval excludes 0. In a `LogSimulator`, `unknown` counts both sides' episodes that left
-        the data.
+    Either side may also be one of the sweep's baselines. The table has both mean returns and
+    their `difference`, which `low` and `high` bound by a 95% bootstrap interval over seeds. The
+    `verdict` on the candidate is "better" or "worse" only if that interval excludes 0. In a
+    `LogSimulator`, `unknown` counts both sides' episodes that left the data.
 
     Examples
     --------

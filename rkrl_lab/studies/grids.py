@@ -12,7 +12,6 @@ from rkrl_lab.agent.settings import SETTINGS
 Grid = Mapping[str, Iterable[Any]]
 Setting = dict[str, Any]
 DATA_SETTINGS = ("n_samples", "hold")
-STAGE_ORDER = (*DATA_SETTINGS, *SETTINGS)
 
 
 def expand(grid: Grid | Iterable[Grid], defaults: Setting) -> list[Setting]:
@@ -47,7 +46,7 @@ def as_cell(value: Any) -> object:
 def setting_columns(table: pd.DataFrame) -> list[str]:
     """The columns that hold settings. A subclass's own stand last, just before `seed`."""
     columns = list(table.columns)
-    known = [name for name in STAGE_ORDER if name in columns]
+    known = [name for name in (*DATA_SETTINGS, *SETTINGS) if name in columns]
     first = max(map(columns.index, known), default=-1) + 1
     own = columns[first : columns.index("seed")] if "seed" in columns else []
     return known + [name for name in own if name not in ("method", "system", "mean_return")]

@@ -1,17 +1,17 @@
 """One job of a sweep: gather data, fit and score, each from a fresh copy of what was passed."""
 
 import copy
-import os
 import traceback
-from collections.abc import Callable, Hashable, Iterator
-from dataclasses import dataclass, field
-from typing import Generic, NamedTuple, TypeVar
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import suppress
+from typing import NamedTuple, TypeVar
 
 import cloudpickle
 import numpy as np
 
 from rkrl_lab._types import Policy
 from rkrl_lab.agent.estimator import RobustKBRL
+from rkrl_lab.agent.settings import SETTINGS
 from rkrl_lab.data.transitions import Transitions
 from rkrl_lab.estimates.simulator import LogSimulator
 from rkrl_lab.rollouts.collection import collect
@@ -25,27 +25,11 @@ from rkrl_lab.tasks import Task
 T = TypeVar("T")
 Baseline = Callable[[Transitions], Agent | Policy]
 Rows = dict[tuple[int, int, int], Setting]  # by the positions of their seed, entry and system
+Seeds = dict[int, int]  # by their positions
+Finished = tuple[Rows, BaseException | None]
+Tests = Mapping[Hashable, System]
 AGENT = "agent"
-
-
-class Original(Generic[T]):
-    """Something that the user passed. Each `fresh()` gives it as it was, if it can be copied."""
-
-    def __init__(self, value: T) -> None:
-        self._held: T | Snapshot[T] = value
-        self.can_travel = True
-        if not isinstance(value, Transitions | LogSimulator):
-            try:
-                snapshot = Snapshot(value)
-                self._held = value if isinstance(value, Task) else snapshot  # a task is frozen
-            except CopyError:
-                self.can_travel = False
-
-    def fresh(self) -> T:
-        return self._held.copy() if isinstance(self._held, Snapshot) else self._held
-
-
-Tests = dict[Hashable, Original[System]]
+LOGS = (Transitions, LogSimulator)  # large, and never changed, so copies share them
 
 
 class Entry(NamedTuple):
@@ -56,31 +40,26 @@ class Entry(NamedTuple):
     setting: Setting
 
 
-@dataclass
-class Experiment:
-    source: Original[System | Transitions]
-    policy: Original[Agent | Policy | None]
-    agent: Original[RobustKBRL]
-    baselines: dict[str, Original[Baseline]]
+class Experiment(NamedTuple):
+    """What the user passed. Only `fresh` copies are used, so it stays as it was."""
+
+    source: System | Transitions
+    policy: Agent | Policy | None
+    agent: RobustKBRL
+    baselines: Mapping[str, Baseline]
     systems: Tests  # none if the source is a log to hold out from
     hold: int
     episodes: int
-    process: int = field(default_factory=os.getpid)
 
-    def can_travel(self) -> bool:
-        trains = self.source.can_travel and self.policy.can_travel and self.agent.can_travel
-        rivals = all(baseline.can_travel for baseline in self.baselines.values())
-        return trains and rivals and all(system.can_travel for system in self.systems.values())
-
-    def run(self, seeds: dict[int, int], entries: list[Entry]) -> tuple[Rows, BaseException | None]:
-        """The rows that finish, and what stopped the rest. The seeds, by position, share data."""
+    def run(self, seeds: Seeds, entries: list[Entry]) -> Finished:
+        """The rows that finish, and what stopped the rest. The seeds share their data."""
         rows: Rows = {}
         try:
             for entry, fitted, systems in self._fits(next(iter(seeds.values())), entries):
                 shown = {name: as_cell(value) for name, value in entry.setting.items()}
                 for place, seed in seeds.items():
                     for number, (name, system) in enumerate(systems.items()):
-                        result = evaluate(fitted, system.fresh(), self.episodes, seed + 1)
+                        result = evaluate(fitted, fresh(system), self.episodes, seed + 1)
                         rows[place, entry.position, number] = shown | {
                             "method": entry.method,
                             "seed": seed,
@@ -90,7 +69,7 @@ class Experiment:
                             "unknown": int(result.unknown.sum()),
                         }
         except (Exception, KeyboardInterrupt) as error:
-            return rows, error if os.getpid() == self.process else _fit_to_travel(error)
+            return rows, error
         return rows, None
 
     def _fits(
@@ -103,31 +82,50 @@ class Experiment:
                 (data, tests), gathered, earlier = self._data(seed, *wanted), wanted, None
             changes = {k: v for k, v in entry.setting.items() if k not in DATA_SETTINGS}
             if entry.method != AGENT:
-                yield entry, self.baselines[entry.method].fresh()(data), tests
-            elif earlier:
-                yield entry, (earlier := earlier.refit(**changes)), tests
+                yield entry, fresh(self.baselines[entry.method])(data), tests
+                continue
+            agent = _configured(fresh(self.agent), changes)
+            if earlier:  # every setting is named, or `refit` would hold what it chose before
+                fitted = earlier.refit(**{name: getattr(agent, name) for name in SETTINGS})
             else:
-                agent = configured(self.agent.fresh(), changes)
                 fitted = agent.fit(data) or agent
-                # Only the stock agent is sure to give the same from `refit` as from `fit`.
-                is_stock = type(agent) is RobustKBRL and not any(
-                    map(callable, vars(agent).values())
-                )
-                earlier = agent if is_stock else None
-                yield entry, fitted, tests
+            # Only the stock agent is sure to give the same from `refit` as from `fit`.
+            if type(agent) is RobustKBRL and not any(map(callable, vars(agent).values())):
+                earlier = fitted
+            yield entry, fitted, tests
 
     def _data(self, seed: int, n_samples: int | None, hold: int) -> tuple[Transitions, Tests]:
-        source, tests = self.source.fresh(), self.systems
+        source, tests = fresh(self.source), self.systems
         if isinstance(source, LogSimulator) and not tests:
             spare = 1 - (n_samples or 0) / len(source.data)
             fitting, testing = source.split(seed, 1 + int(1.1 / spare))  # episodes are uneven
-            source, tests = fitting.data, {"simulated": Original(testing)}
+            source, tests = fitting.data, {"simulated": testing}
         if not isinstance(source, Transitions):
-            return collect(source, n_samples, self.policy.fresh(), seed, hold=hold), tests
+            return collect(source, n_samples, fresh(self.policy), seed, hold=hold), tests
         if n_samples is not None:
             rows = np.random.default_rng(seed).permutation(len(source))[:n_samples]
             source = source[np.sort(rows)]
         return source, tests
+
+
+def fresh(value: T) -> T:
+    """A copy, if it can be copied. A task is frozen, and needs none."""
+    with suppress(CopyError):
+        return value if isinstance(value, Task) else Snapshot(value, LOGS).copy()
+    return value
+
+
+def run_in_worker(packed: Snapshot[Experiment], seeds: Seeds, entries: list[Entry]) -> Finished:
+    """`Experiment.run`, with an error that can be sent back and has its traceback as a note."""
+    rows, error = packed.copy().run(seeds, entries)
+    if error is not None:
+        story = "".join(traceback.format_exception(error))
+        try:
+            error = Snapshot(error).copy()
+        except CopyError:
+            error = RuntimeError(f"{type(error).__name__}: {error}")
+        error.add_note(f"In the worker:\n{story}")
+    return rows, error
 
 
 def parameters_of(agent: RobustKBRL) -> Setting:
@@ -137,7 +135,7 @@ def parameters_of(agent: RobustKBRL) -> Setting:
         return {}
 
 
-def configured(agent: RobustKBRL, changes: Setting) -> RobustKBRL:
+def _configured(agent: RobustKBRL, changes: Setting) -> RobustKBRL:
     """A copy with these changes, and with whatever a subclass's constructor derives from them."""
     agent, parameters = copy.copy(agent), parameters_of(agent)
     agent.__dict__.update(changes)
@@ -154,14 +152,3 @@ def _differ(first: object, second: object) -> bool:
         return cloudpickle.dumps(first) != cloudpickle.dumps(second)
     except TypeError:  # such as a lock
         return False
-
-
-def _fit_to_travel(error: BaseException) -> BaseException:
-    """An error that a worker can send back, with its traceback as a note."""
-    story = "".join(traceback.format_exception(error))
-    try:
-        error = Snapshot(error).copy()
-    except CopyError:
-        error = RuntimeError(f"{type(error).__name__}: {error}")
-    error.add_note(f"In the worker:\n{story}")
-    return error

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 from math import exp, pi, radians
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from rkrl_lab import _checks
 from rkrl_lab._types import Array
 from rkrl_lab.agent.estimator import RobustKBRL
 from rkrl_lab.agent.model import Model
@@ -16,7 +16,7 @@ from rkrl_lab.data.transitions import Transitions
 from rkrl_lab.solver.adversary import Rows
 from rkrl_lab.solver.bellman import SparseModel, backup, targets
 from rkrl_lab.studies.grids import Grid
-from rkrl_lab.studies.sweeps import sweep
+from rkrl_lab.studies.sweeps import as_seeds, sweep
 from rkrl_lab.tasks import Acrobot, DoublePole
 
 SWEEPS, SMALL_CHANGE = 100, 0.001  # either one ends the authors' value iteration
@@ -101,10 +101,8 @@ def paper_sweep(
         on Acrobot and 1 on the poles.
     stop_early : bool
         Stop value iteration after 100 sweeps, as the authors do. By default the solve is exact.
-    episodes : int
-        For each row.
-    n_jobs : int
-        Workers, as in joblib. -1 is one a core.
+    episodes, n_jobs : int
+        As for `sweep`.
 
     Returns
     -------
@@ -120,34 +118,15 @@ def paper_sweep(
     """
     if not (isinstance(task, str) and task in PROTOCOLS):
         raise ValueError(f"task must be one of the names {tuple(PROTOCOLS)}, not {task!r}.")
-    if not (isinstance(seeds, Iterable) and isinstance(noises, Iterable | None)):
-        raise TypeError("seeds and noises must each be a list or a range.")
-    protocol, seeds = PROTOCOLS[task], list(dict.fromkeys(seeds))
-    if not seeds:
-        raise ValueError("seeds must offer at least one value.")
-    for seed in seeds:
-        _checks.check_count("Each of seeds", seed, least=0)
+    if not isinstance(noises, Iterable | None):
+        raise TypeError("noises must be a list or a range.")
+    protocol = PROTOCOLS[task]
     noises = protocol.noises if noises is None else noises
     systems = {noise: replace(protocol.task, actuator_noise=noise) for noise in noises}
-    kind = StoppedEarly if stop_early else RobustKBRL
-    agent = kind(
-        metric=np.diag(1 / np.array(protocol.spans)), beta=0.1, model_neighbors=20, caution=0
-    )
-    agent.set_params(**protocol.settings)
-
-    tables = [
-        sweep(
-            paper_data(protocol, seed),
-            grid,
-            [seed],
-            systems,
-            agent=agent,
-            episodes=episodes,
-            n_jobs=n_jobs,
-            progress=False,
-        )
-        for seed in seeds
-    ]
+    agent = (StoppedEarly if stop_early else RobustKBRL)(beta=0.1, model_neighbors=20, caution=0)
+    agent.set_params(metric=np.diag(1 / np.array(protocol.spans)), **protocol.settings)
+    run = partial(sweep, agent=agent, episodes=episodes, n_jobs=n_jobs, progress=False)
+    tables = [run(paper_data(protocol, seed), grid, [seed], systems) for seed in as_seeds(seeds)]
     return pd.concat(tables, ignore_index=True)
 
 
@@ -193,6 +172,4 @@ def paper_data(protocol: Protocol, seed: int) -> Transitions:
     after, rewards, _ = task.step(states, actions, rng)
     first_end = task.n_actions * sum(map(len, visited))
     after[first_end:], rewards[first_end:] = states[first_end:], 0
-    return Transitions(
-        states, actions, rewards, after, np.zeros(len(states), bool), task.state_names
-    )
+    return Transitions(states, actions, rewards, after, False, task.state_names)

@@ -3,7 +3,8 @@
 import copy
 import itertools
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any, cast
 
 import pandas as pd
@@ -16,17 +17,11 @@ from rkrl_lab.data.transitions import Transitions
 from rkrl_lab.estimates.simulator import LogSimulator
 from rkrl_lab.rollouts.evaluation import OWN_ROWS
 from rkrl_lab.rollouts.policies import Agent
+from rkrl_lab.rollouts.snapshots import CopyError, Snapshot
 from rkrl_lab.rollouts.spaces import System, action_range
+from rkrl_lab.studies import jobs
 from rkrl_lab.studies.grids import DATA_SETTINGS, Grid, Setting, expand
-from rkrl_lab.studies.jobs import (
-    AGENT,
-    Baseline,
-    Entry,
-    Experiment,
-    Original,
-    Rows,
-    parameters_of,
-)
+from rkrl_lab.studies.jobs import AGENT, Baseline, Entry, Experiment, Finished, Rows, Seeds
 from rkrl_lab.tasks import Task
 from rkrl_lab.tasks.defaults import default_agent
 
@@ -77,7 +72,6 @@ def sweep(
         For each row.
     n_jobs : int
         Workers, as in joblib. -1 is one a core.
-    progress : bool
 
     Returns
     -------
@@ -93,18 +87,14 @@ def sweep(
     >>> list(table.columns)
     ['n_samples', 'beta', 'seed', 'system', 'mean_return', 'margin']
     """
-    if not (isinstance(seeds, Iterable) and isinstance(systems, Mapping | None)):
-        raise TypeError("seeds must be a list or a range, and systems a dictionary of named ones.")
+    _check_parts(task, systems, baselines := baselines or {})
     if agent is None:
         agent = default_agent(task) if isinstance(task, Task) else RobustKBRL()
     stock = {name: getattr(agent, name) for name in SETTINGS if hasattr(agent, name)}
-    defaults = {"n_samples": None, "hold": hold} | stock | parameters_of(agent)
-    settings, seeds, baselines = expand(grid, defaults), list(dict.fromkeys(seeds)), baselines or {}
-    if not (settings and seeds and (systems is None or systems)):
-        raise ValueError("grid, seeds and systems must each offer at least one value.")
-    for seed in seeds:
-        _checks.check_count("Each of seeds", seed, least=0)
-    _check_parts(task, baselines)
+    defaults = {"n_samples": None, "hold": hold} | stock | jobs.parameters_of(agent)
+    settings, seeds = expand(grid, defaults), as_seeds(seeds)
+    if not (settings and (systems is None or systems)):
+        raise ValueError("grid and systems must each offer at least one value.")
     holds_out = not systems and isinstance(task, Transitions | LogSimulator)
     log = task.data if isinstance(task, LogSimulator) else task
     for setting in settings:
@@ -119,28 +109,14 @@ def sweep(
     for doubt in dict.fromkeys(doubts):
         warnings.warn(doubt, stacklevel=2)
 
-    experiment = Experiment(
-        Original(task),
-        Original(policy),
-        Original(_without_fit(agent)),
-        {name: Original(baseline) for name, baseline in baselines.items()},
-        {name: Original(system) for name, system in systems.items()},
-        hold,
-        episodes,
-    )
+    agent = copy.copy(agent)
+    vars(agent).pop("_fitted", None)  # an earlier fit would only slow every copy down
+    experiment = Experiment(task, policy, agent, baselines, systems, hold, episodes)
     entries = _entries(settings, baselines)
     shares_data = isinstance(task, Transitions) and "n_samples" not in settings[0]
     groups = [dict(enumerate(seeds))] if shares_data else [{i: s} for i, s in enumerate(seeds)]
-    columns = [
-        *settings[0],
-        *["method"] * bool(baselines),
-        "seed",
-        "system",
-        "mean_return",
-        "margin",
-    ]
-    if simulators:
-        columns.append("unknown")
+    results = ["mean_return", "margin", "unknown"] if simulators else ["mean_return", "margin"]
+    columns = [*settings[0], *(["method"] if baselines else []), "seed", "system", *results]
 
     total = len(entries) * len(seeds) * (len(systems) or 1)
     rows, error = _run(experiment, groups, entries, n_jobs, total, progress)
@@ -154,29 +130,38 @@ def sweep(
     return table
 
 
+def as_seeds(seeds: Iterable[int]) -> list[int]:
+    if not isinstance(seeds, Iterable):
+        raise TypeError("seeds must be a list or a range.")
+    if not (distinct := list(dict.fromkeys(seeds))):
+        raise ValueError("seeds must offer at least one value.")
+    for seed in distinct:
+        _checks.check_count("Each of seeds", seed, least=0)
+    return distinct
+
+
 def _check_setting(setting: Setting, source: object, policy: object, holds_out: bool) -> None:
     if setting.keys() >= set(SETTINGS):
         check_parameters(setting)
     _checks.check_count("hold", setting["hold"])
     if (n_samples := setting["n_samples"]) is not None:
         _checks.check_count("n_samples", n_samples)
-    if isinstance(source, Transitions):
-        if policy is not None or setting["hold"] != 1:
-            raise ValueError(
-                "policy and hold say how to gather data, but a log is gathered already."
-            )
-        if (n_samples or 0) > len(source) - holds_out:
-            why = ", and some must be left to test on" * holds_out
-            raise ValueError(
-                f"n_samples is {n_samples:,}, but the log has {len(source):,} rows{why}."
-            )
+    if not isinstance(source, Transitions):
+        return
+    if policy is not None or setting["hold"] != 1:
+        raise ValueError("policy and hold say how to gather data, but a log is gathered already.")
+    if (n_samples or 0) > len(source) - holds_out:
+        why = ", and some must be left to test on" * holds_out
+        raise ValueError(f"n_samples is {n_samples:,}, but the log has {len(source):,} rows{why}.")
 
 
-def _check_parts(source: object, baselines: object) -> None:
+def _check_parts(source: object, systems: object, baselines: object) -> None:
     if hasattr(source, "columns"):
         raise TypeError("Turn the table into Transitions first, with Transitions.from_frame.")
     if not isinstance(source, Task | Transitions):
         action_range(source)
+    if not isinstance(systems, Mapping | None):
+        raise TypeError("systems must be a dictionary of named tasks or environments.")
     if not (isinstance(baselines, Mapping) and all(map(callable, baselines.values()))):
         raise TypeError(
             "baselines must name functions from data to a policy, as in "
@@ -184,13 +169,6 @@ def _check_parts(source: object, baselines: object) -> None:
         )
     if AGENT in baselines:
         raise ValueError(f"The name {AGENT!r} is taken: give that baseline another.")
-
-
-def _without_fit(agent: RobustKBRL) -> RobustKBRL:
-    """An earlier fit would only slow every copy down."""
-    agent = copy.copy(agent)
-    agent.__dict__.pop("_fitted", None)
-    return agent
 
 
 def _entries(settings: list[Setting], baselines: Iterable[str]) -> list[Entry]:
@@ -202,37 +180,36 @@ def _entries(settings: list[Setting], baselines: Iterable[str]) -> list[Entry]:
 
 def _run(
     experiment: Experiment,
-    groups: list[dict[int, int]],
+    groups: list[Seeds],
     entries: list[Entry],
     n_jobs: int,
     total: int,
     progress: bool,
-) -> tuple[Rows, BaseException | None]:
+) -> Finished:
     """The finished rows, and the first error. After one, running jobs finish and none starts."""
     from joblib import Parallel, delayed, effective_n_jobs
     from joblib.parallel import get_active_backend
     from tqdm.auto import tqdm
 
-    n_jobs = n_jobs if experiment.can_travel() else 1
-    per_worker = -(-len(entries) * len(groups) // effective_n_jobs(n_jobs))
+    packed = None
+    with suppress(CopyError):
+        packed = Snapshot(experiment, jobs.LOGS) if n_jobs != 1 else None
+    per_worker = -(-len(entries) * len(groups) // (effective_n_jobs(n_jobs) if packed else 1))
     size = max(1, min(ROWS_PER_JOB // (len(experiment.systems) or 1), per_worker))
     rows: Rows = {}
     errors: list[BaseException] = []
-
-    def jobs() -> Iterator[tuple[dict[int, int], list[Entry]]]:
-        for seeds, first in itertools.product(groups, range(0, len(entries), size)):
-            if not errors:
-                yield seeds, entries[first : first + size]
+    parts = [entries[first : first + size] for first in range(0, len(entries), size)]
+    waiting = (job for job in itertools.product(groups, parts) if not errors)
 
     # "multiprocessing" cannot send rows as they finish, and its forks hang once pygame has drawn.
     backend = None if get_active_backend()[0].supports_return_generator else "loky"
     try:
         with tqdm(total=total, unit="row", leave=False, disable=not progress) as bar:
-            if n_jobs == 1:
-                results = itertools.starmap(experiment.run, jobs())
-            else:
+            if packed:
                 parallel = Parallel(n_jobs, backend, "generator_unordered", batch_size=1)
-                results = parallel(delayed(experiment.run)(*job) for job in jobs())
+                results = parallel(delayed(jobs.run_in_worker)(packed, *job) for job in waiting)
+            else:
+                results = itertools.starmap(experiment.run, waiting)
             for finished, error in results:
                 rows |= finished
                 bar.update(len(finished))
