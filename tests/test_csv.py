@@ -61,6 +61,7 @@ def test_files_as_people_save_them(text):
         (FILE.replace(".", ","), "Row 2 has more cells"),
         (FILE.replace("1.25", "1,2,5"), "line 3.*needs quotes"),
         (FILE.replace("go,4", '"go,4'), "quote is never closed"),
+        *((FILE + total, "Row 7.*a total") for total in ("Total,,19.25,,11.125,", ",,,,11.125,1")),
         (FILE + FILE, "Row 7.*header"),
         (FILE.replace("1.25", '"1,25"'), "'x', row 3.*other rows have a decimal point"),
     ],
@@ -68,6 +69,14 @@ def test_files_as_people_save_them(text):
 def test_flawed_files(text, message):
     with pytest.raises(ValueError, match=message):
         read(text)
+
+
+@pytest.mark.parametrize("reader", [rk.Transitions.from_csv, rk.Transitions.from_frame])
+def test_a_missing_or_misspelled_keyword_is_named_with_its_reader(reader):
+    with pytest.raises(TypeError, match=f"{reader.__name__}.*missing.*'terminated'"):
+        reader("log.csv", state="x", action="push", reward="r")
+    with pytest.raises(TypeError, match=f"{reader.__name__}.*'steps'"):
+        reader("log.csv", **NAMES, steps="t")
 
 
 def rewards(cells, x="0", sep=";", **options):

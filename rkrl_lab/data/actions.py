@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from rkrl_lab._checks import MAX_ACTIONS, check_limit
 from rkrl_lab._types import Array
-from rkrl_lab.data.columns import is_plain, refuse_first
+from rkrl_lab.data.columns import refuse_first
 from rkrl_lab.data.containers import as_series
 from rkrl_lab.data.words import PLACEHOLDERS, folded, is_name
 
@@ -19,7 +19,7 @@ DECLARE = "If it is an action, list all the actions in action_labels"
 
 def as_labels(name: str, values: ArrayLike) -> Array:
     """A new vector of action labels: all numbers, or all text."""
-    if is_plain(values, 1, "iubU"):
+    if type(values) is np.ndarray and values.ndim == 1 and values.dtype.kind in "iubU":
         return np.array(values)
     column = as_series(values)
     column = (column.astype(object) if column.dtype == "category" else column).infer_objects()

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from math import isfinite
-from typing import Any, TypeGuard
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -31,11 +31,6 @@ def refuse_first(name: object, column: pd.Series, bad: ArrayLike, advice: str) -
         raise ValueError(f"{first_bad(name, column, bad)}: {advice}.")
 
 
-def is_plain(values: object, ndim: int, kinds: str = "fiub") -> TypeGuard[Array]:
-    """Whether this is an ordinary array of numbers, which needs none of pandas' slow care."""
-    return type(values) is np.ndarray and values.ndim == ndim and values.dtype.kind in kinds
-
-
 def as_column(name: str, values: ArrayLike) -> pd.Series:
     """A Series of single values."""
     column = as_series(values)
@@ -47,8 +42,6 @@ def as_column(name: str, values: ArrayLike) -> pd.Series:
 
 def as_numbers(name: str, values: ArrayLike) -> Array:
     """A new vector of finite floats."""
-    if is_plain(values, 1) and _in_range(numbers := values.astype(float)):
-        return numbers
     column = as_column(name, values)
     if column.dtype.kind in "mMc":
         raise ValueError(f"{name} must hold real numbers, not {column.dtype}.")
@@ -70,8 +63,6 @@ def as_weights(name: str, values: ArrayLike) -> Array:
 
 def as_flags(name: str, values: ArrayLike) -> Array:
     """A new boolean vector, from 1 and 0, true and false, yes and no, or their initials."""
-    if is_plain(values, 1) and ((flags := values.astype(bool)) == values).all():
-        return flags
     column = as_column(name, values)
     codes, distinct = pd.factorize(column, use_na_sentinel=False)
     true, false = (
@@ -103,16 +94,15 @@ def as_states(name: str, values: ArrayLike, width: int | None = None) -> Array:
         hint = " If this is one state, flatten it." * (table.size == width)
         raise ValueError(f"{name} has {table.shape[1]} columns, but a state has {width}.{hint}")
     check_limit(f"numbers in {name}", table.size, MAX_TABLE_ENTRIES)
-    if table.dtype.kind in "fiub" and _in_range(states := np.array(table, float, order="C")):
-        return states
+    if table.dtype.kind in "fiub" and np.abs(table).max(initial=0).item() <= MAX_MAGNITUDE:
+        return np.array(table, float, order="C")
     return np.column_stack([as_numbers(f"{name} column {k}", c) for k, c in enumerate(table.T)])
 
 
 def as_next_states(values: Array, states: Array, terminated: Array) -> Array:
     """A terminated row that has no next state gets its own state, which nothing reads."""
     table = values.reshape(len(states), -1)
-    blank = terminated.copy()
-    blank[terminated] = pd.isna(table[terminated]).any(axis=1)
+    blank = terminated & pd.isna(table).any(axis=1)
     if blank.all():
         table = states
     elif blank.any() and table.shape == states.shape:
@@ -122,7 +112,7 @@ def as_next_states(values: Array, states: Array, terminated: Array) -> Array:
 
 def by_name(name: str, values: Any, names: Sequence[str]) -> ArrayLike:
     """The columns of these names, if this is a table, or one row of a table, that has them."""
-    if is_plain(values, 2) or (type(values) is list and values and type(values[0]) is list):
+    if type(values) is list and values and type(values[0]) is list:  # plain rows
         return values
     if isinstance(values, pd.Series) and (len(names) > 1 or values.index.dtype.kind == "O"):
         values = values.to_numpy() if holds_vectors(values) else values.to_frame().T
@@ -130,11 +120,6 @@ def by_name(name: str, values: Any, names: Sequence[str]) -> ArrayLike:
         return values
     positions = match_columns(name, list(frame.columns), names)
     return frame if positions is None else frame.iloc[:, positions]
-
-
-def _in_range(numbers: Array) -> bool:
-    """A quick test in one pass, which NaN fails too. It may fail numbers just within the limit."""
-    return bool(np.einsum("i,i", numbers.ravel(), numbers.ravel()) <= MAX_MAGNITUDE**2)
 
 
 def _number_advice(column: pd.Series, numbers: Array, row: int) -> str:

@@ -15,8 +15,8 @@ from rkrl_lab.data.actions import as_labels, category_order, number_actions, tup
 from rkrl_lab.data.containers import as_array, as_frame
 from rkrl_lab.data.readers.csv_files import File, read_csv
 from rkrl_lab.data.readers.episodes import read_episodes
-from rkrl_lab.data.readers.layout import Layout
-from rkrl_lab.data.readers.tables import read_table
+from rkrl_lab.data.readers.layout import Columns, Layout
+from rkrl_lab.data.readers.tables import Log, read_table
 from rkrl_lab.data.state_labels import are_names, as_state_labels, positions
 from rkrl_lab.data.words import folded, match_columns
 
@@ -115,7 +115,22 @@ class Transitions:
             raise ValueError(f"state_names must name all {width} columns: {self.state_names}.")
 
     @classmethod
-    def from_frame(cls, frame: object, **layout: Any) -> Self:
+    def from_frame(
+        cls,
+        frame: object,
+        *,
+        state: Columns,
+        action: Columns,
+        reward: Hashable,
+        terminated: Hashable,
+        next_state: Columns | None = None,
+        episode: Hashable | None = None,
+        step: Hashable | None = None,
+        weight: Hashable | None = None,
+        action_labels: ArrayLike | None = None,
+        state_labels: ArrayLike | None = None,
+        decimal: str | None = None,
+    ) -> Self:
         """Read a table by the names of its columns, in any letter case.
 
         A row holds a state, the action taken in it, and the reward and flag that followed.
@@ -146,22 +161,32 @@ class Transitions:
         ... ).next_states
         array([[1.5]])
         """
-        return cls(**read_table(frame, Layout(**layout)))
+        layout = Layout(state, action, reward, terminated, next_state, episode, step, weight)
+        return cls(**read_table(Log(frame, layout, state_labels, decimal, sep=""), action_labels))
 
     @classmethod
     def from_csv(
-        cls, path: File, *, sep: str | None = None, encoding: str = "utf-8", **layout: Any
+        cls,
+        path: File,
+        *,
+        state: Columns,
+        action: Columns,
+        reward: Hashable,
+        terminated: Hashable,
+        next_state: Columns | None = None,
+        episode: Hashable | None = None,
+        step: Hashable | None = None,
+        weight: Hashable | None = None,
+        action_labels: ArrayLike | None = None,
+        state_labels: ArrayLike | None = None,
+        decimal: str | None = None,
+        sep: str | None = None,
+        encoding: str = "utf-8",
     ) -> Self:
         """Read a CSV file as `from_frame` reads a table. Rows above the header are skipped.
 
-        Parameters
-        ----------
-        path : path or open file
-        state, action, reward, terminated, next_state, episode, step, weight, ...
-            As for `from_frame`.
-        sep : str, optional
-            By default whichever of comma, semicolon, tab, bar and space splits the header.
-        encoding : str
+        `path` may also be an open file. The separator `sep` is by default whichever of comma,
+        semicolon, tab, bar and space splits the header.
 
         Examples
         --------
@@ -172,19 +197,19 @@ class Transitions:
         ... ).states
         array([[0.5]])
         """
-        return cls(**read_table(*read_csv(path, Layout(**layout), sep, encoding)))
+        layout = Layout(state, action, reward, terminated, next_state, episode, step, weight)
+        named = state_labels is not None
+        frame, sep, decimal = read_csv(path, layout, sep, encoding, decimal, named)
+        return cls(**read_table(Log(frame, layout, state_labels, decimal, sep), action_labels))
 
     @classmethod
     def from_episodes(cls, episodes: object, state_names: Sequence[str] | None = None) -> Self:
         """Read episodes as Minari stores them, or a flat dictionary as D4RL does.
 
-        Parameters
-        ----------
-        episodes : one episode, or an iterable of them
-            An episode is an object or a mapping with T + 1 `observations`, and T `actions`,
-            `rewards`, `terminations` and `truncations`. D4RL's has T `observations`, `actions`,
-            `rewards` and `terminals`, and perhaps `timeouts` or `next_observations`.
-        state_names : sequence of str, optional
+        It takes one episode, or an iterable of them. An episode is an object or a mapping with
+        T + 1 `observations`, and T `actions`, `rewards`, `terminations` and `truncations`. D4RL's
+        has T `observations`, `actions`, `rewards` and `terminals`, and perhaps `timeouts` or
+        `next_observations`.
 
         Examples
         --------
@@ -233,7 +258,7 @@ class Transitions:
         array([ 1.,  0., -1.])
         """
         states = columns.by_name("states", states, self.state_names)
-        if self.state_labels is not None and not columns.is_plain(states, 2):
+        if self.state_labels is not None:
             cells = np.atleast_1d(as_array("states", states))
             states = positions("states", cells, self.state_labels, refuse_unknown=False)
         return columns.as_states("states", states, len(self.state_names))
@@ -270,12 +295,11 @@ class Transitions:
 
     def __getitem__(self, rows: slice | ArrayLike) -> Self:
         """Some of the rows, by slice, positions or mask."""
-        index = rows if isinstance(rows, slice) else np.atleast_1d(rows)
-        if not isinstance(index, slice):
-            if index.size == 0:
-                raise ValueError("There are no transitions: no rows were chosen.")
-            if index.ndim != 1 or index.dtype.kind not in "iub" or isinstance(rows, tuple):
-                raise TypeError("Choose rows by slice, positions or mask. For columns: to_frame().")
+        index = np.arange(len(self))[rows] if isinstance(rows, slice) else np.atleast_1d(rows)
+        if index.size == 0:
+            raise ValueError("There are no transitions: no rows were chosen.")
+        if index.ndim != 1 or index.dtype.kind not in "iub" or isinstance(rows, tuple):
+            raise TypeError("Choose rows by slice, positions or mask. For columns: to_frame().")
         return type(self)(
             **{name: getattr(self, name)[index] for name in (*ARRAYS, "weights")},
             state_names=self.state_names,

@@ -110,7 +110,7 @@ def sweep(
         warnings.warn(doubt, stacklevel=2)
 
     agent = copy.copy(agent)
-    vars(agent).pop("_fitted", None)  # an earlier fit would only slow every copy down
+    agent.__dict__.pop("_fitted", None)  # an earlier fit would only slow every copy down
     experiment = Experiment(task, policy, agent, baselines, systems, hold, episodes)
     entries = _entries(settings, baselines)
     shares_data = isinstance(task, Transitions) and "n_samples" not in settings[0]

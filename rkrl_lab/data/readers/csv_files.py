@@ -29,9 +29,9 @@ class Head(NamedTuple):
 
 
 def read_csv(
-    file: File, layout: Layout, sep: str | None, encoding: str
-) -> tuple[pd.DataFrame, Layout]:
-    """The file's table, with rows numbered as in a spreadsheet, and how to read its numbers."""
+    file: File, layout: Layout, sep: str | None, encoding: str, decimal: str | None, named: bool
+) -> tuple[pd.DataFrame, str, str | None]:
+    """The table, with rows numbered as in a spreadsheet; its separator; and its decimal mark."""
     if sep is not None and len(sep) != 1:
         raise ValueError(f"sep must be one character, not {sep!r}.")
     if not isinstance(file, str | os.PathLike):
@@ -43,26 +43,24 @@ def read_csv(
     states = listed(layout.state) + listed(layout.next_state)
     numeric = listed(layout.reward) + listed(layout.weight)
     worded = listed(layout.action) + listed(layout.episode)
-    (numeric if layout.state_labels is None else worded).extend(states)
+    (worded if named else numeric).extend(states)  # named states stay text, even if numerals
     head = _find_header(file, [*numeric, *worded], sep, encoding)
     numbers, words = (
         [k for name in names for k in find_columns(head.labels, name)]
         for names in (numeric, worded)
     )
     read = partial(_read_rows, file, head, encoding)
-    layout.sep = head.sep
 
     # pandas reads numbers fastest itself, which is safe if all have the mark that the first show.
     marks = Numerals([row[k] for row in head.rows for k in numbers if k < len(row)]).marks
     if not marks and head.sep != ";":  # semicolons go with either mark
         marks = {"."}
-    if len(marks) == 1 and layout.decimal in (None, *marks):
+    if len(marks) == 1 and decimal in (None, *marks):
         mark = marks.pop()
         frame = read(dtype=dict.fromkeys(words, object), decimal=mark)
         if all(frame.dtypes.iloc[k].kind in "fiub" for k in numbers):
-            layout.decimal = mark
-            return frame, layout
-    return read(dtype=object), layout
+            return frame, head.sep, mark
+    return read(dtype=object), head.sep, decimal
 
 
 def _parse(file: File, encoding: str, **options: object) -> pd.DataFrame:

@@ -1,12 +1,11 @@
 """Which column of a table holds what, and finding those columns."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from rkrl_lab import _checks
 from rkrl_lab.data.actions import tuple_label
@@ -16,22 +15,18 @@ from rkrl_lab.data.words import find_columns, is_name, stripped
 Columns = Sequence[Hashable] | Hashable
 
 
-@dataclass(kw_only=True)
+@dataclass
 class Layout:
-    """The keywords of `Transitions.from_frame`."""
+    """The names of the columns, as given to `Transitions.from_frame`."""
 
     state: Columns
     action: Columns
     reward: Hashable
     terminated: Hashable
-    next_state: Columns | None = None
-    episode: Hashable | None = None
-    step: Hashable | None = None
-    weight: Hashable | None = None
-    action_labels: ArrayLike | None = None
-    state_labels: ArrayLike | None = None
-    decimal: str | None = None
-    sep: str | None = field(default=None, init=False)  # if from_csv made the table
+    next_state: Columns | None
+    episode: Hashable | None
+    step: Hashable | None
+    weight: Hashable | None
 
     def __post_init__(self) -> None:
         if self.terminated is None:
@@ -42,8 +37,6 @@ class Layout:
                 "add a column that is the same in every row, and name it as the episode. If each "
                 "row is one decision that leads nowhere, pass terminated=True."
             )
-        if self.decimal not in (None, ".", ","):
-            raise ValueError(f"decimal must be '.' or ',', not {self.decimal!r}.")
         if self.episode is None or self.terminated is True:
             self.episode = self.step = None
 
@@ -59,7 +52,7 @@ def listed(names: Columns | None) -> list[Hashable]:
 class ColumnFinder:
     """Hands out a table's columns by name. Each is named as error messages should call it."""
 
-    def __init__(self, table: object, from_file: bool) -> None:
+    def __init__(self, table: object) -> None:
         frame = as_frame(table)
         if frame is None:
             raise TypeError(
@@ -67,7 +60,7 @@ class ColumnFinder:
                 f"not {type(table).__name__}. For a file, use Transitions.from_csv."
             )
         _checks.check_limit("rows", len(frame), _checks.MAX_TRANSITIONS)
-        self.frame, self.labels, self.from_file = frame, list(frame.columns), from_file
+        self.frame, self.labels = frame, list(frame.columns)
         self.taken_as: dict[int, Hashable] = {}  # so that x and X are never one column
 
     def column(self, name: Hashable) -> pd.Series:
@@ -80,11 +73,9 @@ class ColumnFinder:
         else:
             problem = "appears more than once" if len(found) > 1 else "is missing"
             is_misread = len(self.labels) == 1 or "Unnamed" in str(self.labels[-1:])
-            hint = " from_csv finds another separator, or a header below a title."
-            hint *= is_misread and not self.from_file
-            raise ValueError(
-                f"Column {name!r} {problem}. The table has {self.labels!s:.500}.{hint}"
-            )
+            hint = " from_csv finds another separator, or a header below a title." * is_misread
+            has = f"The table has {self.labels!s:.500}"
+            raise ValueError(f"Column {name!r} {problem}. {has}.{hint}")
         return as_series(column).rename(f"Column {name!r}")
 
     def expand(self, names: Columns) -> list[Hashable]:

@@ -74,6 +74,8 @@ def read_numerals(
     columns: list[pd.Series], decimal: str | None, trust_points: bool
 ) -> tuple[list[pd.Series], str]:
     """A table's columns with their text read as numbers, and the table's decimal mark."""
+    if decimal not in (None, ".", ","):
+        raise ValueError(f"decimal must be '.' or ',', not {decimal!r}.")
     if trust_points and decimal != ",":
         with suppress(TypeError, ValueError):  # plain numerals throughout need no care
             return [pd.to_numeric(c) if c.dtype == object else c for c in columns], "."

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from rkrl_lab._types import Array
 from rkrl_lab.data.actions import as_labels, category_order
@@ -16,19 +17,24 @@ from rkrl_lab.data.readers.steps import Timeline
 from rkrl_lab.data.state_labels import are_names
 from rkrl_lab.data.words import MISSING, folded
 
+Labels = ArrayLike | None
+
 
 class Log:
     """The columns that a layout names, without empty rows, and with their numbers read."""
 
-    def __init__(self, frame: object, layout: Layout) -> None:
-        finder = ColumnFinder(frame, from_file=layout.sep is not None)
+    def __init__(
+        self, frame: object, layout: Layout, labels: Labels, decimal: str | None, sep: str
+    ) -> None:
+        """`labels` are the states' names if they were listed, and `sep` is a file's separator."""
+        self.layout, self.is_file, finder = layout, bool(sep), ColumnFinder(frame)
         self.state_names, states = finder.states(layout.state)
         width = len(states)
         if layout.next_state is not None:
             states += finder.next_states(layout.next_state, self.state_names)
-        self.state_labels = layout.state_labels
-        if width == 1 and (self.state_labels is not None or are_names(states[0].to_numpy())):
-            states, self.state_labels = read_names(states, self.state_labels)
+        if width == 1 and (labels is not None or are_names(states[0].to_numpy())):
+            states, labels = read_names(states, labels)
+        self.state_labels = labels
         actions = [finder.column(name) for name in finder.expand(layout.action)]
         given_actions = actions[0]
         named = {
@@ -48,29 +54,37 @@ class Log:
         roles = [role for role in ("reward", "weight", "step") if role in named]
         roles = [role for role in roles if role != "step" or not is_clock(named[role])]
         columns = [column.iloc[rows] for column in states] + [self.named[role] for role in roles]
-        numbers, self.mark = read_numerals(columns, layout.decimal, layout.sep != ";")
+        numbers, self.mark = read_numerals(columns, decimal, sep != ";")
         self.state, self.next_state = numbers[:width], numbers[width : len(states)]
         self.named |= zip(roles, numbers[len(states) :], strict=True)
 
-        wordy = _not_numbers([*self.state, self.named["reward"]])
-        if wordy.all(axis=0).any() and not wordy.all(axis=1).any():
-            row = int(wordy.all(axis=0).argmax())
-            cells = [c.iloc[row] for c in (*self.state, *self.actions, *self.named.values())]
-            raise ValueError(
-                f"Row {self.state[0].index[row]} has no plain number for its state or its reward: "
-                f"{[str(c) for c in cells if pd.notna(c)]!s:.200}. Is it units, a header or a note?"
-            )
-
         # A row with no action and no reward only records where its episode ended.
-        self.unpaid, self.flags = (
-            self.named["reward"].isna().to_numpy(),
-            self.named.get("terminated"),
-        )
+        self.unpaid = self.named["reward"].isna().to_numpy()
         self.no_action = np.all([self._blank(column) for column in self.actions], axis=0)
+        self._refuse_notes()
+        self.flags = self.named.get("terminated")
         self.ended = np.full(len(self.unpaid), layout.terminated is True)
         if self.flags is not None:
             flagged = ~(self.unpaid & self._blank(self.flags))
             self.ended[flagged] = as_flags(self.flags.name, self.flags[flagged])
+
+    def _refuse_notes(self) -> None:
+        """Refuse a row that is no step, before a check on one of its cells blames that cell."""
+        wordy = _not_numbers([*self.state, self.named["reward"]])
+        episodes = self.named.get("episode")
+        is_apart = episodes is None or (episodes == episodes.iloc[-1]).sum() < 2
+        if wordy.all(axis=0).any() and not wordy.all(axis=1).any():
+            row = int(wordy.all(axis=0).argmax())
+            fault, kind = "no plain number for its state or its reward", "units, a header"
+        elif self.no_action[-1] and not self.unpaid[-1] and is_apart:
+            row, fault, kind = -1, "a reward but no action", "a total"
+        else:
+            return
+        cells = [c.iloc[row] for c in (*self.state, *self.actions, *self.named.values())]
+        raise ValueError(
+            f"Row {self.state[0].index[row]} has {fault}: "
+            f"{[str(c) for c in cells if pd.notna(c)]!s:.200}. Is it {kind} or a note?"
+        )
 
     def _blank(self, column: pd.Series) -> Array:
         """Which cells are empty. In a row with no reward, a word such as NA is empty too."""
@@ -79,33 +93,31 @@ class Log:
         return blank
 
 
-def read_table(frame: object, layout: Layout) -> dict[str, Any]:
-    log = Log(frame, layout)
+def read_table(log: Log, action_labels: Labels) -> dict[str, Any]:
+    """The arguments of `Transitions`."""
     states = np.column_stack([as_numbers(c.name, c) for c in log.state])
     rows, after, ended, ids = np.arange(len(states)), states.copy(), log.ended, None
     if log.next_state:  # a terminated row's is unused, so it may be empty, or a word such as END
         needed = ~(ended & _not_numbers(log.next_state).any(axis=0))
         after[needed] = np.transpose([as_numbers(c.name, c[needed]) for c in log.next_state])
-    if layout.episode is not None:
-        line = Timeline(
-            log.named["episode"], log.named.get("step"), log.no_action & log.unpaid, ended
-        )
+    if (episodes := log.named.get("episode")) is not None:
+        line = Timeline(episodes, log.named.get("step"), log.no_action & log.unpaid, ended)
         if not log.next_state:
             successor = line.successors()
-            _refuse_arrival_rewards(log, layout, successor)
+            _refuse_arrival_rewards(log, successor)
             rows, ended = _steps_taken(log, successor)
             after[successor >= 0] = states[successor[successor >= 0]]
         rows = line.in_time_order(rows)
         ids = line.ids[rows]
 
-    actions, order = _actions(log, layout, rows)
+    actions, order = _actions(log, rows, action_labels)
     rewards, weights = log.named["reward"], log.named.get("weight")
     return {
         "states": states[rows],
         "actions": actions,
         "rewards": as_numbers(rewards.name, rewards.iloc[rows]),
         "next_states": after[rows],
-        "terminated": layout.terminated is True or ended[rows],
+        "terminated": log.layout.terminated is True or ended[rows],
         "state_names": log.state_names,
         "weights": None if weights is None else as_weights(weights.name, weights.iloc[rows]),
         "action_labels": order,
@@ -125,12 +137,12 @@ def _steps_taken(log: Log, successor: Array) -> tuple[Array, Array]:
     return np.flatnonzero(~closing & (goes_on | ended)), ended
 
 
-def _actions(log: Log, layout: Layout, rows: Array) -> tuple[Array, object]:
+def _actions(log: Log, rows: Array, declared: Labels) -> tuple[Array, object]:
     """The actions of these rows, and their order if the caller or the column gives one."""
-    columns, declared = [column.iloc[rows] for column in log.actions], layout.action_labels
+    columns = [column.iloc[rows] for column in log.actions]
     for column in columns:
         hint = ". If a file says None there, pandas.read_csv has emptied it: use from_csv"
-        advice = "every row needs an action" + hint * (not layout.sep and column.dtype == object)
+        advice = "every row needs an action" + hint * (not log.is_file and column.dtype == object)
         refuse_first(column.name, column, column.isna(), advice)
     if len(columns) > 1:
         parts = pd.MultiIndex.from_arrays([read_actions(column, log.mark) for column in columns])
@@ -146,10 +158,10 @@ def _not_numbers(columns: list[pd.Series]) -> Array:
     return np.array([pd.to_numeric(column, errors="coerce").isna() for column in columns])
 
 
-def _refuse_arrival_rewards(log: Log, layout: Layout, successor: Array) -> None:
+def _refuse_arrival_rewards(log: Log, successor: Array) -> None:
     """Refuse a log that is a row out of step: filling its blanks would shift every reward."""
     goes_on, arrived = successor >= 0, np.isin(np.arange(len(successor)), successor)
-    no_action, unpaid, rewards = log.no_action, log.unpaid, log.named["reward"]
+    layout, no_action, unpaid, rewards = log.layout, log.no_action, log.unpaid, log.named["reward"]
     first, last = goes_on & ~arrived, arrived & ~goes_on
     if not first.any():
         return
