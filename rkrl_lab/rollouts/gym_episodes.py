@@ -1,6 +1,7 @@
 """Episodes in Gymnasium environments, side by side where that changes nothing."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
@@ -34,12 +35,9 @@ def reset_seed(seed: int, episode: int) -> int:
 
 def independent_copies(env: gymnasium.Env) -> Snapshot[gymnasium.Env] | None:
     """A source of copies, if an episode goes on a copy just as it would on `env`."""
-    if not episodes_are_independent(env):
-        return None
-    try:
-        return Snapshot(env)
-    except CopyError:
-        return None
+    with suppress(CopyError):
+        return Snapshot(env) if episodes_are_independent(env) else None
+    return None
 
 
 def most_copies(snapshot: Snapshot[gymnasium.Env]) -> int:

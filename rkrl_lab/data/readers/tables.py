@@ -46,14 +46,13 @@ class Log:
         filled = np.any([column.notna() for column in (*states, *actions, *named.values())], 0)
         if not filled.any():
             raise ValueError("There are no transitions: the table has no rows.")
-        rows = slice(None) if filled.all() else filled
-        self.actions = [column.iloc[rows] for column in actions]
-        self.given_actions = given_actions.iloc[rows]  # perhaps categorical
-        self.named = {role: column.iloc[rows] for role, column in named.items()}
+        self.actions = [column[filled] for column in actions]
+        self.given_actions = given_actions[filled]  # perhaps categorical
+        self.named = {role: column[filled] for role, column in named.items()}
 
         roles = [role for role in ("reward", "weight", "step") if role in named]
         roles = [role for role in roles if role != "step" or not is_clock(named[role])]
-        columns = [column.iloc[rows] for column in states] + [self.named[role] for role in roles]
+        columns = [column[filled] for column in states] + [self.named[role] for role in roles]
         numbers, self.mark = read_numerals(columns, decimal, sep != ";")
         self.state, self.next_state = numbers[:width], numbers[width : len(states)]
         self.named |= zip(roles, numbers[len(states) :], strict=True)
@@ -71,12 +70,12 @@ class Log:
     def _refuse_notes(self) -> None:
         """Refuse a row that is no step, before a check on one of its cells blames that cell."""
         wordy = _not_numbers([*self.state, self.named["reward"]])
-        episodes = self.named.get("episode")
+        actionless, episodes = self.no_action & ~self.unpaid, self.named.get("episode")
         is_apart = episodes is None or (episodes == episodes.iloc[-1]).sum() < 2
         if wordy.all(axis=0).any() and not wordy.all(axis=1).any():
             row = int(wordy.all(axis=0).argmax())
             fault, kind = "no plain number for its state or its reward", "units, a header"
-        elif self.no_action[-1] and not self.unpaid[-1] and is_apart:
+        elif is_apart and actionless[-1] and not actionless[:-1].any():
             row, fault, kind = -1, "a reward but no action", "a total"
         else:
             return
