@@ -47,7 +47,8 @@ def test_against_brute_force(seed):
 
 @pytest.mark.parametrize(("gamma", "loss", "bound"), [(0.9, 170, 20), (0.99, 19_700, 200)])
 def test_the_three_state_example(gamma, loss, bound):
-    assert theory.examples.three_state_losses(gamma) == pytest.approx((loss, 0, bound))
+    losses = {"exact": 0, "non-robust": loss, "robust": 0, "its bound": bound}
+    assert theory.examples.three_state_losses(gamma) == pytest.approx(losses)
 
 
 @pytest.mark.parametrize(

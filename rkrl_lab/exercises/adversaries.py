@@ -10,6 +10,7 @@ from rkrl_lab.exercises.judge import NOT_YET, Answer, Case, Verdict, judge
 from rkrl_lab.solver.adversary import worst_case_l1
 
 SLACK = 1e-7  # for rounding, and for an answer by a linear programme
+UNSORT = "Put the probabilities back in the order of the outcomes."
 
 
 def check_worst_case(answer: Answer) -> Verdict:
@@ -29,42 +30,33 @@ def check_worst_case(answer: Answer) -> Verdict:
             return f"Your q is in the ball, with q·z = {q @ z:.5g}, but {least:.5g} is possible."
         return None
 
-    def moved(p: Array, z: Array, taken: Array) -> Array:
-        return p - taken + (np.arange(len(z)) == z.argmin()) * taken.sum()
-
     rng, p, z = np.random.default_rng(0), np.array([0.5, 0.2, 0.3]), np.array([6.0, 0, 10])
     cases: list[Case] = [(p, z, beta) for beta in (0.2, 1.0, 2.0, 0.0)]
     cases.append((np.array([0.4, 0, 0.6]), z, 0.2))
     for k in np.repeat([2, 3, 4, 5, 8, 1, 20], 15):
         cases.append((distributions(rng, k), values(rng, k), budget(rng)))
     cases += [(rng.dirichlet(np.ones(k)), rng.normal(size=k), k / 7) for k in range(2, 12)]
-    mistakes: dict[str, Answer] = {
-        "Moved mass counts twice in the L1 distance, as it leaves and as it lands: move β/2.": (
-            lambda p, z, beta: worst_case_l1(p, z, min(2 * beta, 2))
-        ),
-        "That is the best case. The adversary moves mass onto the lowest z.": (
-            lambda p, z, beta: worst_case_l1(p, -z, beta)
-        ),
-        "An outcome cannot give more than it has. Take the rest from the next highest z.": (
-            lambda p, z, beta: moved(p, z, (z == z.max()) * beta / 2)
-        ),
-        "Once the highest z is drained there may be budget left. Go on to the next highest.": (
-            lambda p, z, beta: moved(p, z, (z == z.max()) * np.minimum(p, beta / 2))
-        ),
-        "Mass costs most where z is highest: drain that outcome first.": (
-            lambda p, z, beta: worst_case_l1(p, np.where(z > z.min(), -z, -z.max() - 1), beta)
-        ),
-        "The adversary may use an outcome whose nominal probability is 0.": (
-            lambda p, z, beta: worst_case_l1(p, np.where(p > 0, z, z.max()), beta)
-        ),
-        "Put the probabilities back in the order of the outcomes.": (
-            lambda p, z, beta: worst_case_l1(p, z, beta)[z.argsort()]
-        ),
-        "Return the distribution q, not its value.": lambda p, z, beta: (
-            worst_case_l1(p, z, beta) @ z
-        ),
+    slips = {
+        "β": "Moved mass counts twice in the L1 distance, as it leaves and as it lands: move β/2.",
+        "best": "That is the best case. The adversary moves mass onto the lowest z.",
+        "debt": "An outcome cannot give more than it has. Take the rest from the next highest z.",
+        "one": "Once the highest z is drained there may be budget left. Go on to the next highest.",
+        "low first": "Mass costs most where z is highest: drain that outcome first.",
+        "support": "The adversary may use an outcome whose nominal probability is 0.",
+        "sorted": UNSORT,
+        "value": "Return the distribution q, not its value.",
     }
-    return judge(answer, "worst_case", worst_case_l1, cases, mistakes, fault)
+    return judge(answer, "worst_case", _l1, cases, slips, fault)
+
+
+def _l1(p: Array, z: Array, beta: float, slip: str = "") -> Array:
+    if slip in ("debt", "one"):  # only the highest z gives
+        taken = (z == z.max()) * (np.minimum(p, beta / 2) if slip == "one" else beta / 2)
+        return p - taken + (np.arange(len(z)) == z.argmin()) * taken.sum()
+    ranks = {"best": -z, "support": np.where(p > 0, z, z.max())}
+    ranks["low first"] = np.where(z > z.min(), -z, -z.max() - 1)
+    q = worst_case_l1(p, ranks.get(slip, z), min(2 * beta, 2) if slip == "β" else beta)
+    return {"sorted": q[z.argsort()], "value": q @ z}.get(slip, q)
 
 
 def check_worst_case_cvar(answer: Answer) -> Verdict:
@@ -73,6 +65,12 @@ def check_worst_case_cvar(answer: Answer) -> Verdict:
     >>> bool(rk.exercises.check_worst_case_cvar(rk.worst_case_l1))
     False
     """
+
+    def right(p: Array, z: Array, beta: float, slip: str = "") -> Array:
+        beta = {"β": 2 * beta, "kept": 2 - beta}.get(slip, beta)
+        q = (worst_case_l1 if slip == "l1" else cvar)(p, -z if slip == "best" else z, beta)
+        slipped = {"unscaled": q * (1 - beta / 2), "sorted": np.take_along_axis(q, z.argsort(), -1)}
+        return slipped.get(slip, q)
 
     def fault(q: Array, p: Array, z: Array, beta: float) -> str | None:
         if flaw := _no_distribution(q):
@@ -88,19 +86,15 @@ def check_worst_case_cvar(answer: Answer) -> Verdict:
     for axes in np.repeat([1, 2, 3], 25):
         shape = rng.integers(1, [4, 4, 8][-axes:])
         cases.append((distributions(rng, *shape), values(rng, *shape), min(budget(rng), 1.95)))
-    mistakes: dict[str, Answer] = {
-        "That is the L1 adversary. CVaR shares the mass among all that is left.": worst_case_l1,
-        "Drop a mass of β/2, not β.": lambda p, z, beta: cvar(p, z, 2 * beta),
-        "Drop a mass of β/2, and keep 1 - β/2.": lambda p, z, beta: cvar(p, z, 2 - beta),
-        "That is the best case. Drop the highest z.": lambda p, z, beta: cvar(p, -z, beta),
-        "Scale what is left, so that it sums to 1.": (
-            lambda p, z, beta: cvar(p, z, beta) * (1 - beta / 2)
-        ),
-        "Put the probabilities back in the order of the outcomes.": (
-            lambda p, z, beta: np.take_along_axis(cvar(p, z, beta), z.argsort(), -1)
-        ),
+    slips = {
+        "l1": "That is the L1 adversary. CVaR shares the mass among all that is left.",
+        "β": "Drop a mass of β/2, not β.",
+        "kept": "Drop a mass of β/2, and keep 1 - β/2.",
+        "best": "That is the best case. Drop the highest z.",
+        "unscaled": "Scale what is left, so that it sums to 1.",
+        "sorted": UNSORT,
     }
-    verdict = judge(answer, "worst_case_cvar", cvar, cases, mistakes, fault)
+    verdict = judge(answer, "worst_case_cvar", right, cases, slips, fault)
     if verdict.inputs and verdict.inputs[0].ndim > 1:  # the vectors come first
         progress = f"{NOT_YET} It is right on vectors, but not on arrays with more axes.\n"
         return replace(verdict, message=verdict.message.replace(f"{NOT_YET} ", progress, 1))

@@ -7,7 +7,7 @@ from rkrl_lab.agent.model import Model
 from rkrl_lab.data.transitions import Transitions
 from rkrl_lab.exercises.adversaries import cvar
 from rkrl_lab.exercises.cases import budget, discount, distributions, values
-from rkrl_lab.exercises.judge import Answer, Case, Verdict, judge, slipping
+from rkrl_lab.exercises.judge import Answer, Case, Verdict, judge
 from rkrl_lab.exercises.kernels import kernel
 from rkrl_lab.solver.adversary import worst_case_l1
 
@@ -62,7 +62,7 @@ def check_robust_backup(answer: Answer) -> Verdict:
     cases += [case(3, 2, 4)] + [case(*rng.integers(1, 8, 3)) for _ in range(50)]
     slips = SLIPS | {"blind": "The adversary ranks outcomes by z, reward included, not by v alone."}
     del slips["flipped"]  # nothing terminates here
-    return judge(answer, "robust_backup", right, cases, slipping(right, slips))
+    return judge(answer, "robust_backup", right, cases, slips)
 
 
 def check_operator(answer: Answer) -> Verdict:
@@ -94,7 +94,7 @@ def check_operator(answer: Answer) -> Verdict:
         "three actions": "You leave out an action: loop over np.unique(data.actions).",
         "four actions": "Other data have other actions: loop over np.unique(data.actions).",
     }
-    return judge(answer, "operator", _operator, cases, slipping(_operator, slips))
+    return judge(answer, "operator", _operator, cases, slips)
 
 
 def _operator(
@@ -155,4 +155,4 @@ def check_model_backup(answer: Answer) -> Verdict:
     cases = [(*case(21, 5, 3, 2, 4), 0.5)]
     cases += [(*case(*rng.integers(1, [30, 8, 6, 5, 7])), min(budget(rng), 1.9)) for _ in range(40)]
     slips = SLIPS | {"l1": "Call the adversary that you are given, not rk.worst_case_l1."}
-    return judge(answer, "model_backup", right, cases, slipping(right, slips))
+    return judge(answer, "model_backup", right, cases, slips)

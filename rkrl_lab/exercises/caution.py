@@ -9,7 +9,7 @@ from scipy.spatial import cKDTree
 from rkrl_lab._types import Array
 from rkrl_lab.agent.estimator import RobustKBRL
 from rkrl_lab.exercises.cases import distributions, values
-from rkrl_lab.exercises.judge import Answer, Verdict, judge, slipping
+from rkrl_lab.exercises.judge import Answer, Verdict, judge
 from rkrl_lab.solver.adversary import worst_case_l1
 from rkrl_lab.solver.averager import find_neighbours, gaussian_weights
 from rkrl_lab.solver.caution import extra_budget
@@ -37,7 +37,7 @@ def check_thinness(answer: Answer) -> Verdict:
         "nearest": "Use the mean distance to all K samples, not that to the nearest.",
         "one sample": "Compare with the least of the mean distances, not the least distance.",
     }
-    return judge(answer, "thinness", right, cases, slipping(right, slips))
+    return judge(answer, "thinness", right, cases, slips)
 
 
 def check_cautious_q(answer: Answer) -> Verdict:
@@ -69,7 +69,7 @@ def check_cautious_q(answer: Answer) -> Verdict:
         "no factor": "Multiply by `caution`.",
         "capped at 1": "A budget can be as large as 2.",
     }
-    return judge(answer, "cautious_q", right, cases, slipping(right, slips))
+    return judge(answer, "cautious_q", right, cases, slips)
 
 
 class Near(NamedTuple):

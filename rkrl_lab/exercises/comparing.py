@@ -5,12 +5,14 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from rkrl_lab._types import Array
-from rkrl_lab.exercises.judge import Answer, Verdict, judge, slipping
+from rkrl_lab.exercises.judge import Answer, Verdict, judge
 
 Run = Callable[[float, Sequence[int]], Array]
 BETAS = [0.05, 0.1, 0.2, 0.5, 1.0, 2.0]
-UNPAIRED = "Subtract seed by seed first: pairing cancels the luck of the data."
-DDOF = "Use the sample standard deviation, with ddof=1."
+SLIPS = {
+    "ddof": "Use the sample standard deviation, with ddof=1.",
+    "unpaired": "Subtract seed by seed first: pairing cancels the luck of the data.",
+}
 
 
 def check_fair_comparison(answer: Answer) -> Verdict:
@@ -34,12 +36,11 @@ def check_fair_comparison(answer: Answer) -> Verdict:
     slips = {
         "reuses": "You report on the seeds that chose β, which flatters it. Use the fresh ones.",
         "peeks": "You chose β on the fresh seeds, so they are no longer fresh.",
-        "unpaired": UNPAIRED,
-        "ddof": DDOF,
+        **SLIPS,
         "one error": "The margin is two standard errors, not one.",
         "no root": "A standard error is the standard deviation over √n.",
     }
-    return judge(answer, "fair_comparison", right, cases, slipping(right, slips))
+    return judge(answer, "fair_comparison", right, cases, slips)
 
 
 def check_useful_betas(answer: Answer) -> Verdict:
@@ -49,25 +50,24 @@ def check_useful_betas(answer: Answer) -> Verdict:
     False
     """
 
-    def rule(useful: Callable[[float, float], bool] = np.greater, slip: str = "") -> Answer:
-        return lambda run, betas, seeds: [b for b in betas if useful(*_gain(run, b, seeds, slip))]
+    def right(run: Run, betas: list[float], seeds: range, slip: str = "") -> list[float]:
+        gain, margin = np.transpose([_gain(run, beta, seeds, slip) for beta in betas])
+        slipped = {"any gain": gain > 0, "size": abs(gain) > margin, "equal": gain >= margin}
+        useful = np.compress(slipped.get(slip, gain > margin), betas).tolist()
+        return sorted(useful) if slip == "sorted" else useful
 
     rng = np.random.default_rng(0)
     cases = [
         (_made_up(rng, tie=True), _some_betas(rng), range(50, rng.integers(53, 62)))
         for _ in range(120)
     ]
-    mistakes = {
-        "A gain smaller than its margin may be luck.": rule(lambda gain, margin: gain > 0),
-        "A clear loss is not useful: mind the sign.": rule(lambda gain, margin: abs(gain) > margin),
-        "A β that changes nothing has a gain and a margin of 0. The gain must exceed it.": rule(
-            np.greater_equal
-        ),
-        "Keep the betas in the order given.": lambda *case: sorted(rule()(*case)),
-        DDOF: rule(slip="ddof"),
-        UNPAIRED: rule(slip="unpaired"),
+    slips = {
+        "any gain": "A gain smaller than its margin may be luck.",
+        "size": "A clear loss is not useful: mind the sign.",
+        "equal": "A β that changes nothing has a gain and a margin of 0. The gain must exceed it.",
+        "sorted": "Keep the betas in the order given.",
     }
-    return judge(answer, "useful_betas", rule(), cases, mistakes)
+    return judge(answer, "useful_betas", right, cases, slips | SLIPS)
 
 
 def _made_up(rng: np.random.Generator, tie: bool = False) -> Run:

@@ -7,7 +7,6 @@ import traceback
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -25,18 +24,10 @@ LONGEST_CALL = 400  # characters of a call that is worth printing in full
 class Verdict:
     """What a checker says of an answer. It is true if the answer is right.
 
-    Attributes
-    ----------
-    correct : bool
-    message : str
-        The verdict in words, with a hint if the mistake is a usual one.
-    inputs : tuple
-        The arguments on which the answer failed, so that ``answer(*inputs)`` repeats it.
-    score : float
-        The share of the points, from 0 to 1. Only the final challenge can be partly right.
+    `message` is the verdict in words, with a hint if the mistake is a usual one. `inputs` are the
+    arguments on which the answer failed, so that ``answer(*inputs)`` repeats it. `score` is the
+    share of the points, from 0 to 1: only the final challenge can be partly right.
 
-    Examples
-    --------
     >>> verdict = rk.exercises.check_worst_case(lambda p, z, beta: p)
     >>> bool(verdict), len(verdict.inputs)
     (False, 3)
@@ -63,13 +54,13 @@ def judge(
     name: str,
     right: Answer,
     cases: Iterable[Case],
-    mistakes: Mapping[str, Answer],
+    hints: Mapping[str, str],
     fault: Callable[..., str | None] | None = None,
 ) -> Verdict:
     """The verdict on the first case that `answer` fails. `name` is the exercise's.
 
-    `mistakes` maps a hint to a function that makes the mistake. Where several results are
-    right, `fault(given, *case)` decides: it returns None, or what is wrong.
+    `hints` has one for each usual slip, which `right(*case, slip=...)` makes on request. Where
+    several results are right, `fault(given, *case)` decides: it returns None, or what is wrong.
     """
 
     def examine(given: object, *case: object) -> None:
@@ -83,8 +74,7 @@ def judge(
                 flaw = f"The result needs shape {expected.shape}, not {numbers.shape}."
         elif fault and (flaw := fault(numbers, *case)) is None:
             return
-        with np.errstate(all="ignore"):
-            hint = next((h for h, make in mistakes.items() if same(numbers, make(*case))), flaw)
+        hint = next((hints[s] for s in hints if same(numbers, right(*case, slip=s))), flaw)
         raise Refusal(f"{hint}\nExpected {_brief(expected)}, but got {_brief(numbers)}.".strip())
 
     for case in cases:
@@ -115,11 +105,6 @@ def attempt(answer: Answer, name: str, case: Case, use: Callable[..., Result]) -
     if printed.getvalue():
         reason += f"\nIt printed:\n{printed.getvalue()[-2000:].rstrip()}"
     return Verdict(False, f"{NOT_YET} {reason}\n{_rerun(answer, name, case)}", case)
-
-
-def slipping(right: Answer, hints: Mapping[str, str]) -> dict[str, Answer]:
-    """Mistakes for `judge`, from a function that makes a named `slip` on request."""
-    return {hint: partial(right, slip=slip) for slip, hint in hints.items()}
 
 
 def as_numbers(given: object) -> Array:

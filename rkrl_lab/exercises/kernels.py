@@ -7,7 +7,7 @@ from scipy.special import softmax
 
 from rkrl_lab._types import Array
 from rkrl_lab.exercises.cases import values
-from rkrl_lab.exercises.judge import Answer, Verdict, judge, same, slipping
+from rkrl_lab.exercises.judge import Answer, Verdict, judge, same
 
 TINY = 1e-4  # a σ at which every weight underflows, unless it is taken with care
 
@@ -33,9 +33,13 @@ def check_averager(answer: Answer) -> Verdict:
     False
     """
 
-    def right(points: Array, query: Array, k: int, sigma: float) -> Array:
+    def right(points: Array, query: Array, k: int, sigma: float, slip: str = "") -> Array:
+        if slip == "unsquared":
+            points, query = np.linalg.norm(points - query, axis=1)[:, None] ** 0.5, np.zeros(1)
+        sigma = {"no 2": sigma / 2**0.5, "times": 1 / sigma, "root": sigma**0.5}.get(slip, sigma)
+        k = len(points) if slip == "all" else k
         (index,), (weights,) = kernel(points, query[None], k, sigma)
-        return np.bincount(index, weights, len(points))
+        return weights if slip == "short" else np.bincount(index, weights, len(points))
 
     def fault(given: Array, points: Array, query: Array, k: int, sigma: float) -> str | None:
         squares = ((points - query) ** 2).sum(axis=1)
@@ -53,10 +57,6 @@ def check_averager(answer: Answer) -> Verdict:
             return "With a tiny σ every exponential is 0. Subtract the smallest d² first."
         return "" if np.isclose(given.sum(), 1) else "The weights must sum to 1."
 
-    def unsquared(points: Array, query: Array, k: int, sigma: float) -> Array:
-        distance = np.linalg.norm(points - query, axis=1)
-        return right(np.sqrt(distance)[:, None], np.zeros(1), k, sigma)
-
     rng = np.random.default_rng(0)
     cases = [(np.array([[1.0, 1], [0, 0.5], [3, 0], [-1, 0]]), np.array([0.25, 0]), 3, 0.8)]
     for n in np.repeat([3, 5, 8, 12], 15):
@@ -64,25 +64,15 @@ def check_averager(answer: Answer) -> Verdict:
         *points, query = rng.integers(-6, 7, (n + 1, rng.integers(1, 5))) / 4
         sigma = float(rng.choice([TINY, 0.3, 0.7, 1.5, 20]))
         cases.append((np.array(points), query, int(rng.integers(1, n)), sigma))
-    mistakes: dict[str, Answer] = {
-        "Only the k nearest points get any weight.": (
-            lambda x, s, k, sigma: right(x, s, len(x), sigma)
-        ),
-        "The exponent is -d² / (2σ²): mind the 2.": (
-            lambda x, s, k, sigma: right(x, s, k, sigma / 2**0.5)
-        ),
-        "The exponent is -d² / (2σ²): divide by σ², do not multiply.": (
-            lambda x, s, k, sigma: right(x, s, k, 1 / sigma)
-        ),
-        "The exponent is -d² / (2σ²): σ is squared too.": (
-            lambda x, s, k, sigma: right(x, s, k, sigma**0.5)
-        ),
-        "The exponent needs the squared distance.": unsquared,
-        "Return a weight for every point, with 0 outside the k nearest.": (
-            lambda x, s, k, sigma: -np.sort(-right(x, s, k, sigma))[:k]
-        ),
+    slips = {
+        "all": "Only the k nearest points get any weight.",
+        "no 2": "The exponent is -d² / (2σ²): mind the 2.",
+        "times": "The exponent is -d² / (2σ²): divide by σ², do not multiply.",
+        "root": "The exponent is -d² / (2σ²): σ is squared too.",
+        "unsquared": "The exponent needs the squared distance.",
+        "short": "Return a weight for every point, with 0 outside the k nearest.",
     }
-    return judge(answer, "averager", right, cases, mistakes, fault)
+    return judge(answer, "averager", right, cases, slips, fault)
 
 
 def check_leave_one_out(answer: Answer) -> Verdict:
@@ -118,4 +108,4 @@ def check_leave_one_out(answer: Answer) -> Verdict:
         "sum": "Take the mean over the rows, not the sum.",
         "choice": "Return an error for each k. The next cell takes the least.",
     }
-    return judge(answer, "leave_one_out", right, cases, slipping(right, slips))
+    return judge(answer, "leave_one_out", right, cases, slips)

@@ -15,24 +15,21 @@ def check_epsilon(answer: Answer) -> Verdict:
     False
     """
 
-    def right(v: Array, groups: Array) -> float:
-        return best_approximation(v, np.eye(groups.max() + 1)[groups])[0]
-
-    def by_means(v: Array, groups: Array) -> float:
-        return np.abs(v - (np.bincount(groups, v) / np.bincount(groups))[groups]).max()
+    def right(v: Array, groups: Array, slip: str = "") -> float:
+        least = best_approximation(v, np.eye(groups.max() + 1)[groups])[0]
+        by_means = np.abs(v - (np.bincount(groups, v) / np.bincount(groups))[groups]).max()
+        return {"range": 2 * least, "means": by_means, "one weight": np.ptp(v) / 2}.get(slip, least)
 
     rng = np.random.default_rng(0)
     cases = [(np.array([0.0, 1, 5, 9, 12]), np.array([0, 0, 0, 1, 1]))]
     for n in np.repeat([3, 5, 8, 14, 1], [6, 10, 10, 10, 1]):
         cases.append((values(rng, n), rng.permutation(n) % rng.integers(1, n + 1)))
-    mistakes: dict[str, Answer] = {
-        "A weight in the middle of a group's range is off by only half of it.": (
-            lambda v, groups: 2 * right(v, groups)
-        ),
-        "The mean minimises squared error. The largest error is least at the mid-range.": by_means,
-        "Each group has a weight of its own.": lambda v, groups: np.ptp(v) / 2,
+    slips = {
+        "range": "A weight in the middle of a group's range is off by only half of it.",
+        "means": "The mean minimises squared error. The largest error is least at the mid-range.",
+        "one weight": "Each group has a weight of its own.",
     }
-    return judge(answer, "epsilon", right, cases, mistakes)
+    return judge(answer, "epsilon", right, cases, slips)
 
 
 def check_l0(answer: Answer) -> Verdict:
@@ -41,6 +38,12 @@ def check_l0(answer: Answer) -> Verdict:
     >>> rk.exercises.check_l0(rk.theory.smoothness)
     ✓ Correct.
     """
+
+    def right(w0: Array, phi: Array, slip: str = "") -> float:
+        if slip == "ends":
+            return max(np.ptp(w0[row > 0][[0, -1]]) for row in phi)
+        gap = smoothness(abs(w0) if slip == "sizes" else w0, phi > 0.01 if slip == "small" else phi)
+        return {"all": np.ptp(w0), "adjacent": np.abs(np.diff(w0)).max(initial=0)}.get(slip, gap)
 
     def averager(m: int) -> Array:
         """A few states that are shared, some very unequally, and one for each column left."""
@@ -54,19 +57,11 @@ def check_l0(answer: Answer) -> Verdict:
     splits = [1], [0.5, 0.5], [0.7, 0.2, 0.1], [0.9999, 0.0001], [0.25] * 4
     cases = [(np.array([2.0, -3, 1, 9]), np.array([[0.5, 0.25, 0.25, 0], [0, 0, 0, 1]]))]
     cases += [(values(rng, m), averager(m)) for m in np.repeat([3, 4, 6, 9, 1], 15)]
-    mistakes: dict[str, Answer] = {
-        "Compare only representatives that share a state.": lambda w0, phi: np.ptp(w0),
-        "Weights have signs: take the size of the gap, not the gap between sizes.": (
-            lambda w0, phi: smoothness(np.abs(w0), phi)
-        ),
-        "Compare every pair that shares a state, not only the first and the last.": (
-            lambda w0, phi: max(np.ptp(w0[row > 0][[0, -1]]) for row in phi)
-        ),
-        "Neighbours are those that share a state, not those with adjacent numbers.": (
-            lambda w0, phi: np.abs(np.diff(w0)).max(initial=0)
-        ),
-        "Any share above 0 makes a state a member, however small.": (
-            lambda w0, phi: max(np.ptp(w0[row > 0.01]) for row in phi)
-        ),
+    slips = {
+        "all": "Compare only representatives that share a state.",
+        "sizes": "Weights have signs: take the size of the gap, not the gap between sizes.",
+        "ends": "Compare every pair that shares a state, not only the first and the last.",
+        "adjacent": "Neighbours are those that share a state, not those with adjacent numbers.",
+        "small": "Any share above 0 makes a state a member, however small.",
     }
-    return judge(answer, "l0", smoothness, cases, mistakes)
+    return judge(answer, "l0", right, cases, slips)

@@ -67,14 +67,11 @@ def losses_chart(gamma: float, solver: str) -> Chart:
     """The solver's loss against γ. The robust one's is shown with its bound and its rival's."""
     horizons = 1 / (1 - np.array(GAMMAS))
     marks: list[Mark] = []
-    curves = {"exact": [1], "non-robust": [0], "robust": [0, 1, 2]}[solver]
-    for k in curves:
-        # The exact solver loses nothing, as the robust one happens to here.
-        name = "exact" if solver == "exact" else ("non-robust", "robust", "its bound")[k]
-        colour, losses = COLOURS.get(name, "muted"), [three_state_losses(g)[k] for g in GAMMAS]
-        here = three_state_losses(gamma)[k]
-        label = f"{name}: {here:,.0f}"
-        marks.append(Line(horizons, losses, colour=colour, dashed=k == 2, label=label, name=name))
+    for name in ("non-robust", "robust", "its bound") if solver == "robust" else (solver,):
+        losses = [three_state_losses(each)[name] for each in GAMMAS]
+        colour, here = COLOURS.get(name, "muted"), three_state_losses(gamma)[name]
+        label, dashed = f"{name}: {here:,.0f}", name not in COLOURS
+        marks.append(Line(horizons, losses, colour=colour, dashed=dashed, label=label, name=name))
         marks.append(Symbols(1 / (1 - gamma), here, colour=colour, size=9, edge="paper"))
     ticks = {1 / (1 - each): f"{each:g}" for each in (0.5, 0.9, 0.99, 0.999)}
     x = Axis("γ, spaced by the horizon 1 / (1 − γ)", (1.7, 1300), ticks, "log")

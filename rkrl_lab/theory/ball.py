@@ -24,8 +24,6 @@ class Ball(NamedTuple):
 
 def ball_round(p: ArrayLike, z: ArrayLike, beta: float) -> Ball:
     worst, p = worst_case_l1(p, z, beta), np.asarray(p, dtype=float)
-    if p.shape != (3,):
-        raise ValueError(f"p and z need three outcomes to be drawn, not shape {p.shape}.")
     corners = worst_case_l1(np.tile(p, (len(RANKINGS), 1)), RANKINGS, beta)
     return Ball(p, np.asarray(z, dtype=float), beta, worst, corners)
 

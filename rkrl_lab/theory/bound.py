@@ -18,10 +18,11 @@ from rkrl_lab.theory.mdp import MDP, as_stochastic, policy_iteration
 
 @dataclass(frozen=True)
 class BoundCheck:
-    """Both sides of the theorem, from `check_bound`. Values and the policy have shape (n,).
+    """Both sides of the theorem, from `check_bound`.
 
-    Examples
-    --------
+    It holds `weights` (w*), `policy` (π), `epsilon`, `l0`, `bound` and `loss`, and three values of
+    shape (n,): `robust_values` (Φw*), `policy_values` and `optimal_values`.
+
     >>> result = rk.theory.check_bound(*rk.theory.three_state_example(0.5))
     >>> result.epsilon, result.l0, result.bound
     (1.0, 0.0, 4.0)
@@ -39,23 +40,10 @@ class BoundCheck:
 
 
 def check_bound(P: ArrayLike, r: ArrayLike, gamma: float, phi: ArrayLike) -> BoundCheck:
-    """Both sides of the theorem, for P[a, i, k], r[a, i] and an n×m averager phi.
+    """Both sides of the theorem as a `BoundCheck`, for the `MDP` of P (A, n, n) and r (A, n).
 
-    Parameters
-    ----------
-    P, r, gamma
-        As for `MDP`, with shapes (A, n, n) and (A, n).
-    phi : array of shape (n, m)
-        Each row sums to 1, and no column is all 0.
+    In the averager `phi` (n, m), each row sums to 1 and no column is all 0.
 
-    Returns
-    -------
-    BoundCheck
-        `weights` (w*), `policy` (π), `epsilon`, `l0`, `bound`, `loss`, and the values
-        `robust_values` (Φw*), `policy_values` and `optimal_values`.
-
-    Examples
-    --------
     >>> result = rk.theory.check_bound(*rk.theory.chain_example())
     >>> result.loss <= result.bound
     True
@@ -72,20 +60,8 @@ def check_bound(P: ArrayLike, r: ArrayLike, gamma: float, phi: ArrayLike) -> Bou
 
 
 def nonrobust_weights(mdp: MDP, phi: ArrayLike, members: ArrayLike) -> Array:
-    """The weights when representative j backs up at state members[j] alone.
+    """The weights (m,) for `phi` (n, m), when representative j backs up at state members[j] alone.
 
-    Parameters
-    ----------
-    mdp : MDP
-    phi : array of shape (n, m)
-    members : integer array of shape (m,)
-
-    Returns
-    -------
-    array of shape (m,)
-
-    Examples
-    --------
     >>> P, r, gamma, phi = rk.theory.three_state_example(0.5)
     >>> rk.theory.nonrobust_weights(rk.theory.MDP(P, r, gamma), phi, [0, 2])
     array([3., 0.])
@@ -100,19 +76,8 @@ def nonrobust_weights(mdp: MDP, phi: ArrayLike, members: ArrayLike) -> Array:
 
 
 def robust_weights(mdp: MDP, phi: ArrayLike) -> Array:
-    """w*: the adversary keeps choosing worse members, and the agent replies exactly.
+    """w* (m,) for `phi` (n, m). The adversary keeps choosing worse members, and the agent replies.
 
-    Parameters
-    ----------
-    mdp : MDP
-    phi : array of shape (n, m)
-
-    Returns
-    -------
-    array of shape (m,)
-
-    Examples
-    --------
     >>> P, r, gamma, phi = rk.theory.three_state_example(0.5)
     >>> rk.theory.robust_weights(rk.theory.MDP(P, r, gamma), phi)
     array([-1.,  0.])
@@ -129,20 +94,10 @@ def robust_weights(mdp: MDP, phi: ArrayLike) -> Array:
 
 
 def best_approximation(v: ArrayLike, phi: ArrayLike) -> tuple[float, Array]:
-    """ε = min_w ‖v - Φw‖∞ and a minimiser w₀, by a linear programme.
+    """ε = min_w ‖v - Φw‖∞ and a minimiser w₀ (m,), by a linear programme.
 
-    Parameters
-    ----------
-    v : array of shape (n,)
-    phi : array of shape (n, m)
+    `v` has shape (n,), and `phi` (n, m).
 
-    Returns
-    -------
-    epsilon : float
-    w0 : array of shape (m,)
-
-    Examples
-    --------
     >>> rk.theory.best_approximation([1, 5], [[1], [1]])
     (2.0, array([3.]))
     """
@@ -164,17 +119,8 @@ def best_approximation(v: ArrayLike, phi: ArrayLike) -> tuple[float, Array]:
 def smoothness(w0: ArrayLike, phi: ArrayLike) -> float:
     """L₀: the largest gap between the weights of two representatives that share a member.
 
-    Parameters
-    ----------
-    w0 : array of shape (m,)
-    phi : array of shape (n, m)
+    `w0` has shape (m,), and `phi` (n, m).
 
-    Returns
-    -------
-    float
-
-    Examples
-    --------
     >>> rk.theory.smoothness([0, 2, 9], [[0.5, 0.5, 0], [0, 0, 1]])
     2.0
     """
@@ -188,7 +134,6 @@ def _averager(phi: ArrayLike, n_states: int) -> Array:
         raise ValueError(f"phi must have one row for each of {n_states} states, not {shape}.")
     phi = as_stochastic("phi", phi)
     if not (has_members := phi.any(axis=0)).all():
-        raise ValueError(
-            f"Representative {has_members.argmin()} has no members: its column of phi is 0."
-        )
+        empty = has_members.argmin()
+        raise ValueError(f"Representative {empty} has no members: its column of phi is 0.")
     return phi

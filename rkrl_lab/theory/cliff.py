@@ -65,20 +65,9 @@ class Cliff(NamedTuple):
 def cliff_example(slip: float = 0.0, gamma: float = 0.95) -> Cliff:
     """Each step costs 1 and a fall 50. A fall or the goal ends the walk.
 
-    With probability `slip`, a step goes in one of the four directions at random.
+    With probability `slip`, a step goes in one of the four directions at random. The result has
+    the tables `p`, `reward` and `next_state`, each of shape (45, 4, 4).
 
-    Parameters
-    ----------
-    slip : float in [0, 1]
-    gamma : float in [0, 1)
-
-    Returns
-    -------
-    Cliff
-        With the tables `p`, `reward` and `next_state`, each of shape (45, 4, 4).
-
-    Examples
-    --------
     >>> cliff = rk.theory.cliff_example()
     >>> round(cliff.true_value(cliff.robust_policy(beta=0)), 1)
     -8.0

@@ -12,6 +12,7 @@ from rkrl_lab.theory.bound import check_bound, nonrobust_weights, robust_weights
 from rkrl_lab.theory.mdp import MDP
 
 CHAIN_LENGTH = 41
+SOLVERS = "exact", "non-robust", "robust"
 
 
 class Example(NamedTuple):
@@ -26,17 +27,8 @@ class Example(NamedTuple):
 def three_state_example(gamma: float) -> Example:
     """States a, b and end, where a and b share a weight. The actions are leave and stay.
 
-    Parameters
-    ----------
-    gamma : float in [0, 1)
+    It gives P, r, gamma and phi, as `check_bound` takes them.
 
-    Returns
-    -------
-    Example
-        P, r, gamma and phi, as `check_bound` takes them.
-
-    Examples
-    --------
     >>> rk.theory.check_bound(*rk.theory.three_state_example(0.9)).loss
     0.0
     """
@@ -49,22 +41,10 @@ def three_state_example(gamma: float) -> Example:
 def chain_example(m: int = 15, k: int = 2, bandwidth: float = 0.5, gamma: float = 0.9) -> Example:
     """A row of states whose reward is a low hill on the left and a high one on the right.
 
-    The actions jump left or right, by one, two or three states at random. Φ has m evenly
-    spaced representatives, and `bandwidth` is in multiples of their spacing.
+    The actions jump left or right, by one, two or three states at random. Φ has m evenly spaced
+    representatives, of which a state averages k, and `bandwidth` is in multiples of their spacing.
+    It gives P, r, gamma and phi, as `check_bound` takes them.
 
-    Parameters
-    ----------
-    m, k : int
-        The number of representatives, and how many of them a state averages.
-    bandwidth, gamma : float
-
-    Returns
-    -------
-    Example
-        P, r, gamma and phi, as `check_bound` takes them.
-
-    Examples
-    --------
     >>> rk.theory.chain_example(m=10).phi.shape
     (41, 10)
     """
@@ -85,6 +65,7 @@ class Belief(NamedTuple):
     believed: Array
     policy: Array
     earned: Array
+    loss: float
 
 
 def three_state_belief(gamma: float, solver: str) -> Belief:
@@ -97,13 +78,11 @@ def three_state_belief(gamma: float, solver: str) -> Belief:
         "robust": phi @ robust_weights(mdp, phi),
     }[solver]
     policy = mdp.greedy(believed)
-    return Belief(r, believed, policy, mdp.policy_values(policy))
+    return Belief(r, believed, policy, mdp.policy_values(policy), mdp.loss(policy))
 
 
 @lru_cache(maxsize=64)
-def three_state_losses(gamma: float) -> tuple[float, float, float]:
-    """The loss of the solver that backs up at a alone, the robust loss, and its bound."""
-    example = three_state_example(gamma)
-    mdp, robust = MDP(*example[:3]), check_bound(*example)
-    values = example.phi @ nonrobust_weights(mdp, example.phi, [0, 2])
-    return mdp.loss(mdp.greedy(values)), robust.loss, robust.bound
+def three_state_losses(gamma: float) -> dict[str, float]:
+    """Each solver's loss, and "its bound", which is the robust one's."""
+    losses = {name: three_state_belief(gamma, name).loss for name in SOLVERS}
+    return losses | {"its bound": check_bound(*three_state_example(gamma)).bound}

@@ -100,26 +100,19 @@ def policy_iteration(P: Array, r: Array, gamma: float) -> Array:
 
 def as_stochastic(name: str, values: ArrayLike) -> Array:
     """A new array of doubles whose rows sum to 1, from rows that do within their own precision."""
-    table = _dense(name, values)
-    rounded = table.dtype.kind == "f" and table.dtype.itemsize < 8
-    check_stochastic(name, table.astype(float), 16 * np.finfo(table.dtype).eps if rounded else 1e-9)
-    return (
-        table / table.sum(axis=-1, keepdims=True, dtype=float) if rounded else table.astype(float)
-    )
-
-
-def check_stochastic(name: str, table: Array, tolerance: float = 1e-9) -> None:
+    given = _dense(name, values)
+    table, is_rounded = given.astype(float), given.dtype.itemsize < 8
+    tolerance = 16 * np.finfo(given.dtype).eps if is_rounded else 1e-9
     sums, least = table.sum(axis=-1), table.min(axis=-1)
-    bad = ~((least >= 0) & (np.abs(sums - 1) <= tolerance))
-    if bad.any():
+    if (bad := ~((least >= 0) & (np.abs(sums - 1) <= tolerance))).any():
         row = tuple(np.argwhere(bad)[0].tolist())
-        is_close = bool(least[row] >= 0 and abs(sums[row] - 1) < 0.02)
+        is_close = least[row] >= 0 and abs(sums[row] - 1) < 0.02
         raise ValueError(
             f"{name} must be row-stochastic, with no entry below 0 and rows that sum to 1. "
             f"Row {list(row)} sums to {sums[row]:.10g}, and its least entry is {least[row]:g}."
-            + " If that is rounding, divide each row by its sum."
-            * is_close
+            + (" If that is rounding, divide each row by its sum." if is_close else "")
         )
+    return table / sums[..., None] if is_rounded else table
 
 
 def _dense(name: str, values: ArrayLike) -> Array:

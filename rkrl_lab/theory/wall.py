@@ -51,20 +51,9 @@ def cell_centres(side: int) -> Array:
 def wall_example(side: int = 8, k: int = 8, bandwidth: float = 0.0625) -> Room:
     """The unit square, with a wall from the floor and a goal beside it.
 
-    Parameters
-    ----------
-    side : int
-        The representatives lie on a grid of side × side.
-    k, bandwidth : int, float
-        K and σ of the averager.
+    The representatives lie on a grid of side × side, and `k` and `bandwidth` are the averager's K
+    and σ. The result's `true_value(points)` and `averaged_value(points)` take an array (n, 2).
 
-    Returns
-    -------
-    Room
-        Its `true_value(points)` and `averaged_value(points)` take an array of shape (n, 2).
-
-    Examples
-    --------
     >>> room, by_the_wall = rk.theory.wall_example(), [0.53, 0.3]
     >>> room.true_value(by_the_wall).round(2), room.averaged_value(by_the_wall).round(2)
     (array([-0.26]), array([-0.48]))
