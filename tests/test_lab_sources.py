@@ -11,7 +11,7 @@ from matplotlib import pyplot
 from PIL import Image
 
 import rkrl_lab as rk
-from rkrl_lab.panels.widget.controls import BETAS
+from rkrl_lab.panels.beta import BETAS
 from rkrl_lab.views import fits as fits_module
 from tests.conftest import changed, random_data
 from tests.panels import page, points, small_lab, tell

@@ -18,21 +18,13 @@ from matplotlib.transforms import ScaledTranslation
 
 from rkrl_lab._types import Array
 from rkrl_lab.drawing import marks
-from rkrl_lab.drawing.colours import COLOUR_MAP, ROLES
+from rkrl_lab.drawing.colours import COLOUR_MAP, colour_of
 from rkrl_lab.drawing.shapes import SHAPES, stroke_outline
+from rkrl_lab.drawing.ticks import literal
 
 POINTS = 0.75  # in a pixel
 LOOP = np.array([[0, 0], [-6, 5], [6, 5], [0, 0]])  # a Bézier curve, in lengths of an arrow's head
 Style = dict[str, Any]
-
-
-def colour_of(name: str) -> str:
-    return ROLES.get(name, name) or "none"
-
-
-def literal(text: str) -> str:
-    """Text that matplotlib will not read as mathematics."""
-    return text.replace("$", r"\$")
 
 
 def paint_mark(mark: marks.Mark, ax: Axes, order: float) -> list[Artist]:
@@ -145,17 +137,10 @@ def _text(mark: marks.Text, ax: Axes, style: Style) -> list[Artist]:
 
 
 def _image(mark: marks.Image, ax: Axes) -> Artist:
-    return ax.imshow(
-        mark.values,
-        COLOUR_MAP,
-        vmin=mark.limits[0],
-        vmax=mark.limits[1],
-        alpha=None if mark.opacity is None else mark.opacity / 255,
-        extent=mark.box,
-        origin="lower",
-        aspect="auto",
-        interpolation="bilinear" if mark.smooth else "nearest",
-    )
+    style: Style = {"extent": mark.box, "origin": "lower", "aspect": "auto"}
+    style["interpolation"] = "bilinear" if mark.smooth else "nearest"
+    style["alpha"] = None if mark.opacity is None else mark.opacity / 255
+    return ax.imshow(mark.values, COLOUR_MAP, vmin=mark.limits[0], vmax=mark.limits[1], **style)
 
 
 def trail_points(mark: marks.Trail) -> Array:
@@ -168,7 +153,4 @@ def trail_points(mark: marks.Trail) -> Array:
 def _trail(mark: marks.Trail, ax: Axes, style: Style) -> list[Artist]:
     points = trail_points(mark)
     head: Style = {"ms": POINTS * mark.size, "mec": colour_of(mark.edge), "mew": 1}
-    return [
-        *ax.plot(*points.T, lw=0.8, **style),
-        *ax.plot(*points[-1], "o", **style, **head),
-    ]
+    return [*ax.plot(*points.T, lw=0.8, **style), *ax.plot(*points[-1], "o", **style, **head)]

@@ -22,6 +22,10 @@ SERIES = ("blue", "orange", "green", "purple", "gold", "muted")
 COLOUR_MAP = "viridis"
 
 
+def colour_of(name: str) -> str:
+    return ROLES.get(name, name) or "none"
+
+
 def colour_table() -> list[int]:
     """Red, green and blue of each of the colour map's 256 colours, end to end."""
     return [*matplotlib.colormaps[COLOUR_MAP](range(256), bytes=True)[:, :3].tobytes()]

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
-from rkrl_lab.drawing.colours import COLOUR_MAP, ROLES
+from rkrl_lab.drawing.colours import COLOUR_MAP, ROLES, colour_of
 from rkrl_lab.drawing.marks import Axis, Banner, Chart, Picture
-from rkrl_lab.drawing.ticks import SCALES, settled_axes, shorten
+from rkrl_lab.drawing.ticks import SCALES, literal, settled_axes, shorten
 
 if TYPE_CHECKING:  # a live panel needs none of these, and they are slow to import
     from matplotlib.artist import Artist
@@ -19,6 +19,9 @@ OptionalAxes: TypeAlias = "Axes | None"
 Artists: TypeAlias = "list[Artist]"
 WIDTH = 10.5  # of a whole picture, in inches
 LETTERS = 15  # of small text, in an inch
+LEGEND: dict = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "frameon": False, "fontsize": 8}
+SPACING: dict = {"handlelength": 1.3, "handletextpad": 0.3, "columnspacing": 0.8}
+SPACING |= {"labelspacing": 0.2, "borderaxespad": 0}
 
 
 def paint(chart: Chart, ax: OptionalAxes = None, size: tuple[float, float] = (5.5, 3.5)) -> Artists:
@@ -47,9 +50,7 @@ def paint_picture(picture: Picture, figure: "Figure | None" = None) -> "Figure":
     """Paint a whole picture in the light theme, on an empty figure or on a new one."""
     from matplotlib.figure import Figure
 
-    from rkrl_lab.drawing.artists import literal
-
-    figure = figure or Figure()
+    figure, charts = figure or Figure(), picture.charts
     words = [text for text in (picture.caption, picture.note, picture.warning) if text]
     lines = [line for text in words for line in textwrap.wrap(text, int(WIDTH * (LETTERS - 1)))]
     figure.set_size_inches(WIDTH, WIDTH / picture.aspect + 0.3 + 0.17 * len(lines))
@@ -58,19 +59,17 @@ def paint_picture(picture: Picture, figure: "Figure | None" = None) -> "Figure":
         picture.grid,  # type: ignore[arg-type]
         width_ratios=picture.widths or None,
         height_ratios=picture.heights or None,
-        per_subplot_kw={
-            name: {"projection": "3d"} for name, c in picture.charts.items() if c.camera
-        },
+        per_subplot_kw={name: {"projection": "3d"} for name in charts if charts[name].camera},
     )
     for name, ax in places.items():
-        ax.set_visible(name in picture.charts)
-        if name in picture.charts:
+        ax.set_visible(name in charts)
+        if name in charts:
             ax.set_facecolor("white")
             ax.spines[:].set_color(ROLES["faint"])
             ax.tick_params(color=ROLES["faint"], labelcolor=ROLES["ink"])
             for text in (ax.xaxis.label, ax.yaxis.label):
                 text.set_color(ROLES["ink"])
-            paint(picture.charts[name], ax)
+            paint(charts[name], ax)
     if lines:
         figure.supxlabel(literal("\n".join(lines)), size=9, color=ROLES["ink"])
     return figure
@@ -98,8 +97,6 @@ def _set_axes(chart: Chart, ax: "Axes") -> None:
 
 
 def _set_axis(ax: "Axes", along: str, given: Axis, axis: Axis) -> None:
-    from rkrl_lab.drawing.artists import literal
-
     if axis.scale == "log":
         getattr(ax, f"set_{along}scale")("log")
     elif axis.scale != "linear":
@@ -141,7 +138,7 @@ def _colour_bar(chart: Chart, ax: "Axes") -> "Artist":
 
 def _heading(chart: Chart, ax: "Axes") -> Artists:
     """From the top down to the axes: the title, the subtitle and the legend."""
-    from rkrl_lab.drawing.artists import colour_of, legend_key, literal
+    from rkrl_lab.drawing.artists import legend_key
 
     artists: list[Artist] = []
     height, ink = 4.0, ax.xaxis.label.get_color()  # in points
@@ -150,22 +147,9 @@ def _heading(chart: Chart, ax: "Axes") -> Artists:
         columns = len(labels)
         while columns > 1 and _legend_width(labels, columns) > _letters(ax):
             columns -= 1
-        legend = ax.legend(
-            [legend_key(mark) for mark in labelled],
-            [f"\u200b{label}" if label.startswith("_") else label for label in labels],
-            loc="lower center",
-            bbox_to_anchor=(0.5, 1),
-            ncols=columns,
-            frameon=False,
-            fontsize=8,
-            labelcolor=ink,
-            borderaxespad=0,
-            handlelength=1.3,
-            handletextpad=0.3,
-            columnspacing=0.8,
-            labelspacing=0.2,
-        )
-        artists.append(legend)
+        keys = [legend_key(mark) for mark in labelled]
+        words = [f"\u200b{label}" if label.startswith("_") else label for label in labels]
+        artists.append(ax.legend(keys, words, ncols=columns, labelcolor=ink, **LEGEND, **SPACING))
         height += 2 + 10.5 * -(-len(labels) // columns)
     banners = [mark for mark in chart.marks if isinstance(mark, Banner)]
     if subtitle := banners[0].text if banners else chart.subtitle:

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 
 from rkrl_lab._types import Array
 from rkrl_lab.drawing import marks
-from rkrl_lab.drawing.artists import POINTS, colour_of, paint_mark, trail_points
-from rkrl_lab.drawing.colours import COLOUR_MAP
+from rkrl_lab.drawing.artists import POINTS, paint_mark, trail_points
+from rkrl_lab.drawing.colours import COLOUR_MAP, colour_of
 
 if TYPE_CHECKING:
     from mpl_toolkits.mplot3d import Axes3D

@@ -53,6 +53,11 @@ def shorten_all(texts: Sequence[object], most: int) -> list[str]:
         most += 2
 
 
+def literal(text: str) -> str:
+    """Text that matplotlib will not read as mathematics."""
+    return text.replace("$", r"\$")
+
+
 def round_ticks(low: float, high: float) -> dict[float, str]:
     places = np.asarray(MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(low, high))
     step = np.diff(places).mean() * (1 + 1e-6)  # never just under a power of ten

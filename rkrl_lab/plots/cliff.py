@@ -14,7 +14,8 @@ from rkrl_lab.theory import cliff as world
 from rkrl_lab.theory.cliff import CLIFF, COLUMNS, GOAL, MOVES, ROWS, START, Cliff, Plan
 
 BOX = -0.5, COLUMNS - 0.5, -0.5, ROWS - 0.5
-RIM = 0.46 * np.array([[-1, -1], [1, -1], [1, 1], [-1, 1], [-1, -1], [np.nan, np.nan]])
+CELL = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) / 2
+RIM = 0.92 * np.vstack([CELL, CELL[0], [np.nan, np.nan]])
 DIRECTIONS = "up", "down", "right", "left"
 SMALLEST_CHANGE = 1e-5
 
@@ -27,15 +28,11 @@ def cliff_chart(plan: Plan, lowest: float, title: str) -> Chart:
     def grid(values: Array) -> Array:
         return np.where(walkable, values, np.nan).reshape(ROWS, COLUMNS)
 
-    def floor(first: int, last: int, colour: str) -> Area:
-        left, right = first - 0.5, last + 0.5
-        return Area([left, right, right, left], [-0.5, -0.5, 0.5, 0.5], colour=colour)
-
     rims = (np.c_[x, y][plan.route, None] + RIM).reshape(-1, 2)
     marks: list[Mark] = [
         Image(grid(plan.v), BOX, limits=(lowest, 0), name="values"),
-        floor(CLIFF[0], CLIFF[-1], "#3a3a3a"),
-        floor(GOAL, GOAL, "#1f8049"),
+        Area(CLIFF[[0, -1, -1, 0]] + CELL[:, 0], CELL[:, 1], colour="#3a3a3a"),
+        Area(GOAL + CELL[:, 0], CELL[:, 1], colour="#1f8049"),
         Text([CLIFF.mean(), GOAL], [0, 0], ["the cliff", "goal"], colour="white", bold=True),
         Line(*rims.T, colour="#ff7a29", width=3, label="the route, if no step slips", name="route"),
     ]
@@ -75,8 +72,6 @@ def changes_chart(history: Array, done: int, gamma: float) -> Chart:
 def plot_cliff(cliff: Cliff, v: Array, beta: float, ax: OptionalAxes = None) -> Artists:
     """Values `v` (45,) on `theory.cliff_example()`, the robust greedy actions, and their route.
 
-    Examples
-    --------
     >>> _ = rk.plots.plot_cliff(rk.theory.cliff_example(), np.zeros(45), beta=0.1)
     """
     title = f"Values and best actions at β = {beta:g}"
@@ -86,8 +81,6 @@ def plot_cliff(cliff: Cliff, v: Array, beta: float, ax: OptionalAxes = None) -> 
 def plot_cliff_returns(betas: Sequence[float], ax: OptionalAxes = None) -> Artists:
     """A policy planned on firm ground for each of `betas`, against how often steps really slip.
 
-    Examples
-    --------
     >>> _ = rk.plots.plot_cliff_returns([0, 0.1])
     """
     slips = np.linspace(0, 0.2, 21)

@@ -1,5 +1,7 @@
 """The cells of a grid world: their borders, their numbers, and where episodes end."""
 
+from typing import Any
+
 import numpy as np
 
 from rkrl_lab._types import Array
@@ -32,25 +34,16 @@ def board_marks(plane: Slice) -> list[Mark]:
     states, rewards = plane.ends
     best = rewards == rewards.max(initial=-np.inf)
     best &= not best.all()
+    (x, y), drop = plane.project(states), DROP * cell_steps(plane)[1]
+    size = np.clip(0.4 * cell_size(plane), 5, 14)
     for some, shape, colour, label in (~best, "■", "muted", "end"), (best, "★", "green", "best"):
         tips = [
             f"state {state_name(plane.data, state)}\nepisodes end here, reward {number(reward)}"
             for state, reward in zip(states[some], rewards[some], strict=True)
         ]
         if tips:
-            x, y = plane.project(states[some])
-            size, name = np.clip(0.4 * cell_size(plane), 5, 14), f"{label} cells"
-            marks.append(
-                Symbols(
-                    x,
-                    y - DROP * cell_steps(plane)[1],
-                    shape=shape,
-                    size=size,
-                    colour=colour,
-                    tips=tips,
-                    name=name,
-                )
-            )
+            style: dict[str, Any] = {"shape": shape, "colour": colour, "name": f"{label} cells"}
+            marks.append(Symbols(x[some], y[some] - drop, size=size, tips=tips, **style))
     return marks
 
 

@@ -111,7 +111,6 @@ def plot_overview(
 
     Parameters
     ----------
-    agent : a fitted RobustKBRL
     state, action
         Whose worst case is shown. The action is a label or a name.
     axes : (int, int), optional

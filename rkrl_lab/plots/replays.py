@@ -5,15 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from rkrl_lab.drawing.marks import (
-    Axis,
-    Banner,
-    Chart,
-    Film,
-    Playback,
-    Symbols,
-    Trail,
-)
+from rkrl_lab.drawing.marks import Axis, Banner, Chart, Film, Playback, Symbols, Trail
 from rkrl_lab.drawing.ticks import number, padded, shorten
 from rkrl_lab.plots.grids import board_marks
 from rkrl_lab.plots.scenes import scene_chart

@@ -7,18 +7,7 @@ from typing import Any
 import numpy as np
 
 from rkrl_lab._types import Array
-from rkrl_lab.drawing.marks import (
-    Area,
-    Arrows,
-    Axis,
-    Bars,
-    Chart,
-    Line,
-    Mark,
-    Rule,
-    Symbols,
-    band,
-)
+from rkrl_lab.drawing.marks import Area, Arrows, Axis, Bars, Chart, Line, Mark, Rule, Symbols, band
 from rkrl_lab.drawing.ticks import number, padded, shorten
 from rkrl_lab.plots.surfaces import SIDES, beta_text
 from rkrl_lab.plots.verdicts import with_margin

@@ -5,23 +5,17 @@ import numpy as np
 from rkrl_lab._types import Array
 from rkrl_lab.drawing.marks import Area, Axis, Chart, Mark, Strokes, Trail
 from rkrl_lab.drawing.painter import Artists, OptionalAxes, paint
-from rkrl_lab.tasks import Scene
+from rkrl_lab.tasks import Scene, Stroke
 
 
 def scene_chart(scene: Scene, widest: float = np.inf) -> Chart:
     """A scene over `widest` times as wide as tall is cut to that, and follows what moves."""
     left, right, bottom, top = scene.window
-    marks: list[Mark] = [
-        Area([left, right, right, left], [bottom, bottom, top, top], colour="stage")
-    ]
-    marks += [
-        Strokes(np.asarray(s.ends, float), s.width, s.round, colour=s.colour) for s in scene.fixed
-    ]
+    stage = Area([left, right, right, left], [bottom, bottom, top, top], colour="stage")
+    marks: list[Mark] = [stage, *map(_strokes, scene.fixed)]
     if scene.trail is not None:
         marks.append(Trail(*scene.trail.T, colour="ink", size=0, name="trail"))
-    marks += [
-        Strokes(np.asarray(s.ends, float), s.width, s.round, colour=s.colour) for s in scene.moving
-    ]
+    marks += map(_strokes, scene.moving)
     pan = None
     if scene.moving and (width := widest * (top - bottom)) < right - left:
         xs = np.hstack(np.broadcast_arrays(*(np.atleast_2d(s.ends)[:, ::2] for s in scene.moving)))
@@ -31,11 +25,13 @@ def scene_chart(scene: Scene, widest: float = np.inf) -> Chart:
     return Chart(marks, x, y, equal=True, frame=False, pan=pan)
 
 
+def _strokes(stroke: Stroke) -> Strokes:
+    return Strokes(np.asarray(stroke.ends, float), stroke.width, stroke.round, colour=stroke.colour)
+
+
 def plot_scene(scene: Scene, ax: OptionalAxes = None) -> Artists:
     """The last frame of `task.scene(states)`, with the trail that led to it.
 
-    Examples
-    --------
     >>> artists = rk.plots.plot_scene(rk.PuddleWorld().scene(np.array([[0.2, 0.3]])))
     >>> artists[0].axes.get_aspect()
     1.0

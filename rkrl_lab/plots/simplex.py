@@ -58,21 +58,16 @@ def _level_lines(z: Array, levels: Array) -> Array:
 
 def outcomes_chart(ball: Ball) -> Chart:
     marks: list[Mark] = []
-    sides = (
-        ("nominal", "p", ball.p, -0.22, "blue"),
-        ("worst", "q", ball.worst, 0.22, "pink"),
-    )
+    sides = (("nominal", "p", ball.p, -0.22, "blue"), ("worst", "q", ball.worst, 0.22, "pink"))
     for name, letter, q, shift, colour in sides:
         x, label = np.arange(3) + shift, f"{name} {letter}"
         tips = [f"{label} of {outcome}: {q[k]:.3f}" for k, outcome in enumerate(NAMES)]
         marks.append(Bars(x, q, width=0.42, colour=colour, label=label, name=name, tips=tips))
         marks.append(Text(x, q + 0.04, [f"{share:.2f}" for share in q], size=10, colour=colour))
-    return Chart(
-        marks,
-        Axis("outcome", (-0.55, 2.55), dict(enumerate(NAMES))),
-        Axis("probability", (0, 1.1), {0: "0", 0.5: "0.5", 1: "1"}),
-        title=f"Mass moved: {number(np.abs(ball.worst - ball.p).sum() / 2, 0.001)}",
-    )
+    across = Axis("outcome", (-0.55, 2.55), dict(enumerate(NAMES)))
+    up = Axis("probability", (0, 1.1), {0: "0", 0.5: "0.5", 1: "1"})
+    moved = np.abs(ball.worst - ball.p).sum() / 2
+    return Chart(marks, across, up, title=f"Mass moved: {number(moved, 0.001)}")
 
 
 def worst_value_chart(p: ArrayLike, z: ArrayLike, up_to: float = 2) -> Chart:
@@ -92,8 +87,6 @@ def worst_value_chart(p: ArrayLike, z: ArrayLike, up_to: float = 2) -> Chart:
 def plot_worst_value(p: ArrayLike, z: ArrayLike, ax: OptionalAxes = None) -> Artists:
     """The worst value of outcomes `z` with chances `p`, against β. At a dot, one runs out.
 
-    Examples
-    --------
     >>> _ = rk.plots.plot_worst_value([0.2, 0.5, 0.3], [0, 6, 10])
     """
     return paint(worst_value_chart(p, z), ax, (5, 3.2))

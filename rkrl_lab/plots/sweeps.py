@@ -28,22 +28,10 @@ def plot_returns(
 ) -> Artists:
     """Mean return against one column of a sweep, with 95% bootstrap bands over data seeds.
 
-    Parameters
-    ----------
-    table : DataFrame
-        From `sweep`. Its baselines are dashed.
-    x : str
-        A setting, or "system".
-    by : str or list of str, optional
-        One line is drawn for each value of these columns.
-    ax : matplotlib Axes, optional
+    `table` is from `sweep`, and `x` is a setting or "system". One line is drawn for each value of
+    the column or columns `by`, and baselines are dashed. Among the artists, each line is followed
+    by its band.
 
-    Returns
-    -------
-    list of matplotlib artists: each line, followed by its band
-
-    Examples
-    --------
     >>> import pandas as pd
     >>> table = pd.DataFrame({"beta": [0, 0, 1, 1], "seed": [0, 1, 0, 1]})
     >>> table["mean_return"] = [1, 3, 5, 7]
@@ -84,8 +72,6 @@ def plot_return_map(
 ) -> Artists:
     """A sweep's mean return over data seeds, for each pair of the settings `x` and `y`.
 
-    Examples
-    --------
     >>> import pandas as pd
     >>> table = pd.DataFrame({"beta": [0, 1], "gamma": 0.9, "seed": 0, "mean_return": [1, 5]})
     >>> rk.plots.plot_return_map(table, "beta", "gamma")[0].get_array().tolist()
@@ -141,7 +127,5 @@ def _check_one_row_a_seed(table: pd.DataFrame, shown: list[str]) -> None:
         raise ValueError(f"The table lacks {missing}. It has {list(table.columns)}.")
     if table.duplicated([*shown, "seed"]).any():
         others = [name for name in (*setting_columns(table), "system") if name not in shown]
-        varying = [
-            name for name in others if name in table and table[name].nunique(dropna=False) > 1
-        ]
+        varying = [name for name in table.filter(others) if table[name].nunique(dropna=False) > 1]
         raise ValueError(f"Several rows share a point and a seed. Select one value of {varying}.")

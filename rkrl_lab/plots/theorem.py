@@ -52,15 +52,9 @@ def states_chart(belief: Belief, solver: str) -> Chart:
         texts = [number(round(value, 6)) for value in values]
         marks.append(Text(-0.36, y, name, align="right", colour="muted"))
         marks.append(Text(x, [y] * 3, texts, bold=True, name=name))
-    return Chart(
-        marks,
-        Axis(limits=(-0.9, 2.25)),
-        Axis(limits=(-0.78, 0.74)),
-        title=f"The {solver} solver {'leaves' if leaves else 'stays at'} B",
-        title_colour=colour,
-        equal=True,
-        frame=False,
-    )
+    across, up = Axis(limits=(-0.9, 2.25)), Axis(limits=(-0.78, 0.74))
+    title = f"The {solver} solver {'leaves' if leaves else 'stays at'} B"
+    return Chart(marks, across, up, title=title, title_colour=colour, equal=True, frame=False)
 
 
 def losses_chart(gamma: float, solver: str) -> Chart:
@@ -107,8 +101,6 @@ def chain_chart(result: BoundCheck) -> Chart:
 def plot_chain(result: BoundCheck, ax: OptionalAxes = None) -> Artists:
     """For each state of `theory.check_bound`'s result: the promise, the earnings, the optimum.
 
-    Examples
-    --------
     >>> _ = rk.plots.plot_chain(rk.theory.check_bound(*rk.theory.chain_example()))
     """
     return paint(chain_chart(result), ax)

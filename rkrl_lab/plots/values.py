@@ -28,17 +28,9 @@ class ValueScale:
     """Maps values onto [0, 1], for colours and for heights.
 
     It is logarithmic in the distance below the top, so that a few very low values do not
-    leave one colour for all the rest.
+    leave one colour for all the rest. The top of `values` is 1, and NaN is ignored. `lowest` is 0,
+    if it is below them all.
 
-    Parameters
-    ----------
-    values : array
-        Their top is 1. NaN is ignored.
-    lowest : float, optional
-        What is 0, if it is below all the values.
-
-    Examples
-    --------
     >>> rk.plots.ValueScale(np.array([-100, -10, 0]))([-100, 0])
     array([0., 1.])
     """
@@ -109,17 +101,14 @@ def values_chart(
     marks += _policy_marks(plane, surface, actions, ties, "ties")
     if twin:
         marks.append(Symbols([], [], colour=DIFFERS, size=7, label="action differs"))
-    if plane.is_line:
-        heights = surface.heat[np.isfinite(surface.heat)]
-        level = Axis("value", padded(np.array([scale.top])), {scale.top: number(scale.top)})
-        up = level if scale.is_flat else Axis("value", padded(heights, margin=0.08))
-    return Chart(
-        marks,
-        slice_axis(plane, 0),
-        up if plane.is_line else slice_axis(plane, 1),
-        subtitle="faint: the actions tie" if ties.any() else "",
-        colour_bar=None if plane.is_line or numbers else scale.ticks(),
-    )
+    if not plane.is_line:
+        up, bar = slice_axis(plane, 1), None if numbers else scale.ticks()
+    elif scale.is_flat:
+        up, bar = Axis("value", padded(np.array([scale.top])), {scale.top: number(scale.top)}), None
+    else:
+        up, bar = Axis("value", padded(surface.heat, margin=0.08)), None
+    subtitle = "faint: the actions tie" if ties.any() else ""
+    return Chart(marks, slice_axis(plane, 0), up, subtitle=subtitle, colour_bar=bar)
 
 
 def _value_marks(plane: Slice, surface: Surface, scale: ValueScale, colour: str) -> list[Mark]:
@@ -129,10 +118,8 @@ def _value_marks(plane: Slice, surface: Surface, scale: ValueScale, colour: str)
         if plane.is_table:
             return [Symbols(x, values, size=3, colour=colour, name="values")]
         known = np.where(plane.coverage[0] > 0.5, values, np.nan)
-        return [
-            Line(x, values, colour=colour, alpha=0.25, name="values"),
-            Line(x, known, colour=colour),
-        ]
+        faded = Line(x, values, colour=colour, alpha=0.25, name="values")
+        return [faded, Line(x, known, colour=colour)]
     heights, box = scale(surface.heat).astype("f4"), tuple(plane.limits.ravel().tolist())
     if plane.is_table:
         return [Image(heights, box, name="values"), *board_marks(plane)]
@@ -195,26 +182,11 @@ def plot_values(
 ) -> Artists:
     """A heat map of v with its colour bar, faded where there are no data.
 
-    Dots mark the representatives nearest to the slice, and symbols the best actions. One column
-    gives a curve.
+    Dots mark the representatives nearest to the slice, and symbols the best actions: `glyphs` may
+    give one for each. The `Slice` is by default the first two columns, through the data's median,
+    and one column gives a curve. Give two plots the same `ValueScale` to compare them. Of the
+    artists, the image comes first.
 
-    Parameters
-    ----------
-    agent : a fitted RobustKBRL
-    plane : Slice, optional
-        By default the first two columns, through the data's median.
-    scale : ValueScale, optional
-        Give two plots the same one to compare them.
-    glyphs : sequence of str, optional
-        A symbol for each action.
-    ax : matplotlib Axes, optional
-
-    Returns
-    -------
-    list of matplotlib artists, the image first
-
-    Examples
-    --------
     >>> agent = rk.RobustKBRL().fit(rk.collect(rk.PuddleWorld(), 4000))
     >>> rk.plots.plot_values(agent)[0].get_array().shape
     (55, 55)

@@ -25,26 +25,18 @@ def weights_chart(room: Room, point: Array) -> Chart:
         ]
         size = 34 * np.sqrt(shares)
         marks.append(Symbols(*centres.T, size=size, colour=colour, alpha=0.7, tips=tips, name=name))
-    return Chart(
-        [*marks, *_furniture(point, "ink", "paper")],
-        SIDE,
-        SIDE,
-        title="Weights Φ(s)",
-        subtitle=f"{weights[behind].sum():.0%} behind the wall",
-        equal=True,
-        pointer="drag",
-    )
+    marks += _furniture(point, "ink", "paper")
+    leak = f"{weights[behind].sum():.0%} behind the wall"
+    return Chart(marks, SIDE, SIDE, title="Weights Φ(s)", subtitle=leak, equal=True, pointer="drag")
 
 
 def values_chart(room: Room, point: Array, averaged: bool, bar: bool = True) -> Chart:
     value, name = (room.averaged_value, "Averaged") if averaged else (room.true_value, "True")
     ticks = {1 - tick / LOWEST: number(tick) for tick in (0, -0.5, -1, -1.5)}
     image = value(cell_centres(PIXELS)).reshape(PIXELS, PIXELS)
+    heat = Image(image, (0, 1, 0, 1), limits=(LOWEST, 0), name="values")
     return Chart(
-        [
-            Image(image, (0, 1, 0, 1), limits=(LOWEST, 0), name="values"),
-            *_furniture(point, "black", "white"),
-        ],
+        [heat, *_furniture(point, "black", "white")],
         SIDE,
         SIDE,
         title=f"{name} value",
@@ -69,8 +61,6 @@ def _furniture(point: Array, ink: str, rim: str) -> list[Mark]:
 def plot_wall_section(room: Room, y: float, ax: OptionalAxes = None) -> Artists:
     """The true and averaged values in `theory.wall_example()`, along the line at height `y`.
 
-    Examples
-    --------
     >>> _ = rk.plots.plot_wall_section(rk.theory.wall_example(), y=0.3)
     """
     x = np.linspace(0, 1, 400)

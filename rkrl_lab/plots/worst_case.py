@@ -80,13 +80,9 @@ def bars_chart(case: WorstCase, plane: Slice | None = None) -> Chart:
     if flat := is_flat(z):
         ticks = {float(x.mean()): "all " * (len(z) > 1) + number(z[0])}
     lost = 0 if flat or case.value_lost < 1e-8 * np.ptp(z) else case.value_lost  # or it is rounding
-    return Chart(
-        marks,
-        Axis(f"target z; {number(case.mass_moved)} moved", (-0.6, len(z) - 0.4), ticks),
-        Axis("probability", (0, top)),
-        title=f"Value lost: {number(lost)}",
-        view="worst case",
-    )
+    across = Axis(f"target z; {number(case.mass_moved)} moved", (-0.6, len(z) - 0.4), ticks)
+    up = Axis("probability", (0, top))
+    return Chart(marks, across, up, title=f"Value lost: {number(lost)}", view="worst case")
 
 
 def _shown(case: WorstCase) -> Array:
@@ -125,8 +121,6 @@ def plot_worst_case_arrows(
 
     `case` is `agent.worst_case(state, action)`, `data` is the agent's, and `plane` picks the axes.
 
-    Examples
-    --------
     >>> agent = rk.RobustKBRL().fit(rk.collect(rk.PuddleWorld(), 4000))
     >>> case, plane = agent.worst_case([0.3, 0.6], "up"), rk.plots.Slice(agent)
     >>> rk.plots.plot_worst_case_arrows(case, agent.data_, plane, [0.3, 0.6])[-1].get_text()
@@ -139,8 +133,6 @@ def plot_worst_case_arrows(
 def plot_worst_case_bars(case: WorstCase, ax: OptionalAxes = None) -> Artists:
     """Each sample's two probabilities in `agent.worst_case(state, action)`, by rising target z.
 
-    Examples
-    --------
     >>> data = rk.Transitions([0, 0], [0, 0], [0, 8], [0, 0], [True, True])
     >>> case = rk.RobustKBRL(beta=0.5).fit(data).worst_case([0], 0)
     >>> rk.plots.plot_worst_case_bars(case)[-1].get_text()

@@ -37,8 +37,6 @@ def require(source: object, expected: str, what: str) -> None:
 
     `source` is a log, a fitted agent, a task or an environment, and `what` names it in the error.
 
-    Examples
-    --------
     >>> rk.plots.require(rk.Acrobot(), "0123456789", "the task")
     Traceback (most recent call last):
     ValueError: This code needs the task that the panel showed, but was given something else.

@@ -49,9 +49,7 @@ class Fits:
         self._half = Memo[RobustKBRL](1)
 
     def at(self, beta: float) -> RobustKBRL:
-        if beta == self.agent.beta_:
-            return self.agent
-        return self._solving(beta).result()
+        return self.agent if beta == self.agent.beta_ else self._solving(beta).result()
 
     def prepare(self, *betas: float) -> None:
         """Start to solve at these, on the other core."""
@@ -66,11 +64,8 @@ class Fits:
         state, task, beta = np.array(focus.state), self.problem.task, focus.beta
         self.prepare(beta, 0)
         if not (self.plane and self.plane.serves(self.agent, focus.axes, state)):
-            self.plane = (
-                Grid(self.agent, self.problem.grid)
-                if self.problem.grid
-                else Slice(self.agent, focus.axes, state, self.plane)
-            )
+            grid = self.problem.grid
+            self.plane = Grid(self.agent, grid) if grid else Slice(self.agent, focus.axes, state)
         plane, angles = self.plane, self.problem.angles
         baseline, agent = self._surface(plane, self.at(0)), self.at(beta)
         make_attack = partial(attack, agent, plane, state, focus.action, angles)
@@ -129,7 +124,7 @@ class Fits:
         if self.problem.trained is None:
             yield True
         else:
-            sides = [self._scoring(beta, focus.system) for beta in (0, focus.beta)]
+            sides = self._both_scorings(focus)
             early = time.perf_counter() + PATIENCE
             while not all(side.done for side in sides):
                 for side in sides:
@@ -146,9 +141,8 @@ class Fits:
         """After `score`, an environment's own pictures. They play while the rest are made."""
         if not self.problem.renders:
             return
-        env, betas = self._system(focus.system), (0, focus.beta)
+        env, sides = self._system(focus.system), self._both_scorings(focus)
         assert isinstance(env, gymnasium.Env)
-        sides = [self._scoring(beta, focus.system) for beta in betas]
         episode = self._episode(focus, sides) or 0
         films = [
             self._films.get(partial(filming, env, s.result, episode), s, episode) for s in sides
@@ -208,10 +202,11 @@ class Fits:
         assert system is not None
         return system
 
-    def _scoring(self, beta: float, system: System | None) -> Job[Evaluation]:
-        return self._scorings.get(
-            lambda: scoring(self._player(beta), self._system(system), EPISODES), beta, system
-        )
+    def _both_scorings(self, focus: Focus) -> list[Job[Evaluation]]:
+        def start(beta: float) -> Job[Evaluation]:
+            return scoring(self._player(beta), self._system(focus.system), traces=EPISODES)
+
+        return [self._scorings.get(partial(start, b), b, focus.system) for b in (0, focus.beta)]
 
     def _player(self, beta: float) -> RobustKBRL:
         """The agent that is scored. It must not have seen the rows that simulate its world."""

@@ -50,9 +50,8 @@ def stated_shape(env: object) -> Shape | None:
 
 def check_shape(shape: Shape, data: Transitions) -> None:
     if not _is_shape(shape):
-        raise ValueError(
-            f"grid must be (rows, columns), with 1 to {MOST_TABLE_CELLS:,} cells, not {shape!r}."
-        )
+        most = f"{MOST_TABLE_CELLS:,}"
+        raise ValueError(f"grid must be (rows, columns), with 1 to {most} cells, not {shape!r}.")
     if data.states.shape[1] > 1 or data.state_labels is not None:
         raise ValueError("grid is for states that are one column of numbers: leave it out.")
     states, cells = np.r_[data.states, data.next_states[~data.terminated]], shape[0] * shape[1]

@@ -27,13 +27,8 @@ Source = str | System | Transitions | RobustKBRL
 class Problem:
     """Where the data come from, how they are fitted at first, and where the policies run.
 
-    Attributes
-    ----------
-    log : Transitions or None
-        The data, if they are given and not collected from `system`.
-    system : Task, gymnasium.Env or None
-    agent : RobustKBRL
-        It gives the settings. It is fitted if `is_fitted`.
+    `log` is the data, if they are given and not collected from `system`. `agent` gives the
+    settings, and is fitted if `is_fitted`.
     """
 
     def __init__(
@@ -61,10 +56,7 @@ class Problem:
             )
         else:
             env = source
-        self.given_system, self.system = env, env
-        if isinstance(env, gymnasium.Env):
-            with suppress(CopyError):  # its own copy, since it runs between the user's cells
-                self.system = Snapshot(env).copy()
+        self.given_system, self.system = env, own_copy(env)  # it runs between the user's cells
         self.task = env if isinstance(env, Task) else None
         self.grid = stated_shape(env) if grid is None else grid
 
@@ -104,6 +96,13 @@ class Problem:
     @cached_property
     def renders(self) -> bool:
         return isinstance(self.system, gymnasium.Env) and can_render(self.system)
+
+
+def own_copy(system: System | None) -> System | None:
+    """An environment that nobody else steps, if it can be copied. A task holds no state."""
+    with suppress(CopyError):
+        return Snapshot(system).copy() if isinstance(system, gymnasium.Env) else system
+    return system
 
 
 def _check_that_it_suits(system: System, log: Transitions) -> None:

@@ -82,8 +82,9 @@ def replay(
         speed = system.metadata.get("render_fps") or FRAMES_PER_SECOND
     states, values = frozen(states, known_values(agent, states))
     total, ending = float(run.returns[episode]), run.endings[episode] if is_whole else None
-    clock = episode, steps, each, speed
-    return Replay(*clock, states, values, total, ending, frames, scene, footage)
+    return Replay(
+        episode, steps, each, speed, states, values, total, ending, frames, scene, footage
+    )
 
 
 def _in_between(trace: Array, each: int, angles: tuple[int, ...]) -> Array:

@@ -35,13 +35,10 @@ class Slice:
 
     Parameters
     ----------
-    agent : a fitted RobustKBRL
     axes : (int, int)
         The columns across and upwards. If they are the same, the slice is a line.
     through : array (d,), optional
         A state that gives the held columns. By default, the data's median.
-    earlier : Slice, optional
-        One whose searches may be reused. It changes nothing but the time taken.
 
     Attributes
     ----------
@@ -58,11 +55,7 @@ class Slice:
     """
 
     def __init__(
-        self,
-        agent: RobustKBRL,
-        axes: tuple[int, int] = (0, 1),
-        through: ArrayLike | None = None,
-        earlier: "Slice | None" = None,
+        self, agent: RobustKBRL, axes: tuple[int, int] = (0, 1), through: ArrayLike | None = None
     ) -> None:
         data = agent.data_
         width = data.states.shape[1]
@@ -72,10 +65,7 @@ class Slice:
         self.data, self.axes, self.through = data, list(axes), data.read_states(through)[0]
         self.x, self.y = np.meshgrid(*self._lay_out(agent))
         fine, coarse = self.states_at(self.x, self.y), self.states_at(*np.meshgrid(*self.centres))
-        self._cells: FixedStates = FixedStates(agent, fine, earlier._cells if earlier else None)
-        self._policy_cells: FixedStates = FixedStates(
-            agent, coarse, earlier._policy_cells if earlier else None
-        )
+        self._cells, self._policy_cells = FixedStates(agent, fine), FixedStates(agent, coarse)
         self.coverage = coverage(self._cells.gap, self.is_table).reshape(self.x.shape)
         near = np.unique(self._cells.nearest_representative[self.coverage.ravel() > 0])
         self.representatives = agent.representatives_[near if width > 2 else slice(None)]

@@ -3,24 +3,22 @@
 import dataclasses
 import warnings
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from functools import partial
 from typing import Any
 
-import gymnasium
 import numpy as np
 import pandas as pd
 
 from rkrl_lab.agent.estimator import RobustKBRL
 from rkrl_lab.data.transitions import Transitions
 from rkrl_lab.rollouts.collection import collect
-from rkrl_lab.rollouts.snapshots import CopyError, Snapshot
 from rkrl_lab.search.run import Search
 from rkrl_lab.tasks import View
 from rkrl_lab.views.caches import Memo
 from rkrl_lab.views.fits import Fits
 from rkrl_lab.views.grids import Grid, check_shape
 from rkrl_lab.views.names import describe_actions
-from rkrl_lab.views.problems import Problem
+from rkrl_lab.views.problems import Problem, own_copy
 from rkrl_lab.views.slices import rounded
 
 CHOSEN = ("beta", "model_neighbors", "caution")  # unless they are given
@@ -32,7 +30,6 @@ class Opening:
 
     problem: Problem
     data: Transitions
-    distinct_states: int
     representatives: int
     is_table: bool
     parameters: dict[str, Any]  # the agent's, with what it chose from the data in place of None
@@ -57,11 +54,9 @@ class Workbench:
     def data(self, problem: Problem, n_samples: int, seed: int) -> Transitions:
         if problem.log is not None:
             return problem.log
-        system = problem.system
-        assert system is not None
-        return self._data.get(
-            lambda: collect(system, n_samples, seed=seed), problem, n_samples, seed
-        )
+        assert problem.system is not None
+        make = partial(collect, problem.system, n_samples, seed=seed)
+        return self._data.get(make, problem, n_samples, seed)
 
     def distinct_states(self, problem: Problem, n_samples: int, seed: int) -> int:
         def count() -> int:
@@ -76,10 +71,10 @@ class Workbench:
         data, agent = self.data(problem, problem.n_samples, 0), problem.agent
         if problem.grid is not None:
             check_shape(problem.grid, data)
-        distinct = self.distinct_states(problem, problem.n_samples, 0)
         given = agent.get_params()
         is_plain = isinstance(agent.representatives, int) and None not in map(given.get, CHOSEN)
         if is_plain and not problem.is_fitted:
+            distinct = self.distinct_states(problem, problem.n_samples, 0)
             count, is_table = min(given["representatives"], distinct), False
         else:  # only a fit can say
             if not problem.is_fitted:
@@ -89,7 +84,7 @@ class Workbench:
         plane = Grid(agent, problem.grid) if problem.grid and is_table else None
         names = describe_actions(data, problem.task, plane).names
         view = _first_view(problem, data, is_table)
-        return Opening(problem, data, distinct, count, is_table, given, view, names)
+        return Opening(problem, data, count, is_table, given, view, names)
 
     def tuning(self, problem: Problem) -> Iterator[str]:
         """Autofit in short turns, each of which says how far it is. It goes on where it stopped."""
@@ -137,10 +132,7 @@ class Workbench:
 
 
 def _search(problem: Problem) -> Search:
-    system = problem.system
-    if isinstance(system, gymnasium.Env):
-        with suppress(CopyError):  # rollouts take turns with the search
-            system = Snapshot(system).copy()
+    system = own_copy(problem.system)  # rollouts take turns with the search
     if problem.log is not None:
         return Search(problem.log, 0, None if system is None else [system])
     assert system is not None

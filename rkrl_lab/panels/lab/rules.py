@@ -1,13 +1,11 @@
 """How the settings of `rk.Lab` follow from each other, and what they mean."""
 
-from functools import partial
 from typing import Any
 
 from rkrl_lab.panels.lab.controls import NAMED, PARAMETERS, SMOOTHING, make_controls, metric_options
 from rkrl_lab.panels.widget.controls import Control, parse_numbers
 from rkrl_lab.panels.widget.model import check_keys
 from rkrl_lab.panels.widget.settings import Changes, Settings
-from rkrl_lab.views.caches import Memo
 from rkrl_lab.views.fits import Fits
 from rkrl_lab.views.overview import Focus
 from rkrl_lab.views.presets import PRESETS, Preset
@@ -23,15 +21,13 @@ class Rules:
 
     def __init__(self, own: Problem | None) -> None:
         self.own, self.bench = own, Workbench()
-        self._stories = Memo[Settings](len(PRESETS))  # every move is held against them
 
     def first_settings(self, task: str | None = None, autofit: bool = False) -> Settings:
-        chosen = Settings(
-            ({} if self.own else {"task": task, "preset": None}) | {"autofit": autofit}
-        )
+        named = {} if self.own else {"task": task, "preset": None}
+        chosen = Settings(named | {"autofit": autofit})
         opening = self.opening(chosen)
-        field = next(iter(opening.problem.ranges), None)
-        controls = make_controls(opening, field, opening.distinct_states)
+        distinct = self.bench.distinct_states(opening.problem, opening.problem.n_samples, 0)
+        controls = make_controls(opening, next(iter(opening.problem.ranges), None), distinct)
         return Settings({key: control.value for key, control in controls.items()}) | chosen
 
     def opening(self, settings: Settings) -> Opening:
@@ -62,9 +58,8 @@ class Rules:
         check_keys(changes, settings)
         for key in LEADERS:
             if key in changes:
-                settings = self._led(
-                    settings, key, self._accepted(settings, {key: changes[key]})[key]
-                )
+                accepted = self._accepted(settings, {key: changes[key]})
+                settings = self._led(settings, key, accepted[key])
         rest = {key: value for key, value in changes.items() if key not in LEADERS}
         settings |= self._accepted(settings, rest)
         return settings if self.own else settings | {"preset": self._story(settings)}
@@ -72,10 +67,9 @@ class Rules:
     def _accepted(self, settings: Settings, changes: Changes) -> dict[str, Any]:
         controls = self.controls(settings)
         accepted = {key: controls[key].accept(key, value) for key, value in changes.items()}
-        if unused := [
-            k for k in self.meaningless(settings) if accepted.get(k, settings[k]) != settings[k]
-        ]:
-            raise ValueError(f"{unused[0]} has no meaning for this source.")
+        for key in self.meaningless(settings) & {*accepted}:
+            if accepted[key] != settings[key]:
+                raise ValueError(f"{key} has no meaning for this source.")
         return accepted
 
     def _led(self, settings: Settings, key: str, value: Any) -> Settings:
@@ -105,11 +99,10 @@ class Rules:
 
     def _story(self, settings: Settings) -> str | None:
         """A story is told only of its own fit and test, at its own seed."""
-        for name, preset in PRESETS.items():
-            if preset.task == settings.task:
-                told = self._stories.get(partial(self._told, preset), name)
-                if told.without(*VIEW, "preset") == settings.without(*VIEW, "preset"):
-                    return name
+        shown = settings.without(*VIEW, "preset")
+        for name, story in PRESETS.items():
+            if story.task == settings.task and self._told(story).without(*VIEW, "preset") == shown:
+                return name
         return None
 
     def _distinct(self, settings: Settings) -> int:
@@ -117,10 +110,8 @@ class Rules:
         return self.bench.distinct_states(problem, settings.n_samples, settings.seed)
 
     def _is_table(self, settings: Settings) -> bool:
-        opening = self.opening(settings)
-        return opening.is_table and (
-            settings.representatives == self._distinct(settings) or self._keeps_its_count(settings)
-        )
+        has_all = settings.representatives == self._distinct(settings)
+        return self.opening(settings).is_table and (has_all or self._keeps_its_count(settings))
 
     def _keeps_its_count(self, settings: Settings) -> bool:
         opening = self.opening(settings)
@@ -139,10 +130,8 @@ class Rules:
         return parameters
 
     def fits(self, settings: Settings) -> Fits:
-        problem = self.opening(settings).problem
-        return self.bench.fits(
-            problem, settings.n_samples, settings.seed, self.parameters(settings)
-        )
+        problem, parameters = self.opening(settings).problem, self.parameters(settings)
+        return self.bench.fits(problem, settings.n_samples, settings.seed, parameters)
 
     def focus(self, settings: Settings) -> Focus:
         opening = self.opening(settings)

@@ -1,15 +1,18 @@
 // Ticks, labels and colour bars.
 
 import { dress, html, look, svg, textWidth } from "./dom.js";
-import { shares, slantDepth } from "./space.js";
+import { shares, slantDepth, tickWidth } from "./space.js";
 
 /** @import { Relief } from "./heat.js" */
 /** @import { Axis, Chart, Space, Ticks } from "./types.js" */
 
-/** @param {number} x @param {number} y @param {string} text @param {string} anchor @param {string} kind */
-function axisText(x, y, text, anchor = "middle", kind = "rk-tick") {
-  return svg("text", { x, y, "text-anchor": anchor, class: kind }, text);
+/** @param {number} x @param {number} y @param {string} text */
+function tickText(x, y, text, anchor = "middle") {
+  return svg("text", { x, y, "text-anchor": anchor, class: "rk-tick" }, text);
 }
+
+/** @param {number} x @param {number} y @param {string} text */
+const labelText = (x, y, text) => dress(tickText(x, y, text), { class: "rk-label" });
 
 /** Every tick, or every second one and so on, so that none comes within `room` of the next.
  * @param {Ticks} ticks @param {(value: number) => number} place @param {number} room */
@@ -39,8 +42,7 @@ export function flatAxes(chart, { box, unit, place }, font, limit) {
   let [lines, grid] = [`M${left},${top}V${bottom}h${width}`, ""];
 
   const depth = slantDepth(chart, limit, font);
-  const texts = chart.x.ticks.map(([, text]) => text);
-  const room = depth ? 12 * unit : textWidth(texts, font) + 4 * unit;
+  const room = depth ? 12 * unit : tickWidth(chart.x.ticks, font) + 4 * unit;
   const halves = new Map(chart.x.ticks.map(([x, text]) => [x, textWidth([text], font) / 2]));
   const inside = (/** @type {number} */ x) => {
     const half = depth ? 0 : (halves.get(x) ?? 0);
@@ -48,29 +50,21 @@ export function flatAxes(chart, { box, unit, place }, font, limit) {
   };
   for (const [value, text] of thinned(chart.x.ticks, inside, room)) {
     const [x, y] = [inside(value), bottom + 10 * unit];
-    const tick = axisText(x, y, text, depth ? "end" : "middle");
+    const tick = tickText(x, y, text, depth ? "end" : "middle");
     group.append(dress(tick, { transform: depth ? `rotate(-45 ${x} ${y})` : undefined }));
     lines += `M${across(value)},${bottom}v${3 * unit}`;
     grid += `M${across(value)},${top}v${height}`;
   }
   for (const [value, text] of thinned(chart.y.ticks, up, 12 * unit)) {
-    group.append(axisText(left - 5 * unit, up(value), text, "end"));
+    group.append(tickText(left - 5 * unit, up(value), text, "end"));
     lines += `M${left},${up(value)}h${-3 * unit}`;
     grid += `M${left},${up(value)}h${width}`;
   }
   const below = bottom + depth + (chart.x.ticks.length ? 23 : 9) * unit;
-  const xLabel = fitted(chart.x.label, width + 20 * unit, font);
-  group.append(axisText(left + width / 2, below, xLabel, "middle", "rk-label"));
-  const labels = chart.y.ticks.map(([, text]) => text);
-  const beside =
-    left - (labels.length && 5 * unit + Math.max(20 * unit, textWidth(labels, font))) - 10 * unit;
-  const yLabel = axisText(
-    0,
-    0,
-    fitted(chart.y.label, height + 10 * unit, font),
-    "middle",
-    "rk-label",
-  );
+  group.append(labelText(left + width / 2, below, fitted(chart.x.label, width + 20 * unit, font)));
+  const widest = Math.max(20 * unit, tickWidth(chart.y.ticks, font));
+  const beside = left - (chart.y.ticks.length && 5 * unit + widest) - 10 * unit;
+  const yLabel = labelText(0, 0, fitted(chart.y.label, height + 10 * unit, font));
   const turn = chart.y.label.length > 2 ? "rotate(-90)" : "";
   yLabel.setAttribute("transform", `translate(${beside} ${top + height / 2}) ${turn}`);
   group.append(yLabel, svg("path", { d: lines, class: "rk-edge" }));
@@ -80,17 +74,9 @@ export function flatAxes(chart, { box, unit, place }, font, limit) {
 
 /** The floor of a relief, with ticks along its two nearer edges. @param {Chart} chart @param {Relief} space @param {string} font */
 export function reliefAxes(chart, { project, unit, box }, font) {
-  const floor = [
-    [0, 0],
-    [1, 0],
-    [1, 1],
-    [0, 1],
-  ].map(([u, v]) => project(u, v, 0).slice(0, 2));
-  const group = svg(
-    "g",
-    { class: "rk-axes" },
-    svg("path", { d: `M${floor.join("L")}Z`, class: "rk-edge" }),
-  );
+  const corners = [project(0, 0, 0), project(1, 0, 0), project(1, 1, 0), project(0, 1, 0)];
+  const d = `M${corners.map(([x, y]) => [x, y]).join("L")}Z`;
+  const group = svg("g", { class: "rk-axes" }, svg("path", { d, class: "rk-edge" }));
   /** @param {Axis} axis @param {(along: number, out: number) => number[]} at */
   const edge = (axis, at) => {
     const side = at(0.5, 1)[2] > at(0.5, 0)[2] ? 1 : -1;
@@ -105,12 +91,12 @@ export function reliefAxes(chart, { project, unit, box }, font) {
     const inner = axis.ticks.filter(([value]) => Math.abs(share(value) - 0.5) < 0.45);
     for (const [value, text] of thinned(inner, (value) => share(value) * length, 40 * unit)) {
       const [x, y] = outside(share(value), 12);
-      group.append(axisText(x, y, text));
+      group.append(tickText(x, y, text));
     }
     const [x, y] = outside(0.5, 36);
     const label = fitted(axis.label, box.width / 2.5, font);
     const clear = Math.min(x, box.left + box.width - textWidth([label], font) / 2); // of the bar
-    group.append(axisText(clear, Math.min(y, box.height - 4 * unit), label, "middle", "rk-label"));
+    group.append(labelText(clear, Math.min(y, box.height - 4 * unit), label));
   };
   edge(chart.x, (along, out) => project(along, out, 0));
   edge(chart.y, (along, out) => project(out, along, 0));
@@ -120,16 +106,14 @@ export function reliefAxes(chart, { project, unit, box }, font) {
 /** A ramp to go under the marks, and its labels. @param {Ticks} ticks @param {Space} space */
 export function colourBar(ticks, { box, unit }) {
   const left = box.left + box.width + 6 * unit;
-  const stops = Array.from(
-    { length: 18 },
-    (_, k) => `rgb(${look.colourMap.slice(45 * k, 45 * k + 3)})`,
-  );
+  const stop = (/** @type {number} */ k) => `rgb(${look.colourMap.slice(45 * k, 45 * k + 3)})`;
+  const stops = [...Array(18).keys()].map(stop);
   const ramp = html("div", { class: "rk-colour-bar" });
   ramp.style.cssText = `left: ${left}px; top: ${box.top}px; width: ${8 * unit}px;
     height: ${box.height}px; background: linear-gradient(to top, ${stops})`;
   const up = (/** @type {number} */ share) => box.top + (1 - share) * box.height;
   const labels = thinned(ticks, up, 12 * unit).map(([share, text]) =>
-    axisText(left + 11 * unit, up(share), text, "start"),
+    tickText(left + 11 * unit, up(share), text, "start"),
   );
   return { ramp, labels: svg("g", {}, ...labels) };
 }

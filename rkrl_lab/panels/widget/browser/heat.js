@@ -114,13 +114,10 @@ export function raisedHeat(image, space, width, height) {
       counts[first + step] += 1;
     }
   }
-  const corners = Array.from(sums, (sum, k) =>
-    space.project(
-      (k % (columns + 1)) / columns,
-      Math.floor(k / (columns + 1)) / rows,
-      sum / counts[k],
-    ),
-  );
+  const corners = Array.from(sums, (sum, k) => {
+    const [row, column] = [Math.floor(k / (columns + 1)), k % (columns + 1)];
+    return space.project(column / columns, row / rows, sum / counts[k]);
+  });
   for (const cell of space.cells) {
     const [red, green, blue, opacity] = cellColour(image, cell);
     if (!opacity) continue;

@@ -29,18 +29,22 @@ export function outline(shape, [x, y], size) {
   return `M${look.shapes[shape].map(([u, v]) => rounded([x + size * u, y - size * v])).join("L")}Z`;
 }
 
+/** @param {string} text @param {Point} centre @param {number} size @param {string} style */
+function word(text, [x, y], size, style, more = {}) {
+  const attributes = { x, y, style, "font-size": size, "text-anchor": "middle", ...more };
+  return Number.isFinite(x + y) ? [svg("text", attributes, text)] : [];
+}
+
 /** @param {Mark} mark @param {string} d @param {number} unit */
 export function pen(mark, d, unit) {
-  const width = mark.width * unit;
-  const dashes = mark.dashed ? `${2 * width + unit} ${2 * width + unit}` : undefined;
-  const style = `fill: none; stroke: ${colour(mark.colour)}`;
-  const line = svg("path", { d, style, "stroke-width": width, "stroke-dasharray": dashes });
-  const rim = {
-    d,
-    style: `fill: none; stroke: ${colour(mark.edge)}`,
-    "stroke-width": width + 2 * unit,
+  /** @param {string} name @param {number} width @param {string} [dashes] */
+  const stroke = (name, width, dashes) => {
+    const style = `fill: none; stroke: ${colour(name)}`;
+    return svg("path", { d, style, "stroke-width": width, "stroke-dasharray": dashes });
   };
-  return mark.edge ? [svg("path", rim), line] : [line];
+  const width = mark.width * unit;
+  const line = stroke(mark.colour, width, mark.dashed ? `${2 * width + unit}` : undefined);
+  return mark.edge ? [stroke(mark.edge, width + 2 * unit), line] : [line];
 }
 
 /** @param {Mark} mark @param {number} unit */
@@ -55,14 +59,8 @@ function things(mark, paths, style, { isPassing }) {
     return [svg("path", { d: paths.join(""), style })];
   }
   return paths.map((d, item) => {
-    const kind = mark.sets.length ? "rk-item rk-sets" : "rk-item";
-    const reach = svg("path", { d, class: "rk-reach" });
-    const group = svg(
-      "g",
-      { class: kind, "data-key": mark.keys[item] },
-      svg("path", { d, style }),
-      reach,
-    );
+    const parts = [svg("path", { d, style }), svg("path", { d, class: "rk-reach" })];
+    const group = svg("g", { class: "rk-item", "data-key": mark.keys[item] }, ...parts);
     itemOf.set(group, { mark, item });
     return group;
   });
@@ -89,19 +87,14 @@ function arrow([x, y], [tipX, tipY], head) {
 export const STILL_MARKS = {
   Line(mark, space) {
     const points = placesOf(mark, space);
-    const dots = mark.dots
-      ? points.map((point) => outline("●", point, mark.dots * space.unit))
-      : [];
+    const dots = mark.dots ? points.map((at) => outline("●", at, mark.dots * space.unit)) : [];
     const style = `fill: ${colour(mark.colour)}`;
     return [...pen(mark, through(points), space.unit), svg("path", { d: dots.join(""), style })];
   },
   Rule(mark, { place, box, unit }) {
     const [x, y] = place(Number(mark.x), Number(mark.y));
-    return pen(
-      mark,
-      mark.x === null ? `M${box.left},${y}h${box.width}` : `M${x},${box.top}v${box.height}`,
-      unit,
-    );
+    const d = mark.x === null ? `M${box.left},${y}h${box.width}` : `M${x},${box.top}v${box.height}`;
+    return pen(mark, d, unit);
   },
   Area(mark, space) {
     const style = `${filling(mark, space.unit)}; fill-opacity: ${mark.alpha}`;
@@ -122,45 +115,24 @@ export const STILL_MARKS = {
       arrow(tail, space.place(mark.to_x[k], mark.to_y[k]), mark.head * space.unit),
     );
     const ink = colour(mark.colour);
-    return things(
-      mark,
-      paths,
-      `fill: ${ink}; stroke: ${ink}; stroke-width: ${mark.width * space.unit}px`,
-      space,
-    );
+    const style = `fill: ${ink}; stroke: ${ink}; stroke-width: ${mark.width * space.unit}px`;
+    return things(mark, paths, style, space);
   },
   Symbols(mark, space) {
     const { size, shape } = mark;
-    const sizeOf = (/** @type {number} */ k) =>
-      space.unit * (typeof size === "number" ? size : size[k]);
     const [points, style] = [placesOf(mark, space), filling(mark, space.unit)];
-    if (shape in look.shapes) {
-      return things(
-        mark,
-        points.map((point, k) => outline(shape, point, sizeOf(k))),
-        style,
-        space,
-      );
-    }
-    return points.flatMap(([x, y], k) =>
-      Number.isFinite(x + y)
-        ? [svg("text", { x, y, style, "font-size": sizeOf(k), "text-anchor": "middle" }, shape)]
-        : [],
-    );
+    const sizes = points.map((_, k) => space.unit * (typeof size === "number" ? size : size[k]));
+    if (!(shape in look.shapes)) return points.flatMap((at, k) => word(shape, at, sizes[k], style));
+    const paths = points.map((at, k) => outline(shape, at, sizes[k]));
+    return things(mark, paths, style, space);
   },
   Text(mark, space) {
-    const attributes = {
-      "text-anchor": { left: "start", center: "middle", right: "end" }[mark.align],
-      "font-size": Number(mark.size) * space.unit,
-      "font-weight": mark.bold ? 600 : undefined,
-      style: `fill: ${colour(mark.colour)}`,
-    };
-    return placesOf(mark, space).map(([x, y], k) =>
-      svg(
-        "text",
-        { x, y, ...attributes },
-        typeof mark.text === "string" ? mark.text : mark.text[k],
-      ),
+    const { text, bold } = mark;
+    const [size, style] = [Number(mark.size) * space.unit, `fill: ${colour(mark.colour)}`];
+    const anchor = { left: "start", center: "middle", right: "end" }[mark.align];
+    const more = { "text-anchor": anchor, "font-weight": bold ? 600 : undefined };
+    return placesOf(mark, space).flatMap((at, k) =>
+      word(typeof text === "string" ? text : text[k], at, size, style, more),
     );
   },
 };
@@ -168,25 +140,15 @@ export const STILL_MARKS = {
 /** The small picture of a mark in a legend. @param {Mark} mark */
 export function legendKey(mark) {
   const key = svg("svg", { viewBox: "0 0 14 12" });
-  if (mark.kind === "Symbols") {
+  if (mark.kind === "Symbols" && !(mark.shape in look.shapes)) {
+    key.append(...word(mark.shape, [7, 6], 11, "fill: currentColor"));
+  } else if (mark.kind === "Symbols") {
     const size = Math.max(4, Math.min(10, typeof mark.size === "number" ? mark.size : 9));
-    const style = filling(mark, 0.8);
-    key.append(
-      mark.shape in look.shapes
-        ? svg("path", {
-            d: outline(mark.shape, [7, 6], size),
-            style: mark.colour === "black" ? `fill: ${colour("ink")}` : style,
-          })
-        : svg(
-            "text",
-            { x: 7, y: 6, "font-size": 11, "text-anchor": "middle", fill: "currentColor" },
-            mark.shape,
-          ),
-    );
+    const style = mark.colour === "black" ? `fill: ${colour("ink")}` : filling(mark, 0.8);
+    key.append(svg("path", { d: outline(mark.shape, [7, 6], size), style }));
   } else if (mark.kind === "Area" || mark.kind === "Bars") {
-    key.append(
-      svg("path", { d: "M2,2h10v8h-10Z", style: filling(mark, 0.7), "fill-opacity": mark.alpha }),
-    );
+    const style = filling(mark, 0.7);
+    key.append(svg("path", { d: "M2,2h10v8h-10Z", style, "fill-opacity": mark.alpha }));
   } else {
     key.append(...pen({ ...mark, width: Math.min(4, mark.width ?? 2) }, "M1,6h12", 1));
     key.style.opacity = String(mark.alpha);

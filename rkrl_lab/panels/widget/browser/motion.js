@@ -25,12 +25,9 @@ export const MOVING_MARKS = {
     });
     group.append(line);
     return (frame) => {
-      const { ends } = mark;
-      const at = Math.min(4 * frame, ends.length - 4);
-      line.setAttribute(
-        "d",
-        `M${place(ends[at], ends[at + 1])}L${place(ends[at + 2], ends[at + 3])}`,
-      );
+      const at = Math.min(4 * frame, mark.ends.length - 4);
+      const [start, end] = [at, at + 2].map((k) => place(mark.ends[k], mark.ends[k + 1]));
+      line.setAttribute("d", `M${start}L${end}`);
     };
   },
   Trail(mark, space, group) {
@@ -38,15 +35,15 @@ export const MOVING_MARKS = {
     const joined = (/** @type {number} */ k) =>
       typeof mark.joined === "boolean" ? mark.joined : mark.joined[k];
     const [past] = pen({ ...mark, edge: "", width: 1.2 }, "", space.unit);
-    const fresh = pen({ ...mark, edge: "", width: 1.8 }, "", space.unit);
+    const [fresh] = pen({ ...mark, edge: "", width: 1.8 }, "", space.unit);
     const head = svg("path", { style: filling(mark, 2 * space.unit), class: "rk-head" });
-    group.append(dress(past, { opacity: 0.55 }), ...fresh, head);
+    group.append(dress(past, { opacity: 0.55 }), fresh, head);
     return (frame) => {
       const last = Math.min(frame, points.length - 1);
       const first = Math.max(0, last - (mark.length ?? FRESH_FRAMES));
       if (!mark.length) past.setAttribute("d", through(points.slice(0, last + 1), joined));
       const d = through(points.slice(first, last + 1), (k) => joined(first + k));
-      for (const line of fresh) line.setAttribute("d", d);
+      fresh.setAttribute("d", d);
       head.setAttribute("d", outline("●", points[last], Number(mark.size) * space.unit));
     };
   },

@@ -2,7 +2,7 @@
 
 import { textWidth } from "./dom.js";
 
-/** @import { Axis, Chart, Numbers, Space } from "./types.js" */
+/** @import { Axis, Chart, Numbers, Space, Ticks } from "./types.js" */
 
 /** @type {Record<string, ((x: number) => number)[]>} Each scale, and its inverse. */
 const SCALES = {
@@ -32,18 +32,21 @@ export function cellAt(grid, across, up) {
   return row * columns + Math.min(columns - 1, Math.floor(across * columns));
 }
 
+/** That of the widest. @param {Ticks} ticks @param {string} font */
+export function tickWidth(ticks, font) {
+  return Math.max(0, ...ticks.map(([, text]) => textWidth([text], font)));
+}
+
 /** The room that a chart needs at its right. @param {Chart} chart @param {number} unit @param {string} font */
-export function rightMargin(chart, unit, font) {
-  const labels = chart.colour_bar?.map(([, text]) => text);
-  return labels ? 20 * unit + Math.max(24 * unit, textWidth(labels, font)) : 6 * unit;
+export function rightMargin({ colour_bar }, unit, font) {
+  return colour_bar ? 20 * unit + Math.max(24 * unit, tickWidth(colour_bar, font)) : 6 * unit;
 }
 
 /** How far the ticks of x reach down, if they are names that must slant to fit; or else 0.
  * @param {Chart} chart @param {number} width @param {string} font */
 export function slantDepth({ x }, width, font) {
-  const labels = x.ticks.map(([, text]) => text);
-  const widest = labels.some((text) => /\p{L}{2}/u.test(text)) ? textWidth(labels, font) : 0;
-  return widest * labels.length > 0.6 * width ? 0.7 * widest : 0;
+  const widest = x.ticks.some(([, text]) => /\p{L}{2}/u.test(text)) ? tickWidth(x.ticks, font) : 0;
+  return widest * x.ticks.length > 0.6 * width ? 0.7 * widest : 0;
 }
 
 /**
@@ -53,8 +56,7 @@ export function slantDepth({ x }, width, font) {
  */
 export function flatSpace(chart, width, height, unit, font) {
   const { x, y, frame } = chart;
-  const labels = y.ticks.map(([, text]) => text);
-  const ticksWidth = labels.length && 6 * unit + Math.max(20 * unit, textWidth(labels, font));
+  const ticksWidth = y.ticks.length && 6 * unit + Math.max(20 * unit, tickWidth(y.ticks, font));
   const left = 3 * unit + (frame ? ticksWidth + (y.label ? 15 * unit : 0) : 0);
   const lines = frame ? (x.ticks.length ? 15 : 0) + (x.label ? 14 : 0) : 0;
   const bottom = unit * (2 + lines) + slantDepth(chart, width, font);
