@@ -11,11 +11,6 @@ from numpy.typing import ArrayLike
 
 from rkrl_lab._types import Array
 
-# Close together near 0, where a little β changes much.
-BETAS = tuple(
-    hundredths / 100
-    for hundredths in (*range(10), *range(10, 20, 2), *range(20, 80, 5), *range(80, 201, 10))
-)
 MOST_STOPS = 400
 Place = Literal["top", "main", "more", "view", "hidden"]
 
@@ -140,10 +135,6 @@ def log_slider(name: str, hint: str, value: float, low: float, high: float, **mo
     stops = [float(f"{2 ** (k / 4):.3g}") if k % 4 else 2 ** (k / 4) for k in quarters]
     inner = [stop for stop in stops if low < stop < high]
     return Slider(name, hint, float(value), [float(low), *inner, float(high)], **more)
-
-
-def beta_slider(value: float, **more: Any) -> Slider:
-    return Slider("Robustness β", "An adversary moves β/2 of mass.", float(value), BETAS, **more)
 
 
 def parse_numbers(name: str, text: str, count: int) -> Array:
