@@ -61,7 +61,10 @@ def test_files_as_people_save_them(text):
         (FILE.replace(".", ","), "Row 2 has more cells"),
         (FILE.replace("1.25", "1,2,5"), "line 3.*needs quotes"),
         (FILE.replace("go,4", '"go,4'), "quote is never closed"),
-        *((FILE + total, "Row 7.*a total") for total in ("Total,,19.25,,11.125,", ",,,,11.125,1")),
+        *(
+            (FILE + total, "row 7.*a total")
+            for total in ("Total,,19.25,,11.125,", ",,,,11.125,1", "Sum,4,19.25,go,11.125,2")
+        ),
         (FILE + FILE, "Row 7.*header"),
         (FILE.replace("1.25", '"1,25"'), "'x', row 3.*other rows have a decimal point"),
     ],

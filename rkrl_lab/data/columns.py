@@ -26,8 +26,10 @@ def first_bad(name: object, column: pd.Series, bad: ArrayLike) -> str:
 
 
 def refuse_first(name: object, column: pd.Series, bad: ArrayLike, advice: str) -> None:
-    """Raise for the first bad row of a column, if it has one."""
+    """Raise for the first bad row of a column, if it has one. A table's last may be no step."""
     if np.any(bad):
+        if str(name).startswith("Column") and np.argmax(bad) == len(column) - 1 > 1:
+            advice += ". If the row is a total or a note at the foot of the table, delete it"
         raise ValueError(f"{first_bad(name, column, bad)}: {advice}.")
 
 

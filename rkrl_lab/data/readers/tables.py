@@ -57,33 +57,23 @@ class Log:
         self.state, self.next_state = numbers[:width], numbers[width : len(states)]
         self.named |= zip(roles, numbers[len(states) :], strict=True)
 
+        wordy = _not_numbers([*self.state, self.named["reward"]])
+        if wordy.all(axis=0).any() and not wordy.all(axis=1).any():
+            row = int(wordy.all(axis=0).argmax())
+            cells = [c.iloc[row] for c in (*self.state, *self.actions, *self.named.values())]
+            raise ValueError(
+                f"Row {self.state[0].index[row]} has no plain number for its state or its reward: "
+                f"{[str(c) for c in cells if pd.notna(c)]!s:.200}. Is it units, a header or a note?"
+            )
+
         # A row with no action and no reward only records where its episode ended.
         self.unpaid = self.named["reward"].isna().to_numpy()
         self.no_action = np.all([self._blank(column) for column in self.actions], axis=0)
-        self._refuse_notes()
         self.flags = self.named.get("terminated")
         self.ended = np.full(len(self.unpaid), layout.terminated is True)
         if self.flags is not None:
             flagged = ~(self.unpaid & self._blank(self.flags))
             self.ended[flagged] = as_flags(self.flags.name, self.flags[flagged])
-
-    def _refuse_notes(self) -> None:
-        """Refuse a row that is no step, before a check on one of its cells blames that cell."""
-        wordy = _not_numbers([*self.state, self.named["reward"]])
-        actionless, episodes = self.no_action & ~self.unpaid, self.named.get("episode")
-        is_apart = episodes is None or (episodes == episodes.iloc[-1]).sum() < 2
-        if wordy.all(axis=0).any() and not wordy.all(axis=1).any():
-            row = int(wordy.all(axis=0).argmax())
-            fault, kind = "no plain number for its state or its reward", "units, a header"
-        elif is_apart and actionless[-1] and not actionless[:-1].any():
-            row, fault, kind = -1, "a reward but no action", "a total"
-        else:
-            return
-        cells = [c.iloc[row] for c in (*self.state, *self.actions, *self.named.values())]
-        raise ValueError(
-            f"Row {self.state[0].index[row]} has {fault}: "
-            f"{[str(c) for c in cells if pd.notna(c)]!s:.200}. Is it {kind} or a note?"
-        )
 
     def _blank(self, column: pd.Series) -> Array:
         """Which cells are empty. In a row with no reward, a word such as NA is empty too."""
