@@ -150,7 +150,7 @@ def test_format_3_still_opens():
     assert (agent.beta, agent.model_neighbors, agent.model_neighbors_) == (None, None, 69)
     assert agent.data_.episodes.tolist() == np.arange(200).repeat(2).tolist()
     assert agent.q_values([0.2, 0.2])[0] == pytest.approx(
-        [-0.240113285, -0.010014064, -0.249732231]
+        [-0.237637166, -0.007402622, -0.247223223]
     )
     assert agent.refit(tol=1e-9).weights_ == pytest.approx(agent.weights_, abs=1e-6)
 

@@ -63,21 +63,14 @@ class WorstCase:
 class FixedStates:
     """Fixed states, whose neighbours are found once.
 
-    It serves every refit of `agent` that changes only β, γ, caution or a bandwidth. After other
-    changes, an `earlier` probe of the same states may still know their nearest samples.
+    It serves every refit of `agent` that changes only β, γ, caution or a bandwidth.
     """
 
-    def __init__(
-        self, agent: Fitted, states: ArrayLike, earlier: "FixedStates | None" = None
-    ) -> None:
+    def __init__(self, agent: Fitted, states: ArrayLike) -> None:
         self._first = fit = agent._policy
         self._points = fit.space.metric.embed(fit.space.samples.data.read_states(states))
         self._phi: Neighbours | None = None
         self._psi: dict[int, NearSites] = {}  # by K
-        same_space = earlier and earlier._first.space is fit.space
-        if earlier and same_space and np.array_equal(earlier._points, self._points):
-            wanted = (1, fit.settings.model_neighbors)
-            self._psi = {k: near for k, near in earlier._psi.items() if k in wanted}
 
     def serves(self, agent: Fitted) -> bool:
         return agent._policy.neighbourhoods is self._first.neighbourhoods

@@ -15,8 +15,9 @@ ONE_SIDED = 0.9  # the length of their mean offset, as a share of their mean dis
 
 
 def lone_sample_budget(psi: Array, sites: Array, weights: Array) -> Array:
-    """1/n² for Ψ's effective number of samples n: half the mass of a lone one, little of a few."""
-    return (psi**2 * weights.min() / weights[sites]).sum(axis=2) ** 2
+    """1/n² where Ψ's effective number of samples n is under a few: half the mass of a lone one."""
+    n = 1 / (psi**2 * weights.min() / weights[sites]).sum(axis=2)
+    return np.where(n < FEW, 1 / n**2, 0)
 
 
 def beyond_edge(
