@@ -3,7 +3,7 @@
 import ast
 import io
 import shutil
-from contextlib import chdir, redirect_stdout
+from contextlib import chdir, redirect_stderr, redirect_stdout
 from tempfile import TemporaryDirectory
 
 import matplotlib
@@ -33,9 +33,10 @@ def save_lesson(folder, name):
     matplotlib.use("Agg")
     lesson, names = lessons.read(name), {"__name__": "__main__"}
     panels = lessons.panel_cells(lesson)
-    with TemporaryDirectory() as scratch, chdir(scratch), redirect_stdout(io.StringIO()):
+    said = io.StringIO()
+    with TemporaryDirectory() as work, chdir(work), redirect_stdout(said), redirect_stderr(said):
         for table in TABLES:
-            shutil.copy(ROOT / "notebooks" / table, scratch)
+            shutil.copy(ROOT / "notebooks" / table, work)
         for cell in lesson.cells[: lesson.cells.index(panels[-1]) + 1]:
             if cell in panels:
                 *steps, shown = map(ast.unparse, ast.parse(cell.source).body)
