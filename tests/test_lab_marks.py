@@ -219,7 +219,7 @@ def test_flat_values_say_that_the_actions_tie():
     assert ("tie" in charts["robust"].subtitle, charts["baseline"].subtitle) == (True, "")
     assert not any(mark.name.startswith("differs") for mark in charts["robust"].marks)
     assert [*charts["robust"].colour_bar.values()] == ["−100"]
-    assert [*charts["bars"].x.ticks.values()] == ["all −100"]
+    assert [*charts["bars"].x.ticks.values()] == ["each is −100"]
 
 
 def test_the_curve_passes_through_the_score_on_show_and_has_no_line_until_it_is_whole():

@@ -1,6 +1,7 @@
 """Defaults that follow the evidence."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.base import clone
 
@@ -70,7 +71,7 @@ def test_numbers_are_used_as_given_and_repeat_a_chosen_fit():
 def test_the_report_says_what_was_chosen_and_why():
     agent = rk.RobustKBRL(caution=0.5).fit(trial(2000))
     assert agent.report().reasons.keys() == {"kind", "beta", "model_neighbors"}
-    assert f"{agent.model_neighbors_}, chosen: the most that foretell" in repr(agent.report())
+    assert f"{agent.model_neighbors_}, chosen: the cap for this log" in repr(agent.report())
 
 
 def test_a_refit_holds_the_choices_until_asked():
@@ -138,6 +139,11 @@ def test_forbidden_actions_are_never_chosen(agent):
     free = agent.predict(states)
     assert (picked == free)[allowed[range(150), free]].all()
     assert (agent.predict(states, allowed=[0, 1, 0]) == 1).all()
+    by_name = pd.DataFrame(allowed[:, ::-1], columns=[2, 1, 0])
+    assert (agent.predict(states, allowed=by_name) == picked).all()
+    assert (agent.predict(states, allowed={2: True, 0: False, 1: False}) == 2).all()
+    with pytest.raises(ValueError, match="has the columns"):
+        agent.predict(states, allowed=by_name.add_prefix("may_"))
     for bad, words in (([True] * 2, "shape"), ([0, 2, 1], "booleans"), ([0] * 3, "no action")):
         with pytest.raises(ValueError, match=words):
             agent.predict(states, allowed=bad)

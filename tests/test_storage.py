@@ -175,7 +175,8 @@ def test_named_states_episodes_and_numpy_keys_are_saved(tmp_path):
     loaded = rk.load(tmp_path / "agent")
     assert loaded.data_.to_frame().equals(agent.data_.to_frame())
     assert loaded.data_.action_names == {0: "stay", 1: "go"}
-    assert loaded.value(["wet", "icy"]) == pytest.approx([300, np.nan], nan_ok=True)
+    with pytest.warns(UserWarning, match="'Wet' is not in the log.*mean 'wet'"):
+        assert loaded.value(["wet", "Wet"]) == pytest.approx([300, np.nan], nan_ok=True)
 
 
 def test_a_subclass_is_told_how_to_keep_its_own_predict(data, tmp_path):

@@ -125,9 +125,10 @@ def _from_a_pilot(
     if given["model_neighbors"] is None:
         reasons["model_neighbors"] = f"more would only blur, since {evidence}"
         if (most := noise.most_neighbours(part, share)) > noise.FEWEST:
-            k = noise.best_neighbours(pilot, most) * np.sqrt(len(samples) / len(part))
-            used["model_neighbors"] = min(int(k), _checks.MAX_NEIGHBORS)
-            reasons["model_neighbors"] = "the most that foretell a left-out row as well as any"
+            k, growth = noise.best_neighbours(pilot, most), np.sqrt(len(samples) / len(part))
+            used["model_neighbors"] = min(int(k * growth), _checks.MAX_NEIGHBORS)
+            which = "the cap for this log, and its" if k == most else "the largest K whose"
+            reasons["model_neighbors"] = f"{which} leave-one-out error ties with the best"
     return pilot if part is samples else last, used, reasons
 
 

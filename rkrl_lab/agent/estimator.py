@@ -271,8 +271,11 @@ class RobustKBRL(BaseEstimator):
         ----------
         states : array (n, d), table or names
         allowed : booleans of shape (n, actions) or (actions,), optional
-            The actions that may be chosen, in the order of `data_.action_labels`.
+            The actions that may be chosen, in the order of `data_.action_labels`. A table or a
+            dict is read by the actions' labels.
 
+        Examples
+        --------
         >>> data = rk.Transitions([0, 0], ["go", "stay"], [5, 1], [0, 0], [True, False])
         >>> rk.RobustKBRL(gamma=0.9).fit(data).predict([0]).tolist()
         ['stay']
@@ -285,10 +288,10 @@ class RobustKBRL(BaseEstimator):
     def _in_batches(
         self, ask: Callable[..., Array], points: Array, allowed: ArrayLike | None
     ) -> Array:
-        policy, shape = self._policy, (len(points), len(self.data_.action_labels))
-        mask = np.ones(shape, bool) if allowed is None else as_mask(allowed, shape)
+        policy, n, labels = self._policy, len(points), self.data_.action_labels
+        mask = np.ones((n, len(labels)), bool) if allowed is None else as_mask(allowed, n, labels)
         size = 1 + QUERY_BATCH // policy.neighbourhoods.psi.sites[0].size
-        parts = [slice(start, start + size) for start in range(0, max(1, len(points)), size)]
+        parts = [slice(start, start + size) for start in range(0, max(1, n), size)]
         return np.concatenate([ask(policy.near_samples(points[i]), mask[i]) for i in parts])
 
     def worst_case(self, state: ArrayLike, action: object) -> WorstCase:
@@ -302,6 +305,8 @@ class RobustKBRL(BaseEstimator):
             `samples` (row numbers), their `targets`, `nominal` and `worst` weights; and
             `mass_moved` and `value_lost`.
 
+        Examples
+        --------
         >>> data = rk.Transitions([0, 0], [0, 0], [0, 8], [0, 0], [True, True])
         >>> case = rk.RobustKBRL(beta=0.5).fit(data).worst_case([0], 0)
         >>> case.worst.tolist(), case.value_lost

@@ -5,10 +5,12 @@ from functools import cached_property
 from typing import Protocol
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from rkrl_lab._types import Array
 from rkrl_lab.agent.choices import are_names
+from rkrl_lab.data.containers import as_frame
 from rkrl_lab.solver.adversary import shift_mass
 from rkrl_lab.solver.averager import Neighbours, find_neighbours
 from rkrl_lab.solver.policy import Policy
@@ -28,9 +30,15 @@ def unless_unknown(policy: Policy, points: Array, values: Array) -> Array:
     return values
 
 
-def as_mask(allowed: ArrayLike, shape: tuple[int, int]) -> Array:
+def as_mask(allowed: ArrayLike, rows: int, labels: Array) -> Array:
     """Which actions each state allows, from booleans or from Gymnasium's masks of 0 and 1."""
-    mask = np.asarray(allowed)
+    if isinstance(allowed, pd.Series):
+        allowed = allowed.to_dict()
+    if (frame := as_frame(allowed)) is not None:  # named columns are read by name, as states are
+        if set(frame.columns) != set(labels.tolist()):
+            raise ValueError(f"allowed has the columns {[*frame]}, not {labels.tolist()}.")
+        allowed = frame[labels.tolist()].squeeze(axis=0)
+    mask, shape = np.asarray(allowed), (rows, len(labels))
     if mask.shape not in (shape, shape[1:]) or not np.isin(mask, (0, 1)).all():
         raise ValueError(
             f"allowed must be booleans of shape {shape}, one a state and action, in the order of "

@@ -1,5 +1,8 @@
 """States that are names, such as "wet" or a board written as text."""
 
+import warnings
+from difflib import get_close_matches
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -40,4 +43,11 @@ def positions(name: str, states: ArrayLike, labels: Array, refuse_unknown: bool 
     if refuse_unknown:
         unknown = (found < 0) | (found >= len(labels)) | (found % 1 > 0)
         refuse_first(name, column, unknown, "expected one of state_labels, or its position there")
+    elif (found < 0).any():
+        first = column.iloc[int(np.argmax(found < 0))]
+        near = get_close_matches(str(first), labels.tolist(), 1)
+        advice = f" Did you mean {near[0]!r}?" if near else ""
+        warnings.warn(
+            f"{first!r} is not in the log, so nothing is known of it.{advice}", stacklevel=5
+        )
     return found

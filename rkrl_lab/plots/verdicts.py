@@ -31,11 +31,11 @@ def verdict_words(rollouts: RolloutView, beta: float) -> str:
     means = f"mean return {means}"
     if np.inf in (robust.margin, baseline.margin):
         words = "The log cannot tell these policies' returns: most runs rest on guessed steps."
+    elif beta == 0:
+        words = "Both sides are β = 0. Raise β to compare."
     elif rollouts.is_estimate:  # these episodes say nothing of the log's own luck
         rows = "on held-out rows" if rollouts.is_held_out else "in a log's simulator"
         words = f"Estimated {rows}, {name} has {means}: too rough to name a winner."
-    elif beta == 0:
-        words = "Both sides are β = 0. Raise β to compare."
     else:
         words = f"{name} {COMPARED[verdict]} β = 0: {means} ({with_margin(gain, margin, '+')})."
     if len(seeds := rollouts.seeds):

@@ -78,7 +78,7 @@ def bars_chart(case: WorstCase, plane: Slice | None = None) -> Chart:
         marks.append(Bars(x + shift, y, width=0.42, colour=colour, label=label, name=name, **links))
     ticks = {float(k): number(z[k], np.ptp(z) / 30) for k in x[[0, -1]]}
     if flat := is_flat(z):
-        ticks = {float(x.mean()): "all " * (len(z) > 1) + number(z[0])}
+        ticks = {float(x.mean()): "each is " * (len(z) > 1) + number(z[0])}
     lost = 0 if flat or case.value_lost < 1e-8 * np.ptp(z) else case.value_lost  # or it is rounding
     across = Axis(f"target z; {number(case.mass_moved)} moved", (-0.6, len(z) - 0.4), ticks)
     up = Axis("probability", (0, top))

@@ -20,16 +20,17 @@ SEEDS = range(300, 310)  # no rule or constant was chosen on these
 def policies(agent):
     """The paper's rule, each of our two alone, and both, all with K = 20 and β = 0.1."""
     both = agent.refit(beta=0.1, model_neighbors=20, caution=1)
-    paper = both.refit(caution=0)
+    paper, labels = both.refit(caution=0), agent.data_.action_labels
 
     def ties_alone(states):
         near = paper._policy.near_samples(paper.embed(states))
-        return follow_log(paper.q_values(states), near.distance, paper._policy.resolution).argmax(1)
+        q = follow_log(paper.q_values(states), near.distance, paper._policy.resolution)
+        return labels[q.argmax(axis=1)]
 
     return {
         "neither": paper,
         "the log on ties": ties_alone,
-        "the larger ball": lambda states: both.q_values(states).round(4).argmax(axis=1),
+        "the larger ball": lambda states: labels[both.q_values(states).round(4).argmax(axis=1)],
         "both": both,
         "the default agent": agent,
     }
