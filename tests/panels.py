@@ -26,6 +26,13 @@ def finish_work(panel):
         tell(panel, work="step")
 
 
+def press(panel, name):
+    tell(panel, press=name)
+    while page(panel)["job"]:
+        tell(panel, work="step")
+    assert not page(panel)["complaint"]
+
+
 def look(panel):
     """All that the complete picture shows."""
     picture = panel.complete()

@@ -9,6 +9,7 @@ import rkrl_lab as rk
 from rkrl_lab.panels.widget.controls import Choice, Slider
 from rkrl_lab.plots.simplex import CORNERS
 from rkrl_lab.theory.cliff import COLUMNS, MOVES
+from tests.panels import press
 
 PANELS = [getattr(rk.panels, n) for n in ("Adversary", "Cliff", "Averager", "ThreeStates", "Chain")]
 
@@ -116,15 +117,15 @@ def test_the_cliff_shows_its_values_moves_and_route_in_unsaturated_colours(beta)
 
 def test_the_cliff_steps_runs_twice_and_resets():
     panel = rk.panels.Cliff()
-    panel.press("Step")
+    press(panel, "Step")
     assert panel.picture.charts["grid"].title == "Values after 1 sweep"
     assert len(mark(panel, "changes", "changes").y) == 1
     for beta in (1, 0.5):
-        panel.press("Run")
+        press(panel, "Run")
         panel.set(beta=beta)
         assert "settled" in panel.picture.charts["grid"].title
-    panel.press("Step")
-    panel.press("Reset")
+    press(panel, "Step")
+    press(panel, "Reset")
     assert panel.values["sweeps"] == 0
 
 

@@ -1,6 +1,6 @@
 """The small panels of notebooks 01 to 04. Keywords set their controls."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from fractions import Fraction
 
 import numpy as np
@@ -23,11 +23,15 @@ from rkrl_lab.panels.widget.controls import (
 from rkrl_lab.panels.widget.panel import Panel
 from rkrl_lab.panels.widget.settings import Changes, Settings
 from rkrl_lab.plots import cliff, simplex, theorem, wall
+from rkrl_lab.plots.theorem import GAMMAS
 from rkrl_lab.theory.ball import ball_round
 from rkrl_lab.theory.cliff import all_sweeps, plan_from
 from rkrl_lab.theory.examples import CHAIN_LENGTH, three_state_belief
 
 SWEEPS = (*range(31), *range(35, 61, 5), 80, 100, 150, 250)
+SIDES = tuple(range(2, 21, 2))
+SQUARES = [str(side**2) for side in SIDES]
+SOLVERS = {name: name for name in theorem.COLOURS}
 
 
 class Adversary(Panel):
@@ -47,17 +51,14 @@ class Adversary(Panel):
     """
 
     main_slider, other_sliders = "beta", simplex.NAMES
-
-    def __init__(self, **values: object) -> None:
-        controls: dict[str, Control] = {
-            "beta": beta_slider(0.3, "The radius of the ball."),
-            "p": Numbers("p", "Drag the dot, or type.", "0.2, 0.5, 0.3"),
-        }
-        for name, z in zip(simplex.NAMES, (0, 6, 10), strict=True):
-            controls[name] = slider(
-                f"Target z of {name}", f"What {name} is worth.", z, -10, 10, 1.0
-            )
-        super().__init__(controls, **values)
+    offers: Mapping[str, Control] = {
+        "beta": beta_slider(0.3, "The radius of the ball."),
+        "p": Numbers("p", "Drag the dot, or type.", "0.2, 0.5, 0.3"),
+        **{
+            name: slider(f"Target z of {name}", f"What {name} is worth.", z, -10, 10, 1.0)
+            for name, z in zip(simplex.NAMES, (0, 6, 10), strict=True)
+        },
+    }
 
     def draw(self, settings: Settings) -> Picture:
         z = [settings[name] for name in simplex.NAMES]
@@ -105,17 +106,15 @@ class Cliff(Panel):
     """
 
     main_slider, other_sliders = "beta", ("slip", "sweeps")
-
-    def __init__(self, **values: object) -> None:
-        controls = {
-            "beta": beta_slider(0.1),
-            "slip": slider("Slip in the model", "The chance of a random step.", 0, 0, 0.3, 0.01),
-            "sweeps": Slider("Sweeps", "Backups so far, from v = 0.", 0, SWEEPS),
-        }
-        super().__init__(controls, **values)
+    offers: Mapping[str, Control] = {
+        "beta": beta_slider(0.1),
+        "slip": slider("Slip in the model", "The chance of a random step.", 0, 0, 0.3, 0.01),
+        "sweeps": Slider("Sweeps", "Backups so far, from v = 0.", 0, SWEEPS),
+    }
 
     def draw(self, settings: Settings) -> Picture:
-        world, history = theory.cliff_example(settings.slip), self._history(settings)
+        world = theory.cliff_example(settings.slip)
+        history = all_sweeps(settings.slip, settings.beta)
         done = min(settings.sweeps, len(history) - 1)
         settled = "settled " if done == len(history) - 1 else ""
         title = f"Values {settled}after {done} sweep{'s' * (done != 1)}"
@@ -130,21 +129,15 @@ class Cliff(Panel):
 
     def buttons(self) -> list[Button]:
         step = Button("Step", "One backup of every cell.", self._step)
-        return [
-            step,
-            Button("Run", "Sweep until the values settle.", self._run),
-            *super().buttons(),
-        ]
-
-    def _history(self, settings: Settings) -> Array:
-        return all_sweeps(settings.slip, settings.beta)
+        run = Button("Run", "Sweep until the values settle.", self._run)
+        return [step, run, *super().buttons()]
 
     def _step(self) -> None:
         self.set(sweeps=min(self.settings.sweeps + 1, SWEEPS[-1]))
 
     def _run(self) -> Iterator[None]:
         """Sweep ever faster. End on the last stop, to stay settled as the other sliders move."""
-        last = len(self._history(self.settings)) - 1
+        last = len(all_sweeps(self.settings.slip, self.settings.beta)) - 1
         sweeps = self.settings.sweeps if self.settings.sweeps < last else -1
         while (sweeps := sweeps + 1 + max(sweeps, 0) // 8) < last:
             self.set(sweeps=sweeps)
@@ -170,19 +163,12 @@ class Averager(Panel):
     """
 
     main_slider, other_sliders = "bandwidth", ("k", "side")
-
-    def __init__(self, **values: object) -> None:
-        sides = list(range(2, 21, 2))
-        counts = [str(side**2) for side in sides]
-        controls = {
-            "k": slider("Neighbours K", "How many get any weight.", 8, 1, 40, 1),
-            "bandwidth": log_slider(
-                "Bandwidth σ", "How fast weight fades.", 1 / 16, 1 / 128, 1 / 2
-            ),
-            "side": Slider("Representatives m", "Points on a square grid.", 8, sides, texts=counts),
-            "point": Numbers("State s", "Drag the cross, or type x, y.", "0.53, 0.3"),
-        }
-        super().__init__(controls, **values)
+    offers: Mapping[str, Control] = {
+        "k": slider("Neighbours K", "How many get any weight.", 8, 1, 40, 1),
+        "bandwidth": log_slider("Bandwidth σ", "How fast weight fades.", 1 / 16, 1 / 128, 1 / 2),
+        "side": Slider("Representatives m", "Points on a square grid.", 8, SIDES, texts=SQUARES),
+        "point": Numbers("State s", "Drag the cross, or type x, y.", "0.53, 0.3"),
+    }
 
     def draw(self, settings: Settings) -> Picture:
         room = theory.wall_example(settings.side, settings.k, settings.bandwidth)
@@ -215,16 +201,12 @@ class ThreeStates(Panel):
     """
 
     main_slider = "gamma"
-
-    def __init__(self, **values: object) -> None:
-        solvers, texts = {name: name for name in theorem.COLOURS}, list(map(str, theorem.GAMMAS))
-        controls = {
-            "solver": Choice("Solver", "Only the exact one tells A from B.", "robust", solvers),
-            "gamma": Slider(
-                "Discount γ", "How much the future counts.", 0.9, theorem.GAMMAS, texts=texts
-            ),
-        }
-        super().__init__(controls, **values)
+    offers: Mapping[str, Control] = {
+        "solver": Choice("Solver", "Only the exact one tells A from B.", "robust", SOLVERS),
+        "gamma": Slider(
+            "Discount γ", "How much the future counts.", 0.9, GAMMAS, texts=[*map(str, GAMMAS)]
+        ),
+    }
 
     def draw(self, settings: Settings) -> Picture:
         belief = three_state_belief(settings.gamma, settings.solver)
@@ -252,14 +234,11 @@ class Chain(Panel):
     """
 
     main_slider, other_sliders = "m", ("k", "bandwidth")
-
-    def __init__(self, **values: object) -> None:
-        controls = {
-            "k": slider("Neighbours K", "1 is state aggregation.", 2, 1, 4, 1),
-            "m": slider("Representatives m", "Spread evenly on the chain.", 15, 4, CHAIN_LENGTH, 1),
-            "bandwidth": log_slider("Bandwidth σ", "× the representatives' spacing.", 0.5, 0.25, 4),
-        }
-        super().__init__(controls, **values)
+    offers: Mapping[str, Control] = {
+        "k": slider("Neighbours K", "1 is state aggregation.", 2, 1, 4, 1),
+        "m": slider("Representatives m", "Spread evenly on the chain.", 15, 4, CHAIN_LENGTH, 1),
+        "bandwidth": log_slider("Bandwidth σ", "× the representatives' spacing.", 0.5, 0.25, 4),
+    }
 
     def draw(self, settings: Settings) -> Picture:
         result = theory.check_bound(*theory.chain_example(**settings))

@@ -42,7 +42,8 @@ class Mismatch(Panel):
         self._rules = Rules(problem)
         self._rest = self._rules.first_settings()
         controls = self._rules.controls(self._rest)
-        super().__init__({key: replace(controls[key], place="main") for key in CONTROLS}, **values)
+        self.offers = {key: replace(controls[key], place="main") for key in CONTROLS}
+        super().__init__(**values)
 
     def draw(self, settings: Settings) -> Picture:
         sweep = self._fits(settings).mismatches(settings.beta, settings.mismatched)

@@ -1,11 +1,11 @@
 """Bias against noise, for notebook 14."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from rkrl_lab.agent.estimator import RobustKBRL
 from rkrl_lab.data.transitions import Transitions
 from rkrl_lab.drawing.marks import Picture
-from rkrl_lab.panels.widget.controls import Slider, slider
+from rkrl_lab.panels.widget.controls import Control, Slider, slider
 from rkrl_lab.panels.widget.panel import Panel
 from rkrl_lab.panels.widget.settings import Settings
 from rkrl_lab.plots.smoothing import smoothing_charts
@@ -27,17 +27,17 @@ class Smoothing(Panel):
     """
 
     main_slider = "k"
+    offers: Mapping[str, Control] = {
+        "k": Slider("Model neighbours K", "Samples in each average.", 1, KS),
+        "rows": Slider("Rows", "The length of the log.", ROWS[0], ROWS),
+        "seed": slider("Data seed", "Another log of the same system.", 0, 0, 19, 1),
+    }
 
     def __init__(
         self, log: Callable[[int, int], Transitions], exact: LineMDP, **values: object
     ) -> None:
         self._log, self._exact = log, exact
-        controls = {
-            "k": Slider("Model neighbours K", "Samples in each average.", 1, KS),
-            "rows": Slider("Rows", "The length of the log.", ROWS[0], ROWS),
-            "seed": slider("Data seed", "Another log of the same system.", 0, 0, 19, 1),
-        }
-        super().__init__(controls, **values)
+        super().__init__(**values)
 
     def draw(self, settings: Settings) -> Picture:
         agent = RobustKBRL(beta=0, gamma=self._exact.gamma, model_neighbors=settings.k, caution=0)

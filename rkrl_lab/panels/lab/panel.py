@@ -27,7 +27,6 @@ from rkrl_lab.plots.surfaces import Camera, surface_chart
 from rkrl_lab.rollouts.evaluation import Evaluation
 from rkrl_lab.rollouts.spaces import System
 from rkrl_lab.views.fits import Fits
-from rkrl_lab.views.overview import Focus, ValueView
 from rkrl_lab.views.presets import PRESETS
 from rkrl_lab.views.problems import Problem, Source
 from rkrl_lab.views.workbench import Workbench
@@ -74,7 +73,6 @@ class Lab(Panel):
 
     main_slider, other_sliders = "beta", ("value_bandwidth", "model_bandwidth", "representatives")
     not_previewed = ("preset", "mismatched", "mismatch", "episode")
-    saved_views = ("three_d",)
 
     def __init__(
         self,
@@ -91,15 +89,14 @@ class Lab(Panel):
         self._rules = Rules(None if name else problem)
         with notebook.notice("Preparing the panel. The first time, this compiles the solver."):
             first = self._rules.first_settings(name)
-            self._offered = list(first if show is None else show)
-            check_keys(self._offered, first)
-            self._can_tune = not name and "autofit" in self._offered
+            self._shown = list(first if show is None else show)
+            check_keys(self._shown, first)
+            self._can_tune = not name and "autofit" in self._shown
             if name == "puddle_world" and not {*NAMED} & {*values}:
                 first = self.next_settings(first, {"preset": "grown_puddle"})
             controls = self._rules.controls(first)
-            super().__init__(
-                {key: replace(controls[key], value=first[key]) for key in controls}, **values
-            )
+            self.offers = {key: replace(controls[key], value=first[key]) for key in controls}
+            super().__init__(**values)
 
     @property
     def agent(self) -> RobustKBRL:
@@ -136,7 +133,7 @@ class Lab(Panel):
 
     def offered(self, settings: Settings) -> Mapping[str, Control]:
         controls = self._rules.controls(settings)
-        hidden = {*controls} - {*self._offered, *VIEW}
+        hidden = {*controls} - {*self._shown, *VIEW}
         hidden |= self._rules.meaningless(settings) | self._rules.idle(settings)
         is_short = len({*controls} - {*VIEW, *NAMED, "autofit"} - hidden) <= 5
         for key, control in controls.items():
@@ -163,7 +160,9 @@ class Lab(Panel):
             return
         else:  # another fit, which is not kept
             parameters = self._rules.parameters(settings) | {"beta": 0}
-            future = PREVIEWER.submit(_values_of_refit, fits, parameters, focus)
+            future = PREVIEWER.submit(
+                lambda: Fits(fits.agent.refit(**parameters), fits.problem, fits.plane).values(focus)
+            )
             try:
                 while wait([future], WORK_SECONDS / 6).not_done:
                     yield None
@@ -209,9 +208,8 @@ class Lab(Panel):
         self.set(autofit=True)
 
     def _note(self, settings: Settings) -> str:
-        if "preset" in self._offered and (story := settings.preset):
-            return PRESETS[story].story
-        return ""
+        story = settings.preset if "preset" in self._shown else None
+        return PRESETS[story].story if story else ""
 
     def _hint(self, settings: Settings) -> str:
         if settings.autofit:
@@ -222,10 +220,6 @@ class Lab(Panel):
         elif (own := self._rules.own) and not (own.task or own.is_fitted) and self._can_tune:
             return f"Autofit searches for better settings{' and data' * (own.log is None)}."
         return ""
-
-
-def _values_of_refit(fits: Fits, parameters: Mapping[str, Any], focus: Focus) -> ValueView:
-    return Fits(fits.agent.refit(**parameters), fits.problem, fits.plane).values(focus)
 
 
 def _for_a_while(steps: Iterator[bool], seconds: float) -> Iterator[bool]:

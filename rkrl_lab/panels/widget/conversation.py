@@ -8,12 +8,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from rkrl_lab.panels.widget.controls import Button, Choice, Slider
-from rkrl_lab.panels.widget.encoding import describe, to_json
+from rkrl_lab.panels.widget.encoding import describe, layout, split, to_json
 from rkrl_lab.panels.widget.model import PanelModel, in_words
 from rkrl_lab.panels.widget.notebook import Still
 from rkrl_lab.panels.widget.screen import Screen
 from rkrl_lab.panels.widget.settings import Settings
-from rkrl_lab.panels.widget.store import Store
 
 WORK_SECONDS = 0.03  # in the background, before a control may cut in
 # JupyterLab may deliver the browser's messages on another thread than the one that runs cells.
@@ -37,7 +36,7 @@ class Conversation:
         self.job: Job | None = None
         self.stills: list[Still] = []  # that wait for the complete picture
         self.view: dict[str, Any] = {}  # at the last press: the enlarged charts, the paused frame
-        self._store = Store()
+        self._sent: dict[str, set[str]] = {}  # the parts of each preview that the browser holds
         self._idle: Iterator[bool] | None = None
         self._answered = self._complaint = self._drawer = self._drawer_text = ""
         screen.on_msg(lambda _widget, message, _buffers: self.receive(message))
@@ -59,23 +58,19 @@ class Conversation:
     def show(self) -> None:
         panel, job = self.panel, self.job
         controls = panel.offered(panel.settings)
-        self.screen.publish(
-            panel.picture,
-            {
-                "title": panel.title,
-                "controls": [describe(key, controls[key], panel.settings[key]) for key in controls],
-                "mainSlider": panel.main_slider,
-                "buttons": [{"name": each.name, "hint": each.hint} for each in panel.buttons()],
-                "drawers": list(panel.drawers()),
-                "drawer": {"name": self._drawer, "text": self._open_drawer()},
-                "error": in_words(panel.error) if panel.error else "",
-                "complaint": self._complaint,
-                "job": job and {"name": job.button.name, "progress": job.progress},
-                "answered": self._answered,
-                "busy": bool(job or self._idle),
-                "stillWanted": bool(self.stills) and not panel.error,
-            },
-        )
+        page = layout(panel, panel.picture) | {
+            "controls": [describe(key, controls[key], panel.settings[key]) for key in controls],
+            "buttons": [{"name": each.name, "hint": each.hint} for each in panel.buttons()],
+            "drawers": list(panel.drawers()),
+            "drawer": {"name": self._drawer, "text": self._open_drawer()},
+            "error": in_words(panel.error) if panel.error else "",
+            "complaint": self._complaint,
+            "job": job and {"name": job.button.name, "progress": job.progress},
+            "answered": self._answered,
+            "busy": bool(job or self._idle),
+            "stillWanted": bool(self.stills) and not panel.error,
+        }
+        self.screen.publish(panel.picture, page)
 
     def _open_drawer(self) -> str:
         if self._drawer and not (self._drawer_text or self.panel.error):
@@ -86,16 +81,17 @@ class Conversation:
     def _send_previews(self) -> Iterator[bool]:
         """Make the browser's store hold the moves that may come next, and no others."""
         wanted = next_moves(self.panel)
-        self.screen.send({"forget": self._store.keep(wanted)})
-        for key, settings in wanted.items():
-            if key in self._store.pictures:
-                continue
+        self.screen.send({"forget": [key for key in self._sent if key not in wanted]})
+        self._sent = {key: parts for key, parts in self._sent.items() if key in wanted}
+        for key in [key for key in wanted if key not in self._sent]:
             with suppress(Exception):  # it shows if the user goes there
-                for picture in self.panel.preview(settings):
+                for picture in self.panel.preview(wanted[key]):
                     if picture:
-                        parts = self._store.add(key, picture)
-                        header = {"key": key, "parts": self._store.pictures[key], "fresh": [*parts]}
-                        self.screen.send(header, [*parts.values()])
+                        charts, parts = split(picture)
+                        fresh = sorted(set(parts).difference(*self._sent.values()))
+                        self._sent[key] = set(parts)
+                        header = {"key": key, "parts": charts, "fresh": fresh}
+                        self.screen.send(header, [parts[name] for name in fresh])
                     yield False
 
     def receive(self, message: dict[str, Any]) -> None:
@@ -125,7 +121,8 @@ class Conversation:
         if "drawer" in message:
             self._drawer, self._drawer_text = message["drawer"], ""
         if "press" in message:
-            button, self.view = panel.button(message["press"]), message.get("view", {})
+            button = {each.name: each for each in panel.buttons()}[message["press"]]
+            self.view = message.get("view", {})
             if self.job and self.job.button.name == button.name:
                 self.job = None
             elif steps := button.action():
@@ -133,12 +130,12 @@ class Conversation:
 
     def _work(self, kind: str) -> None:
         if kind == "release":
-            self.job, self.stills, self._store = None, [], Store()
+            self.job, self.stills, self._sent = None, [], {}
             self.panel.release()
             self.start_again()
             return
         if kind == "first":  # a page that was loaded again has an empty store
-            self._store = Store()
+            self._sent = {}
             self.start_again()
             self.show()
         elif kind == "still":

@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import asdict, fields, is_dataclass
+from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from rkrl_lab.drawing.marks import Area, Axis, Chart, Items, Line, Picture, Stro
 from rkrl_lab.drawing.shapes import SHAPES
 from rkrl_lab.drawing.ticks import settled_axes
 from rkrl_lab.panels.widget.controls import Choice, Control
+from rkrl_lab.panels.widget.model import PanelModel
 
 BROWSER = Path(__file__).parent / "browser"
 LOOK = {
@@ -30,16 +32,19 @@ SCRIPT = re.sub(  # the browser's files as one module, which is all that a widge
     "\n".join(path.read_text(encoding="utf-8") for path in sorted(BROWSER.glob("*.js"))),
     flags=re.MULTILINE,
 )
+SCRIPT += f"Object.assign(look, {json.dumps(LOOK)});"
 
 
 def to_json(content: Any) -> str:
     return json.dumps(content, default=lambda number: number.tolist())
 
 
-def layout(picture: Picture) -> dict[str, Any]:
-    """All of a picture but its charts."""
+def layout(panel: PanelModel, picture: Picture) -> dict[str, Any]:
+    """All of a panel's picture but its charts."""
     plain = "widths", "heights", "aspect", "caption", "warning"
     return {name: getattr(picture, name) for name in plain} | {
+        "title": panel.title,
+        "mainSlider": panel.main_slider,
         "charts": list(picture.charts),
         "rows": picture.grid,
         "playback": picture.playback and asdict(picture.playback),
@@ -68,6 +73,21 @@ def pack(chart: Chart) -> tuple[bytes, bytes]:
     x, y = settled_axes(chart)
     content = _fields(chart) | {"x": x, "y": y, "colour_bar": _pairs(chart.colour_bar)}
     return json.dumps(content, default=encode, allow_nan=False).encode(), bytes(arrays)
+
+
+def split(picture: Picture) -> tuple[dict[str, list[str]], dict[str, bytes]]:
+    """The names of each chart's parts, and the parts by name."""
+    charts, parts = {}, dict[str, bytes]()
+    for name, chart in picture.charts.items():
+        packed = pack(chart)
+        charts[name] = [part_name(part) for part in packed]
+        parts.update(zip(charts[name], packed, strict=True))
+    return charts, parts
+
+
+def part_name(part: bytes) -> str:
+    """A part goes by its content, so that what pictures share is sent or saved once."""
+    return blake2b(part, digest_size=8).hexdigest()
 
 
 def describe(key: str, control: Control, value: Any) -> dict[str, Any]:

@@ -37,12 +37,12 @@ def checked_grid(panel: PanelModel, vary: Vary) -> Grid:
 
 
 def whole_grid(panel: PanelModel, grid: Grid) -> Grid:
-    """With what every page varies, and in the order to solve it.
+    """With what every page varies (the main slider, and toggles), in the order to solve it.
 
     Menus come first, since they may move other controls. What is cheap to move comes last.
     """
     controls = panel.offered(panel.settings)
-    always = [panel.main_slider, *panel.saved_views]
+    always = [panel.main_slider, *(key for key in controls if isinstance(controls[key], Toggle))]
     shown = [key for key in always if key in controls and controls[key].place != "hidden"]
     grid = {**dict.fromkeys(shown), **grid}
 

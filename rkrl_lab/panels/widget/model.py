@@ -9,18 +9,17 @@ from rkrl_lab.panels.widget.settings import Changes, Settings
 
 
 class PanelModel:
-    """A picture that depends on the settings alone. A subclass gives `draw`."""
+    """A picture that depends on the settings alone. A subclass gives `offers` and `draw`."""
 
+    offers: Mapping[str, Control]  # the controls, each with its first value
     main_slider = ""  # all its stops are previewed, and saved in a page
     other_sliders: Sequence[str] = ()  # their next stops are previewed
     not_previewed: Sequence[str] = ()  # settings that change no preview
-    saved_views: Sequence[str] = ()  # controls that cost no solve, so every saved page has them
 
-    def __init__(self, controls: Mapping[str, Control], values: Changes) -> None:
-        self._controls = controls
+    def __init__(self, values: Changes) -> None:
         self.error: Exception | None = None
-        self.settings = Settings({key: control.value for key, control in controls.items()})
-        self.settings = self.next_settings(self.settings, values)
+        first = Settings({key: control.value for key, control in self.offers.items()})
+        self.settings = self.next_settings(first, values)
         self.picture = self.draw(self.settings)
 
     @property
@@ -56,7 +55,7 @@ class PanelModel:
 
     def offered(self, settings: Settings) -> Mapping[str, Control]:
         """The controls, whose ranges may depend on the settings."""
-        return self._controls
+        return self.offers
 
     def next_settings(self, settings: Settings, changes: Changes) -> Settings:
         """The settings after some changes. It changes nothing itself."""
@@ -70,9 +69,6 @@ class PanelModel:
 
     def buttons(self) -> list[Button]:
         return []
-
-    def button(self, name: str) -> Button:
-        return {button.name: button for button in self.buttons()}[name]
 
     def drawers(self) -> Mapping[str, Callable[[], str]]:
         """Texts that each open under a button."""

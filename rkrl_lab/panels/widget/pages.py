@@ -12,11 +12,18 @@ from typing import Any
 
 from rkrl_lab.drawing.marks import Picture
 from rkrl_lab.panels.widget.controls import Choice, Control, Fixed, Numbers, Slider, Toggle
-from rkrl_lab.panels.widget.encoding import LOOK, SCRIPT, STYLE, describe, layout, to_json
+from rkrl_lab.panels.widget.encoding import (
+    SCRIPT,
+    STYLE,
+    describe,
+    layout,
+    part_name,
+    split,
+    to_json,
+)
 from rkrl_lab.panels.widget.grids import Grid, walk, whole_grid
 from rkrl_lab.panels.widget.model import PanelModel, in_words
 from rkrl_lab.panels.widget.settings import Settings
-from rkrl_lab.panels.widget.store import Store, part_name
 
 PAGE = """<!doctype html>
 <html lang="en">
@@ -57,7 +64,7 @@ def write_page(
     path, page = Path(path), SavedPage(panel, grids)
     if not path.parent.is_dir():
         raise FileNotFoundError(f"There is no folder {str(path.parent)!r} to save the page in.")
-    with tqdm(None, "Saving", len(page), leave=False, delay=1, disable=not progress) as bar:
+    with tqdm(None, "Saving", page.size, leave=False, delay=1, disable=not progress) as bar:
         for done in page.solve():
             bar.update(done - bar.n)
     if folder:
@@ -71,7 +78,7 @@ class SavedPage:
     """Finished pictures as compressed parts, and an index from the controls' values to them."""
 
     def __init__(self, panel: PanelModel, grids: Iterable[Grid]) -> None:
-        self._panel, self._store = panel, Store()
+        self._panel = panel
         self.parts: dict[str, bytes] = {}
         self._index: list[tuple[dict[str, Any], str]] = []
         grids = [whole_grid(panel, grid) for grid in grids]
@@ -81,6 +88,7 @@ class SavedPage:
             for grid in grids
             for chosen, settings in walk(panel, panel.settings, grid)
         }
+        self.size = len(self._settings)
         controls = panel.offered(panel.settings)
         self._menus = [key for key in keys if isinstance(controls[key], Choice)]
         self._stops: defaultdict[object, dict[Any, None]] = defaultdict(dict)
@@ -88,9 +96,6 @@ class SavedPage:
             for key in keys:
                 for among in self._neighbourhoods(chosen, key):
                     self._stops[among][chosen[key]] = None
-
-    def __len__(self) -> int:
-        return len(self._settings)
 
     def solve(self) -> Iterator[int]:
         """Short steps, each of which says how many pictures are done."""
@@ -106,15 +111,14 @@ class SavedPage:
 
     def html(self, folder: str = "") -> str:
         """Users' text is only ever inside the compressed parts."""
-        index = {"look": LOOK, "pictures": self._index, "folder": folder}
+        index = {"pictures": self._index, "folder": folder}
         parts = {"index": _compressed(to_json(index).encode())} | ({} if folder else self.parts)
         tags = [
             f'<script type="text/plain" id="{name}">{base64.b64encode(part).decode()}</script>'
             for name, part in parts.items()
         ]
-        return PAGE.format(
-            title=html.escape(self._panel.title), style=STYLE, parts="\n".join(tags), script=SCRIPT
-        )
+        title = html.escape(self._panel.title)
+        return PAGE.format(title=title, style=STYLE, parts="\n".join(tags), script=SCRIPT)
 
     def _add(self, chosen: Settings, settings: Settings, picture: Picture, error: str) -> None:
         controls = []
@@ -125,14 +129,12 @@ class SavedPage:
                 value = control.value if isinstance(control, Fixed) else value
                 controls.append(describe(key, control, value))
         shown = {each["key"]: each["value"] for each in controls}
-        values = {key: shown.get(key) for key in chosen}
-        parts = self._store.add(key := to_json(values), picture)
-        page = layout(picture) | {"controls": controls, "error": error, "title": self._panel.title}
-        page |= {"mainSlider": self._panel.main_slider, "parts": self._store.pictures[key]}
-        text = to_json(page).encode()
+        charts, parts = split(picture)
+        page = layout(self._panel, picture) | {"controls": controls, "error": error}
+        text = to_json(page | {"parts": charts}).encode()
         parts[part_name(text)] = text
-        self.parts |= {name: _compressed(part) for name, part in parts.items()}
-        self._index.append((values, part_name(text)))
+        self.parts |= {name: _compressed(parts[name]) for name in parts if name not in self.parts}
+        self._index.append(({key: shown.get(key) for key in chosen}, part_name(text)))
 
     def _neighbourhoods(self, chosen: Settings, key: str) -> list[object]:
         """The pictures that differ only in `key`, and those under the same earlier menus."""

@@ -1,6 +1,6 @@
 """What users call on any panel."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from os import PathLike
 from typing import IO, Any
 
@@ -11,7 +11,7 @@ from rkrl_lab.drawing.marks import Picture
 from rkrl_lab.drawing.painter import paint_picture, png
 from rkrl_lab.drawing.stills import still
 from rkrl_lab.panels.widget import notebook
-from rkrl_lab.panels.widget.controls import Button, Control
+from rkrl_lab.panels.widget.controls import Button
 from rkrl_lab.panels.widget.conversation import LOCK, WORK_SECONDS, Conversation
 from rkrl_lab.panels.widget.grids import Vary, checked_grid
 from rkrl_lab.panels.widget.model import PanelModel
@@ -43,8 +43,8 @@ class Panel(PanelModel, Screen):
         The failure on show.
     """
 
-    def __init__(self, controls: Mapping[str, Control], **values: Any) -> None:
-        PanelModel.__init__(self, controls, values)
+    def __init__(self, **values: Any) -> None:
+        PanelModel.__init__(self, values)
         self._first = self.settings
         self.controls = {key: Handle(value=value) for key, value in self.settings.items()}
         for key, handle in self.controls.items():
@@ -74,12 +74,6 @@ class Panel(PanelModel, Screen):
             self._conversation.move(self._first)
             self._conversation.show()
 
-    def press(self, name: str) -> None:
-        """Press the button of this name, and wait until it has finished."""
-        with LOCK:
-            for _ in self.button(name).action() or ():
-                pass
-
     def complete(self) -> Picture:
         """The picture, once all that fills in by itself has done so."""
         with LOCK:
@@ -98,7 +92,6 @@ class Panel(PanelModel, Screen):
 
         Parameters
         ----------
-        path : str or path
         vary : list of keys, or dict from a key to its stops
             Controls that move besides the main slider, which is β in the lab. A key alone takes
             all its stops. Every combination is solved, up to 2,000 pictures.
@@ -156,7 +149,7 @@ class Panel(PanelModel, Screen):
         self._require_a_picture()
         page = SavedPage(self, [{}])
         for done in page.solve():
-            yield f"Saving the page: {done / len(page):.0%}"
+            yield f"Saving the page: {done / page.size:.0%}"
         self.send({"download": "rkrl_lab.html"}, [page.html().encode()])
 
     def _ipython_display_(self, **_options: Any) -> None:

@@ -1,6 +1,5 @@
 """The widget that shows a picture and its controls in the browser."""
 
-import json
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,14 +7,13 @@ import anywidget
 import traitlets
 
 from rkrl_lab.drawing.marks import Chart, Picture
-from rkrl_lab.panels.widget.encoding import LOOK, SCRIPT, STYLE, layout, pack, to_json
+from rkrl_lab.panels.widget.encoding import SCRIPT, STYLE, pack, to_json
 
 
 class Screen(anywidget.AnyWidget):
     """Each chart is a trait of its own, so that only those that changed are sent."""
 
     _esm, _css = SCRIPT, STYLE
-    _look = traitlets.Unicode(json.dumps(LOOK)).tag(sync=True)
     _page = traitlets.Unicode("null").tag(sync=True)
 
     def __init__(self) -> None:
@@ -38,6 +36,5 @@ class Screen(anywidget.AnyWidget):
                 self.add_traits(**{name: traitlets.Any().tag(sync=True) for name in new})
             for name, packed in fresh.items():
                 setattr(self, name, packed)
-            known_as = {"model": self.model_id, "revision": self._revision}
-            self._page = to_json({**known_as, **layout(picture), **page})
+            self._page = to_json({"model": self.model_id, "revision": self._revision, **page})
         self._packed = dict(picture.charts)

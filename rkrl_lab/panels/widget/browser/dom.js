@@ -3,7 +3,7 @@
 /** @import { Look } from "./types.js" */
 /** @typedef {Record<string, string | number | undefined>} Attributes */
 
-/** @type {Look} Filled in when the first panel loads. */
+/** @type {Look} Filled in by encoding.py. */
 export const look = { roles: {}, shapes: {}, colourMap: [] };
 
 /**

@@ -12,7 +12,7 @@ import { flatSpace, rightMargin } from "./space.js";
 export class Figure {
   /** @type {Chart | undefined} */ chart;
   /** @type {Space | undefined} */ space;
-  /** @type {Point | null} The user's own, while it turns. */ camera = null;
+  /** @type {Point | null} The user's own camera, while it turns. */ turned = null;
   /** @type {Mover[]} */ movers = [];
   /** @type {Map<Mark, SVGElement>} */ groups = new Map();
   frame = 0;
@@ -33,6 +33,11 @@ export class Figure {
     this.name = name;
     const heading = html("figcaption", {}, this.title, this.subtitle, this.legend, this.enlarge);
     this.element = html("figure", { "data-chart": name }, heading, this.plot);
+  }
+
+  /** From where a relief is seen, or null if the chart is flat. */
+  get camera() {
+    return this.chart?.camera ? (this.turned ?? this.chart.camera) : null;
   }
 
   /** @param {Chart} chart @param {boolean} isPassing */
@@ -65,11 +70,10 @@ export class Figure {
   }
 
   paint() {
-    const { chart, plot, axes } = this;
+    const { chart, plot, axes, camera } = this;
     const { width, height, unit, font } = this.room;
     if (!chart || !width || !height) return;
     const image = chart.marks.find((mark) => mark.kind === "Image");
-    const camera = chart.camera && (this.camera ?? chart.camera);
     for (const child of [...plot.children]) if (child !== axes) child.remove();
     let space;
     if (camera && image) {
@@ -100,9 +104,8 @@ export class Figure {
    * Text is slow to lay out, so the axes stay for as long as they are the same.
    * @param {Chart} chart @param {Space} space @param {() => SVGElement[]} make
    */
-  paintAxes({ x, y, colour_bar, frame, grid, camera }, space, make) {
-    const asked = [x, y, colour_bar, frame, grid, camera];
-    const key = JSON.stringify([asked, this.camera, space.box, this.room]);
+  paintAxes({ x, y, colour_bar, frame, grid }, space, make) {
+    const key = JSON.stringify([x, y, colour_bar, frame, grid, this.camera, space.box, this.room]);
     if (key === this.axesKey) return;
     this.axesKey = key;
     const { width, height } = this.room;
@@ -131,13 +134,11 @@ export class Figure {
       this.groups.set(mark, group);
     }
     const { pan } = chart;
-    if (pan) {
-      this.movers.push((frame) => {
-        const shift =
-          space.place(0, 0)[0] - space.place(pan[Math.min(frame, pan.length - 1)], 0)[0];
-        sliding.setAttribute("transform", `translate(${shift})`);
-      });
-    }
+    if (!pan) return;
+    this.movers.push((frame) => {
+      const shift = space.place(0, 0)[0] - space.place(pan[Math.min(frame, pan.length - 1)], 0)[0];
+      sliding.setAttribute("transform", `translate(${shift})`);
+    });
   }
 
   /** @param {number} frame */

@@ -40,8 +40,8 @@ export class Grid {
     for (const name of names) {
       const figure = this.figures.get(name) ?? this.add(name);
       const { chart, stale, isPassing } = link.chart(name);
-      const turned = String(camera) !== String(figure.camera) && chart === figure.chart;
-      figure.camera = camera;
+      const turned = String(camera) !== String(figure.turned) && chart === figure.chart;
+      figure.turned = camera;
       changed ||= chart !== figure.chart || isPassing !== figure.isPassing;
       if (chart) figure.show(chart, isPassing);
       if (turned && chart?.camera) figure.paint();
@@ -76,10 +76,8 @@ export class Grid {
   }
 
   enlargedCharts() {
-    const { enlarged } = this;
-    return enlarged && this.figures.has(enlarged.name)
-      ? this.view(enlarged).map((f) => f.name)
-      : [];
+    const figure = this.enlarged && this.figures.get(this.enlarged.name);
+    return figure ? this.view(figure).map(({ name }) => name) : [];
   }
 
   /** Each row of charts is two rows of the grid, so that headings line up and so do plots. */

@@ -8,12 +8,8 @@ import { colour, html, nearestStop, write } from "./dom.js";
 
 /** A box that is left alone while the user types in it. @param {string} label @param {(text: string) => void} enter */
 function textBox(label, enter) {
-  const box = html("input", {
-    type: "text",
-    "aria-label": label,
-    spellcheck: "false",
-    autocomplete: "off",
-  });
+  const box = html("input", { type: "text", spellcheck: "false", autocomplete: "off" });
+  box.ariaLabel = label;
   let typing = false;
   box.oninput = () => (typing = true);
   box.onblur = () => (typing = false);

@@ -6,6 +6,7 @@ import { cellAt, shares } from "./space.js";
 
 /** @import { Figure } from "./figure.js" */
 /** @import { Grid } from "./grid.js" */
+/** @import { Link } from "./link.js" */
 /** @import { Chart, Point } from "./types.js" */
 
 /** @type {Record<string, Point>} */
@@ -44,10 +45,12 @@ function snapped(chart, point) {
   return [x, y];
 }
 
-/** @param {PointerEvent} event */
-function itemUnder({ clientX, clientY }) {
+/** The thing under the pointer, and the changes that a click on it can make. @param {PointerEvent} event @param {Link} link */
+function itemUnder({ clientX, clientY }, link) {
   const element = document.elementFromPoint(clientX, clientY)?.closest(".rk-item");
-  return element ? itemOf.get(element) : undefined;
+  const found = element && itemOf.get(element);
+  const sets = found?.mark.sets[found.item];
+  return { found, sets: sets && link.canSet(sets) ? sets : null };
 }
 
 /** @param {Figure} figure @param {Grid} grid */
@@ -79,17 +82,15 @@ export function listen(figure, grid) {
   };
   /** @param {PointerEvent} event */
   const hover = (event) => {
-    const found = itemUnder(event);
+    const { found, sets } = itemUnder(event, link);
     const point =
       figure.chart?.readings.length && !found ? snapped(figure.chart, pointAt(event)) : null;
     const view = grid.view(figure);
     for (const other of view) other.ring(point);
     grid.light(found?.mark.keys[found.item]);
     const tip = found?.mark.tips[found.item]?.split("\n").map((line) => html("div", {}, line));
-    const sets = found?.mark.sets[found.item];
-    const acts = Boolean(sets && link.canSet(sets));
-    if (acts) tip?.push(html("div", { class: "rk-tick" }, "Click to choose"));
-    plot.style.cursor = acts ? "pointer" : "";
+    if (sets) tip?.push(html("div", { class: "rk-tick" }, "Click to choose"));
+    plot.style.cursor = sets ? "pointer" : "";
     grid.hoverAgain = () => hover(event);
     const charts = view.flatMap(({ chart }) => (chart ? [chart] : []));
     grid.tell(point ? readingsAt(charts, point) : (tip ?? []), event);
@@ -105,16 +106,14 @@ export function listen(figure, grid) {
 
   /** @param {PointerEvent} event @returns {boolean} Whether it hit a mark that sets controls. */
   const click = (event) => {
-    const found = itemUnder(event);
-    const sets = found?.mark.sets[found.item];
-    const hit = Boolean(sets && link.canSet(sets));
-    hit ? link.set(sets ?? {}) : choose(pointAt(event));
-    return hit;
+    const { sets } = itemUnder(event, link);
+    sets ? link.set(sets) : choose(pointAt(event));
+    return Boolean(sets);
   };
 
   // A finger may be about to scroll, and a relief to be turned, so those clicks count at their end.
   plot.onpointerdown = (event) => {
-    const camera = figure.chart?.camera ? (figure.camera ?? figure.chart.camera) : null;
+    const { camera } = figure;
     const waits = Boolean(camera) || event.pointerType === "touch";
     if (event.button || (!waits && (click(event) || !plot.dataset.pointer))) return;
     press = { left: event.clientX, top: event.clientY, camera, waits, moved: false };
@@ -143,11 +142,10 @@ export function listen(figure, grid) {
   };
   plot.onpointerleave = (event) => event.pointerType === "touch" || grid.leave();
   plot.onkeydown = (event) => {
-    const [chart, step] = [figure.chart, ARROW_KEYS[event.key]];
+    const [{ chart, camera }, step] = [figure, ARROW_KEYS[event.key]];
     const handle = chart?.marks.find((mark) => mark.handle);
     if (!chart || !step) return;
     event.preventDefault();
-    const camera = chart.camera && (figure.camera ?? chart.camera);
     if (camera) return turn([camera[0] - 10 * step[0], camera[1] - 10 * step[1]]);
     if (!handle) return;
     const from = (link.waiting && chosen) || [handle.x[0], handle.y[0]];

@@ -1,11 +1,10 @@
 // A saved page, where finished pictures answer in place of a kernel: see pages.py.
 
-import { look } from "./dom.js";
 import { Link } from "./link.js";
 import { Store } from "./store.js";
 import { renderPanel } from "./widget.js";
 
-/** @import { Changes, Request, Stored, Value } from "./types.js" */
+/** @import { Changes, Page, Request, Stored, Value } from "./types.js" */
 /** @typedef {[Changes, string]} Entry The controls' values, and the name of their picture. */
 
 /** A part from the page itself, or else from a file. @param {string} name @param {string} folder */
@@ -30,8 +29,8 @@ class SavedModel {
   store = new Store();
   /** @type {Record<string, (...details: any[]) => void>} */ listeners = {};
   /** @type {Stored | undefined} */ shown = undefined;
-  extras = { saved: true, buttons: [], drawers: [], drawer: { name: "", text: "" }, camera: "" };
-  answer = { answered: "", complaint: "" };
+  /** @type {Partial<Page>} What a kernel would add to the picture. */
+  extras = { saved: true, buttons: [], drawers: [], drawer: { name: "", text: "" }, answered: "" };
 
   /** @param {Entry[]} entries @param {string} folder */
   constructor(entries, folder) {
@@ -42,7 +41,7 @@ class SavedModel {
   /** @param {string} name */
   get(name) {
     if (name !== "_page") return this.store.chart(this.shown, name.replace("_chart ", ""));
-    return JSON.stringify({ ...this.shown, ...this.extras, ...this.answer });
+    return JSON.stringify({ ...this.shown, ...this.extras });
   }
 
   /** @param {string} event @param {(...details: any[]) => void} listener */
@@ -61,7 +60,7 @@ class SavedModel {
     } catch {
       complaint = "That picture could not be loaded. Check the connection, and move it again.";
     }
-    this.answer = { answered: id, complaint };
+    Object.assign(this.extras, { answered: id, complaint });
     this.listeners["change:_page"]();
   }
 
@@ -110,12 +109,9 @@ class SavedModel {
 }
 
 export async function openSavedPage() {
-  const { pictures, folder, ...index } = await (await readPart("index")).json();
-  Object.assign(look, index.look);
-  const [model, dark] = [
-    new SavedModel(pictures, folder),
-    matchMedia("(prefers-color-scheme: dark)"),
-  ];
+  const { pictures, folder } = await (await readPart("index")).json();
+  const model = new SavedModel(pictures, folder);
+  const dark = matchMedia("(prefers-color-scheme: dark)");
   dark.onchange = () => document.documentElement.classList.toggle("prefers-dark", dark.matches);
   dark.dispatchEvent(new Event("change"));
   document.body.classList.toggle("rkrl-embedded", window !== top); // whose height follows its own

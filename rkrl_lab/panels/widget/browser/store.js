@@ -1,4 +1,4 @@
-// Charts from their bytes, and the pictures that are at hand: see encoding.py and store.py.
+// Charts from their bytes, and the pictures that are at hand: see encoding.py.
 
 /** @import { Chart, Packed, Stored } from "./types.js" */
 
@@ -9,19 +9,16 @@ const unpacked = new WeakMap();
 
 /** The same bytes give the very same object, which is then not painted again. @param {Packed} packed */
 export function unpack(packed) {
-  let chart = unpacked.get(packed);
-  if (chart) return chart;
+  const known = unpacked.get(packed);
+  if (known) return known;
   const [text, numbers] = packed;
   const { buffer } = new Uint8Array(numbers.buffer, numbers.byteOffset, numbers.byteLength).slice();
-  chart = /** @type {Chart} */ (
-    JSON.parse(new TextDecoder().decode(text), (_, value) =>
-      value?.array
-        ? Object.assign(new ARRAYS[value.array](buffer, value.start, value.length), {
-            shape: value.shape,
-          })
-        : value,
-    )
-  );
+  /** @type {Chart} */
+  const chart = JSON.parse(new TextDecoder().decode(text), (_, value) => {
+    if (!value?.array) return value;
+    const array = new ARRAYS[value.array](buffer, value.start, value.length);
+    return Object.assign(array, { shape: value.shape });
+  });
   unpacked.set(packed, chart);
   return chart;
 }

@@ -54,10 +54,8 @@ export class Toolbar {
       if (input?.made !== made) {
         input = { ...INPUTS[kind](control, (value) => link.set({ [key]: value })), made };
         input.element.classList.add("rk-control");
-        input.element.classList.toggle(
-          "rk-leading",
-          key === link.page.mainSlider && kind !== "Fixed",
-        );
+        const leads = key === link.page.mainSlider && kind !== "Fixed";
+        input.element.classList.toggle("rk-leading", leads);
         input.element.dataset.control = key;
         this.inputs.set(key, input);
       }

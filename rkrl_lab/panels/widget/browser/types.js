@@ -76,18 +76,13 @@
  */
 
 /**
- * The part of anywidget's model that is used.
+ * The part of anywidget's model that is used, and of JupyterLab's kernel.
  * @typedef {object} Model
  * @property {(name: string) => any} get
  * @property {(event: string, listener: (...details: any[]) => void) => void} on
  * @property {(content: object) => void} send
  * @property {{kernel?: Kernel | null, get_model: (id: string) => Promise<{comm_live: boolean}>}} [widget_manager]
- */
-
-/**
- * @typedef {object} Kernel
- * @property {string} id
- * @property {{connect: (listener: (kernel: Kernel, status: string) => void) => void}} [statusChanged]
+ * @typedef {{id: string, statusChanged?: {connect: (listener: (kernel: Kernel, status: string) => void) => void}}} Kernel
  */
 
 export {};

@@ -1,6 +1,6 @@
 // The widget: a toolbar, a grid of charts, and the words under them.
 
-import { html, look, write } from "./dom.js";
+import { html, write } from "./dom.js";
 import { Grid } from "./grid.js";
 import { Link } from "./link.js";
 import { Player } from "./player.js";
@@ -68,9 +68,9 @@ export function renderPanel(link, el) {
   }));
   const status = html("div", { class: "rk-status", role: "status" });
   const alert = html("div", { class: "rk-alert", role: "alert" });
-  const [caption, note, warning] = ["caption", "note", "warning"].map((kind) =>
-    html("div", { class: `rk-${kind}` }),
-  );
+  const caption = html("div", { class: "rk-caption" });
+  const note = html("div", { class: "rk-note" });
+  const warning = html("div", { class: "rk-warning" });
   grid.element.append(drawer.element, html("div", { class: "rk-notices" }, alert, status));
   const line = html("div", { class: "rk-line" }, player.element, caption);
   const words = html("div", { class: "rk-words" }, line, note, warning);
@@ -125,7 +125,6 @@ export default () => {
   return {
     /** @param {{model: Model}} widget */
     initialize({ model }) {
-      Object.assign(look, JSON.parse(model.get("_look")));
       link = new Link(model);
       return () => link.lose();
     },
