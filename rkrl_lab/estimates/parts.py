@@ -29,7 +29,7 @@ def is_a_law(samples: Samples) -> bool:
     """Whether a table holds no luck: it gives probabilities, or one outcome for nearly each try."""
     weights, sites = samples.data.weights, len(samples.site_states)
     if len(samples) == sites:
-        return np.count_nonzero(weights) > 0.7 * samples.n_states * samples.n_actions
+        return bool(np.count_nonzero(weights) > 0.7 * samples.n_states * samples.n_actions)
     return bool(np.ptp(samples.site_weights) < 1e-6 and np.isclose(weights.sum(), sites))
 
 

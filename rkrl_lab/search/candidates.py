@@ -82,7 +82,9 @@ def proposals(
         yield from (start.changed(name, metric=metric) for name, metric in metrics.items())
 
     if completed:
-        yield replace(best().changed("completed"), completed=completed)
+        for name, power in (("learned", 1), ("mildly learned", 0.5)):
+            learned = start.changed(name, metric=learned_metric(pilot, power))
+            yield replace(learned.changed("completed"), completed=completed)
     if thorough and not is_noisy:
         yield best().changed("more neighbours", model_neighbors=more)
         yield best().changed("finer", representatives=min(6 * m, most), value_neighbors=4)
