@@ -51,9 +51,11 @@ class Space:
 
         # A state may be twice as far from every sample as planes reach in the log's outskirts.
         rank = min(self.fitted // 2 + 1, 2 + len(points) // 500)
-        tree = cKDTree(points, balanced_tree=False)
-        spacing = tree.query(points[:: 1 + len(points) // 1000], [rank])[0]
-        usual, outskirts = np.quantile(np.where(spacing < APART / 2, spacing, 0), [0.5, 0.99])
+        usual, outskirts = _spacing(points, rank)
+        if self.is_noisy and not is_table and usual > 1:  # neighbours are no longer near
+            self.unit = self.unit * _idleness(points, outcomes)
+            points = self.place(states, data.action_numbers[samples.rows])
+            usual, outskirts = _spacing(points, rank)
         self.closeness = max(usual, CLOSE)
         self.reach = 1e-9 + (0 if is_table else 2 * outskirts)
 
@@ -86,3 +88,25 @@ def _is_noisy(points: Array, outcomes: Array) -> bool:
     misses = abs(outcomes[near[:, 1:]] - outcomes[near[:, :1]]).mean(axis=0)
     varies = misses[0] > 1e-4 * abs(outcomes).mean(axis=0)  # by more than rounding
     return bool((misses.mean(axis=0) < 1.25 * misses[0])[varies].any())
+
+
+def _spacing(points: Array, rank: int) -> Array:
+    """The usual distance to the neighbour of this rank, and that in the log's outskirts."""
+    tree = cKDTree(points, balanced_tree=False)
+    distance = tree.query(points[:: 1 + len(points) // 1000], [rank])[0]
+    return np.quantile(np.where(distance < APART / 2, distance, 0), [0.5, 0.99])
+
+
+def _idleness(points: Array, outcomes: Array) -> Array:
+    """A large factor for each column without which neighbours foretell the rewards better."""
+    every = 1 + len(points) // 5000
+    points, rewards, factors = points[::every], outcomes[::every, -1], np.ones(points.shape[1])
+
+    def error(factors: Array) -> float:
+        near = cKDTree(points / factors).query(points[:: 1 + len(points) // 1000] / factors, 13)[1]
+        seen = rewards.take(near, mode="clip")
+        return float(np.mean((seen[:, 1:].mean(axis=1) - seen[:, 0]) ** 2))
+
+    for column in np.eye(len(factors))[:-1][:20]:
+        factors = min(factors, factors * 10**column, key=error)
+    return factors[:-1]
