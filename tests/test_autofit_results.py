@@ -17,14 +17,16 @@ def rows(part):
 
 def test_the_page_shows_the_committed_rows():
     page = (DOCS / "autofit.md").read_text(encoding="utf-8")
-    assert page.count("<!--") == 5
+    assert page.count("<!--") == 4
     assert tables.fill(page, DOCS / "results") == page
 
 
 @pytest.mark.parametrize("part", PARTS)
 def test_no_run_of_the_design_is_left_out(part):
     _, cases, seeds = PARTS[part]
-    keys = ["method", "source", "environment"][-len(cases[0]) :]
+    keys = (
+        ["problem"] if part == "random" else ["method", "source", "environment"][-len(cases[0]) :]
+    )
     found = set(rows(part)[[*keys, "seed"]].itertuples(index=False, name=None))
     assert found == {(*case, seed) for case in cases for seed in seeds}
 

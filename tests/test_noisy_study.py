@@ -20,7 +20,7 @@ def test_the_page_shows_the_committed_rows():
     assert tables.fill(page, RESULTS) == page
 
 
-@pytest.mark.parametrize("part", ["references", "fqi", "cql"])
+@pytest.mark.parametrize("part", PARTS)
 def test_no_run_of_the_design_is_left_out(part):
     sizes, seeds = PARTS[part]
     saved = pd.read_csv(RESULTS / f"noisy_{part}.csv")[["problem", "rows", "seed"]]

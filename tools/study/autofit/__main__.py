@@ -13,9 +13,9 @@ ENVIRONMENTS = [("environment", name) for name in (*problems.RANDOM, *problems.T
 CQL = [("CQL, α = 1", *log) for log in problems.LOGS]
 CQL += [("CQL, α = 0.1", *log) for log in problems.LOGS if log[0] == "random log"]
 PARTS = {  # what to run, on which cases, for which seeds
-    "logs": (runs.autofit, problems.LOGS, range(5)),
-    "environments": (runs.autofit, ENVIRONMENTS, range(10, 13)),
-    "random": (random_search.both, [(name,) for name in random_search.PROBLEMS], range(3)),
+    "logs": (runs.autofit, problems.LOGS, range(2)),
+    "environments": (runs.autofit, ENVIRONMENTS, range(11, 13)),
+    "random": (random_search.both, [(name,) for name in random_search.PROBLEMS], range(2)),
     "unseen": (runs.unseen, [(name,) for name in problems.UNSEEN], range(1)),
     "fqi": (rivals.rival, [("FQI", *log) for log in problems.LOGS], range(1)),
     "cql": (rivals.rival, CQL, range(1)),

@@ -67,10 +67,8 @@ def rivals(ours, fqi, cql):
 def random_search(table):
     for name, rows in table.groupby("problem", sort=False):
         means = rows.groupby("method", sort=False)[["true", "cpu_seconds"]].mean()
-        ours, theirs = (rows.true[rows.method == method].to_numpy() for method in means.index)
         cells = {m: f"{_number(x.true)} in {x.cpu_seconds:.0f} s" for m, x in means.iterrows()}
-        gain = f"{_number((ours - theirs).mean())} ± {_number(margin(ours - theirs))}"
-        yield {"problem": name, **cells, "difference": gain}
+        yield {"problem": name, **cells}
 
 
 def fill(page, folder):

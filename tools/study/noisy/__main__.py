@@ -15,7 +15,7 @@ PARTS = {  # the rows of a log, and the number of seeds
     "references": ([0], 1),
     "default": ([5000, 20_000, 200_000], 3),
     "autofit": ([20_000], 10),
-    "environment": ([0], 2),
+    "environment": ([0], 1),
     "fqi": ([20_000], 1),
     "cql": ([20_000], 1),
 }
