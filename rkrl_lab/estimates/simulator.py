@@ -60,11 +60,11 @@ class LogSimulator(Task):
 
     Examples
     --------
-    >>> data = rk.Transitions([0, 1], ["go", "go"], [-1, 5], [1, 2], [0, 1], episodes=[7, 7])
-    >>> simulator = rk.LogSimulator(data)
+    >>> rows = ["home", "road", "home"], ["go", "go", "stay"], [-1, 5, 0], ["road", "road", "home"]
+    >>> simulator = rk.LogSimulator(rk.Transitions(*rows, [0, 1, 1], episodes=[1, 1, 2]))
     >>> rk.evaluate(lambda states: ["go"] * len(states), simulator).mean
     4.0
-    >>> rk.evaluate(lambda states: ["go"] * len(states), simulator, 3, start=[9]).unknown
+    >>> rk.evaluate(lambda states: np.where(states == "home", "go", "stay"), simulator, 3).unknown
     array([ True,  True,  True])
     """
 
