@@ -57,7 +57,7 @@ def test_the_certified_error_bounds_the_true_one(data, tol):
     "step", [np.zeros_like, np.negative, lambda b: b * np.nan, lambda b: 1e3 * b]
 )
 def test_the_safeguard_converges_when_newton_steps_do_not(agent, monkeypatch, step):
-    monkeypatch.setattr(newton, "newton_step", lambda *system: step(system[1]))
+    monkeypatch.setattr(newton, "bicgstab", lambda *system: step(system[-1]))
     assert clone(agent).fit(agent.data_).weights_ == pytest.approx(agent.weights_, abs=2e-6)
 
 

@@ -36,6 +36,10 @@ class Fit:
     reasons: dict[str, str]  # for each choice
     looks_like_a_table: tuple[bool, str] | None  # if anyone has asked
 
+    @property
+    def is_table(self) -> bool:
+        return isinstance(self.policy, TablePolicy)
+
     @cached_property
     def model(self) -> Model:
         return make_model(self.policy)
@@ -45,8 +49,7 @@ def fit(samples: Samples, given: dict[str, Any], earlier: Fit | None = None) -> 
     """An earlier fit of the same samples lends its unchanged steps."""
     verdict = earlier.looks_like_a_table if earlier else None
     as_table, why = asked_for(samples, given) or (verdict := verdict or is_table(samples))
-    last = earlier.policy if earlier else None
-    last = last if isinstance(last, TablePolicy) == as_table else None
+    last = earlier.policy if earlier and earlier.is_table == as_table else None
     policy, reasons = (_table if as_table else _smoothed)(samples, given, last)
     return Fit(policy, given, {"kind": why} | reasons, verdict)
 
@@ -55,7 +58,7 @@ def held(earlier: Fit, given: Mapping[str, Any]) -> dict[str, Any]:
     """The earlier choices that are still open, unless a table turns smooth or the other way."""
     policy, samples = earlier.policy, earlier.policy.space.samples
     as_table, _ = asked_for(samples, given) or earlier.looks_like_a_table or is_table(samples)
-    if as_table != isinstance(policy, TablePolicy):
+    if as_table != earlier.is_table:
         return {}
     return {name: getattr(policy.settings, name) for name in PILOT if given[name] is None}
 
@@ -91,10 +94,9 @@ def _table(samples: Samples, given: Mapping[str, Any], last: Policy | None) -> C
 
 
 def _smoothed(samples: Samples, given: Mapping[str, Any], last: Policy | None) -> Chosen:
-    used, reasons = dict(PILOT), dict[str, str]()
-    k, caution = given["model_neighbors"], given["caution"]
+    used, reasons, k = dict(PILOT), dict[str, str](), given["model_neighbors"]
     # Where every action was tried in every state, caution has nothing to act on.
-    if k is None or (caution is None and not samples.is_complete):
+    if k is None or (given["caution"] is None and not samples.is_complete):
         last, used, reasons = _from_a_pilot(samples, given, last)
     if given["beta"] is None:
         k = min(k or used["model_neighbors"], len(samples) // samples.n_actions)

@@ -26,7 +26,6 @@ from rkrl_lab.data.transitions import Transitions
 from rkrl_lab.solver.metric import Metric
 from rkrl_lab.solver.newton import Solution
 from rkrl_lab.solver.policy import Policy
-from rkrl_lab.solver.tables import TablePolicy
 
 QUERY_BATCH = 2_000_000  # neighbours that are held at once
 NOT_TRANSITIONS = "data must be Transitions, not {}. For a table, use Transitions.from_frame."
@@ -191,7 +190,7 @@ class RobustKBRL(BaseEstimator):
     @property
     def is_table_(self) -> bool:
         """Whether the log was taken for a table, and solved exactly."""
-        return isinstance(self._policy, TablePolicy)
+        return self._fit.is_table
 
     @property
     def metric_(self) -> Metric:
@@ -285,14 +284,12 @@ class RobustKBRL(BaseEstimator):
         actions = self._in_batches(self._policy.actions, self.embed(states), allowed)
         return self.data_.action_labels[actions]
 
-    def _in_batches(
-        self, ask: Callable[..., Array], points: Array, allowed: ArrayLike | None
-    ) -> Array:
-        policy, n, labels = self._policy, len(points), self.data_.action_labels
-        mask = np.ones((n, len(labels)), bool) if allowed is None else as_mask(allowed, n, labels)
+    def _in_batches(self, ask: Callable[..., Array], points: Array, allowed: Any) -> Array:
+        policy, n = self._policy, len(points)
+        masks = [] if allowed is None else [as_mask(allowed, n, self.data_.action_labels)]
         size = 1 + QUERY_BATCH // policy.neighbourhoods.psi.sites[0].size
-        parts = [slice(start, start + size) for start in range(0, max(1, n), size)]
-        return np.concatenate([ask(policy.near_samples(points[i]), mask[i]) for i in parts])
+        parts = [[a[i : i + size] for a in (points, *masks)] for i in range(0, max(1, n), size)]
+        return np.concatenate([ask(policy.near_samples(some), *mask) for some, *mask in parts])
 
     def worst_case(self, state: ArrayLike, action: object) -> WorstCase:
         """What the adversary does to the samples that stand for one state (d,) and action.

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from rkrl_lab._checks import MAX_TABLE_ENTRIES, check_limit
 from rkrl_lab._types import Array
 from rkrl_lab.data.transitions import Transitions
 
@@ -67,6 +68,7 @@ class Samples:
         """The samples of these sites, end to end, and how many each site has."""
         first = self.starts[sites]
         sizes = self.starts[sites + 1] - first
+        check_limit("outcomes near these states", sizes.sum(), MAX_TABLE_ENTRIES)
         return (first + sizes - sizes.cumsum()).repeat(sizes) + np.arange(sizes.sum()), sizes
 
     @cached_property

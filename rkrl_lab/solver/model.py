@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from rkrl_lab import _checks
 from rkrl_lab._types import Array
 from rkrl_lab.solver.adversary import Rows
 from rkrl_lab.solver.averager import (
@@ -42,8 +41,6 @@ def find_neighbourhoods(space: Space, x: Representatives, k_phi: int, k_psi: int
     """The samples near each representative, and the representatives near each next state."""
     samples, psi = space.samples, space.near(x.tree.data, k_psi)
     found = np.isfinite(psi.distance)
-    entries = int(np.diff(samples.starts)[psi.sites[found]].sum())
-    _checks.check_limit("outcomes near the representatives", entries, _checks.MAX_TABLE_ENTRIES)
     read, stride = samples.outcomes(psi.sites[found])[0], 1 + (len(samples) - 1) // LARGE
     places, packed = pd.factorize(np.r_[read, : len(samples) : stride])
 
@@ -71,9 +68,8 @@ def weigh_neighbours(
     sizes = np.diff(samples.starts)[near.psi.sites] * np.isfinite(near.psi.distance)
     p = by_site.ravel().repeat(sizes.ravel())
     p *= samples.shares[near.packed][near.psi_samples]  # a site's outcomes share its weight
-    lengths = sizes.sum(axis=2).ravel()
-    kept = slice(None) if offered.all() else offered.ravel().repeat(lengths)
-    starts = np.r_[0, (lengths * offered.ravel()).cumsum()].astype(np.uint32)
+    kept = slice(None) if offered.all() else offered.ravel().repeat(sizes.sum(axis=2).ravel())
+    starts = np.r_[0, (sizes.sum(axis=2) * offered).cumsum()].astype(np.uint32)
     psi = Rows(starts, near.psi_samples[kept], p[kept])
     rewards, continues = samples.rewards[near.packed], samples.continues[near.packed] * 1.0
     return SparseModel(rewards, continues, near.phi.index, phi, psi, extra_budget), sigma

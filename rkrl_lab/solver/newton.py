@@ -7,13 +7,12 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.linalg import bicgstab
 
 from rkrl_lab._jit import jit
 from rkrl_lab._types import Array
 from rkrl_lab.solver.adversary import Rows
 from rkrl_lab.solver.bellman import SparseModel, backup, targets
+from rkrl_lab.solver.linear import Matrix, bicgstab
 
 EPS = math.ulp(1.0)
 PATIENCE = 30  # Newton steps allowed for halving the residual
@@ -73,21 +72,12 @@ def solve(model: SparseModel, beta: float, gamma: float, tol: float) -> Solution
             best, best_residual, stalled = backed_up, residual, 0
         has_cycled |= stalled == PATIENCE
         if stalled < 2 * PATIENCE:
-            w = w + newton_step(collapse(model, chosen, worst, gamma), backed_up - w, gamma)
+            w = w + bicgstab(collapse(model, chosen, worst), gamma, backed_up - w)
             if has_cycled:
                 w = worst_value(following(model, chosen), w, beta, gamma, residual / 1000)
         else:
             w = best if stalled == 2 * PATIENCE else backed_up
     raise ConvergenceError(TOO_FINE.format(tol=tol, size=np.abs(w).max(), gamma=gamma))
-
-
-def newton_step(matrix: tuple[Array, Array, Array], residual: Array, gamma: float) -> Array:
-    """x with (I - γP) x ≈ residual. More accuracy is wasted while the policy still changes."""
-    size, rtol = np.abs(residual).max() + 1e-300, min(0.01, 1 - gamma) / 2
-    start = np.cos(np.arange(len(residual)) ** 2.0) / 1e4  # from 0, a sparse residual breaks it
-    system = csr_array(matrix, shape=(len(residual), len(residual)))
-    with np.errstate(all="ignore"):  # a step that diverges is only a step that stalls
-        return size * bicgstab(system, residual / size, start, rtol=rtol, maxiter=300)[0]
 
 
 def following(model: SparseModel, chosen: Array) -> SparseModel:
@@ -106,33 +96,30 @@ def worst_value(policy: SparseModel, w: Array, beta: float, gamma: float, enough
         backed_up, chosen, worst = backup(policy, targets(policy, w, gamma), beta)
         if np.abs(backed_up - w).max() < enough:
             break
-        w = w + newton_step(collapse(policy, chosen, worst, gamma), backed_up - w, gamma)
+        w = w + bicgstab(collapse(policy, chosen, worst), gamma, backed_up - w)
     return w
 
 
 @jit
-def collapse(
-    model: SparseModel, chosen: Array, worst: Array, gamma: float
-) -> tuple[Array, Array, Array]:
-    """I - γP in CSR form, where P is the m×m transition matrix of a fixed policy and adversary."""
+def collapse(model: SparseModel, chosen: Array, worst: Array) -> Matrix:
+    """P, the m×m transition matrix under a fixed policy and adversary."""
     _, continues, phi_index, phi, (psi_starts, psi_samples, _), _ = model
     m = len(chosen)
-    room = min(m * m, m + len(worst) * phi.shape[1]) + 1
-    starts, columns, entries = np.zeros(m + 1, np.int32), np.empty(room, np.int32), np.empty(room)
+    room = min(m * m, len(worst) * phi.shape[1]) + 1
+    starts, columns, entries = np.zeros(m + 1, np.uint32), np.empty(room, np.uint32), np.empty(room)
     row, last_seen_in = np.zeros(m), np.full(m, -1)
     for j in range(m):
-        end = np.uint32(starts[j] + 1)
-        row[j], columns[starts[j]], last_seen_in[j] = 1.0, j, j
+        end = starts[j]
         for e in range(psi_starts[chosen[j]], psi_starts[chosen[j] + 1]):
             i = psi_samples[e]
-            mass = gamma * worst[e] * continues[i]
+            mass = worst[e] * continues[i]
             for k in range(phi.shape[1] if mass else 0):
                 column = phi_index[i, k]
-                row[column] -= mass * phi[i, k]
+                row[column] += mass * phi[i, k]
                 columns[end] = column  # kept only if it is new; a branch here is slower
                 end += np.uint32(last_seen_in[column] != j)
                 last_seen_in[column] = j
         starts[j + 1] = end
         for e in range(starts[j], starts[j + 1]):
             entries[e], row[columns[e]] = row[columns[e]], 0.0
-    return entries[: starts[m]], columns[: starts[m]], starts
+    return entries, columns, starts

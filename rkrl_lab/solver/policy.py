@@ -49,25 +49,23 @@ class Policy:
         phi = gaussian_weights(near.distance, self.bandwidths.phi)
         return np.einsum("ik,ik->i", phi, self.solution.weights.take(near.index))
 
-    def q_values(self, near: NearSites, allowed: Array | bool = True) -> Array:
+    def q_values(self, near: NearSites, allowed: Array | None = None) -> Array:
         """Q(s, a) = Ψ_a(s)·z(w*), less what caution takes. β shapes only the values."""
         psi = self.space.psi(near, self.bandwidths.psi)
         extra, offered = self.space.ball(near, psi, self.settings)
         q, _ = worst_cases(Rows.even(near.sites, psi), self.site_targets(near.sites), extra, False)
         if self.settings.guards_edges:
             offered = offered & ~beyond_edge(*near[:3], locate=self.space.points)
-        # Where no action is both allowed and offered, the rule comes before caution.
-        has_choice = (offered & allowed).any(axis=1, keepdims=True)
-        offered = np.where(has_choice, offered, np.isfinite(near.distance[:, :, 0]))
-        return np.where(offered & allowed, q, -np.inf)
+        return np.where(offered if allowed is None else _obey(allowed, offered, near), q, -np.inf)
 
-    def actions(self, near: NearSites, allowed: Array | bool = True) -> Array:
+    def actions(self, near: NearSites, allowed: Array | None = None) -> Array:
         """The number of the best action. Ties go to the one logged nearest, then the first."""
         q = self.q_values(near, allowed)
         if self.settings.caution:
             q = follow_log(q, near.distance, self.resolution)
         best = q.max(axis=1, keepdims=True)
-        return ((q >= best - 1e-14 * abs(best)) & allowed).argmax(axis=1)  # up to rounding
+        is_best = q >= best - 1e-14 * abs(best)  # up to rounding
+        return (is_best if allowed is None else is_best & allowed).argmax(axis=1)
 
     @cached_property
     def resolution(self) -> float:
@@ -86,12 +84,14 @@ class Policy:
 
     def site_targets(self, needed: Array) -> Array:
         """The mean of z(w*) at every site, with NaN for none of those `needed`."""
-        z, samples = self._site_targets, self.space.samples
-        if len(missing := np.unique(needed[np.isnan(z.take(needed))])):
-            numbers, sizes = samples.outcomes(missing)
-            parts = samples.shares[numbers] * self.targets(numbers)
-            z[missing] = np.add.reduceat(parts, sizes.cumsum() - sizes)
-        return z
+        if len(missing := needed[np.isnan(self._site_targets.take(needed))]):
+            self._find_site_targets(np.unique(missing))
+        return self._site_targets
+
+    def _find_site_targets(self, sites: Array) -> None:
+        numbers, sizes = self.space.samples.outcomes(sites)
+        parts = self.space.samples.shares[numbers] * self.targets(numbers)
+        self._site_targets[sites] = np.add.reduceat(parts, sizes.cumsum() - sizes)
 
     @cached_property
     def _targets(self) -> Array:
@@ -102,3 +102,9 @@ class Policy:
     @cached_property
     def _site_targets(self) -> Array:
         return self.space.samples.by_site(self.space.samples.shares * self._targets)
+
+
+def _obey(allowed: Array, offered: Array, near: NearSites) -> Array:
+    """Where no action is both allowed and offered, the user's rule comes before caution."""
+    has_choice = (offered & allowed).any(axis=1, keepdims=True)
+    return allowed & np.where(has_choice, offered, np.isfinite(near.distance[:, :, 0]))

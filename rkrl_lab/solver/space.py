@@ -30,8 +30,7 @@ class Space:
 
     def __init__(self, samples: Samples, metric: Metric) -> None:
         self.samples, self.metric = samples, metric
-        self._sites: list[Array] = []
-        self._trees: list[cKDTree] = []
+        self._sites, self._trees = list[Array](), list[cKDTree]()
         for action in range(samples.n_actions):
             # A fixed shuffle makes the choice among equally distant sites a fair draw.
             sites = np.flatnonzero(samples.site_actions == action).astype(np.uint32)
