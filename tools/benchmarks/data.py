@@ -1,4 +1,4 @@
-"""What getting data in costs, against release 0.1.0 or the least that the job needs."""
+"""What getting data in costs, against release 0.2.0 or the least that the job needs."""
 
 import tempfile
 from pathlib import Path
@@ -35,7 +35,7 @@ def run(n=1_000_000):
     show_ratio(f"`Transitions` on {n:,} × 6, against copying the arrays", *times)
 
     times = now_and_then(EPISODES, repeats=1)[:, 0]
-    show_ratio("`from_episodes` on 5,000 short episodes, against 0.1.0", *times)
+    show_ratio("`from_episodes` on 5,000 short episodes, against 0.2.0", *times)
 
     log = pd.DataFrame(states, columns=list("uvwxyz"))
     log = log.assign(run=np.arange(n) // 50, t=np.arange(n) % 50, r=arrays[2].round(3))

@@ -8,13 +8,11 @@ from tools.study.noisy.problems import PROBLEMS
 
 
 def run():
-    for name in ("Machine", "Inventory", "Thermostat"):
+    for name in ("Machine", "Thermostat"):
         log = PROBLEMS[name].log(0, 20_000)
         (ours,) = medians(partial(rk.RobustKBRL().fit, log), repeats=5)
         trees = seconds(partial(rk.fitted_q_iteration, log))
         show_ratio(f"{name}, 20,000 rows: a default fit, against FQI", ours, trees)
-        search = seconds(partial(rk.autofit, log, progress=False))
-        show_ratio("`autofit` with its score, against the same", search, trees)
     for name in ("Machine", "Battery"):
         log = PROBLEMS[name].log(0, 1_000_000)
         agent = rk.RobustKBRL().fit(log)

@@ -1,4 +1,4 @@
-"""`evaluate` and `collect` on Gymnasium's environments, against release 0.1.0."""
+"""`evaluate` and `collect` on Gymnasium's environments, against release 0.2.0."""
 
 from tools.benchmarks.release import now_and_then
 from tools.benchmarks.timing import show_ratio
@@ -27,4 +27,4 @@ def run():
     for name, hold in HOLDS.items():
         now, then = now_and_then(SCRIPT.format(name=name, hold=hold))
         for work, ours, theirs in zip(WORKS, now, then, strict=True):
-            show_ratio(f"1,000 steps of {work} on {name}, against 0.1.0", ours, theirs)
+            show_ratio(f"1,000 steps of {work} on {name}, against 0.2.0", ours, theirs)
