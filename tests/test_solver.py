@@ -252,6 +252,7 @@ def test_a_subclass_may_bring_its_own_solve(data):
     assert own.q_values(data.states) == pytest.approx(stock.q_values(data.states), abs=1e-5)
     assert not own.refit(sweeps=0).weights_.any()
     assert own.get_params() == stock.get_params() | {"beta": None, "sweeps": 300}
+    assert repr(own) == "Averaging(gamma=0.9, caution=0)"
 
 
 def test_scikit_learn_knows_whether_it_is_fitted(agent):

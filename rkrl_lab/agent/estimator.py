@@ -1,7 +1,6 @@
 """The agent as users meet it. The method itself is `rkrl_lab.solver.method.fit`."""
 
 import copy
-import inspect
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -10,13 +9,12 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator
-from sklearn.exceptions import NotFittedError
 
 from rkrl_lab._types import Array
 from rkrl_lab.agent import choices, storage
 from rkrl_lab.agent.doubts import grave_doubts
 from rkrl_lab.agent.model import Model
+from rkrl_lab.agent.parameters import Parameters
 from rkrl_lab.agent.queries import FixedStates, WorstCase, as_mask, unless_unknown
 from rkrl_lab.agent.report import Report, make_report
 from rkrl_lab.agent.settings import SETTINGS, check_settings
@@ -33,7 +31,7 @@ ACTING = ("predict", "q_values", "value")
 
 
 @dataclass(repr=False, eq=False)
-class RobustKBRL(BaseEstimator):
+class RobustKBRL(Parameters):
     """Robust kernel-based reinforcement learning (Lim and Autef, ICML 2019).
 
     A setting that is None follows the data, and `report` says what was chosen and why. A number
@@ -146,20 +144,14 @@ class RobustKBRL(BaseEstimator):
             self.__dict__.pop(name, None)
         return self
 
-    @classmethod
-    def _get_param_names(cls) -> list[str]:
-        """A subclass that takes **keywords passes them on, so its parents' count too."""
-        names = super()._get_param_names()
-        if inspect.getfullargspec(cls.__init__).varkw:
-            names += cls.__mro__[1]._get_param_names()  # type: ignore[attr-defined]
-        return sorted(set(names))
-
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_fitted")
 
     @property
     def _fit(self) -> choices.Fit:
         if not hasattr(self, "_fitted"):
+            from sklearn.exceptions import NotFittedError
+
             raise NotFittedError("This agent is not fitted yet: call fit(data) first.")
         return self._fitted
 
