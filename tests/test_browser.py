@@ -22,6 +22,7 @@ from rkrl_lab.views import fits
 fits.CURVE_BETAS = 0.0, 1.0, 2.0
 small = {"n_samples": 4000, "representatives": 100, "beta": 0.3}
 """
+NEXT_PAINT = "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
 expect.set_options(timeout=60_000)
 
 
@@ -71,7 +72,9 @@ def run(page, code, cell=0, wait=True):
 
 
 def ask(page, expression):
-    return json.loads(run(page, f"import json; print(json.dumps({expression}))", 1).inner_text())
+    output = run(page, f"import json; print(json.dumps({expression}))", 1)
+    expect(output).not_to_have_text("")  # it is drawn a moment after the cell has run
+    return json.loads(output.inner_text())
 
 
 def show(page, code, wait=settled):
@@ -100,7 +103,8 @@ def slide(panel, key, stops):
 def place(panel, name, across, up):
     """The page's pixel at these shares of a chart's heat map."""
     panel.scroll_into_view_if_needed()
-    box = chart(panel, name).locator("canvas").bounding_box()
+    panel.page.evaluate(NEXT_PAINT)  # a chart that has just got its size gets a new canvas
+    box = chart(panel, name).evaluate("c => c.querySelector('canvas').getBoundingClientRect()")
     return box["x"] + across * box["width"], box["y"] + (1 - up) * box["height"]
 
 
