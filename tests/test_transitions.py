@@ -1,3 +1,5 @@
+import io
+
 import gymnasium
 import numpy as np
 import pandas as pd
@@ -123,3 +125,30 @@ def test_collect_numbers_an_environments_episodes_but_not_a_tasks_samples():
 def test_action_names_have_plain_keys():
     names = table(action_names={np.str_("a"): "up", np.int64(1): "down"}).action_names
     assert list(map(type, names)) == [str, int]
+
+
+@pytest.mark.parametrize("keywords", [{}, {"exact": False}, {"exact": True}, {"exact": np.True_}])
+def test_every_way_in_takes_exact(keywords):
+    frame = pd.DataFrame({"s": [0, 1], "a": [0, 1], "r": [1, 2]})
+    names = {"state": "s", "action": "a", "reward": "r", "terminated": True}
+    flat = {"observations": frame.s, "actions": frame.a, "rewards": frame.r, "terminals": [1, 1]}
+    for data in (
+        table(**keywords),
+        rk.Transitions.from_frame(frame, **names, **keywords),
+        rk.Transitions.from_csv(io.StringIO(frame.to_csv()), **names, **keywords),
+        rk.Transitions.from_episodes(flat, **keywords),
+    ):
+        assert data.exact is bool(keywords.get("exact"))
+        assert data[:1].exact is data.exact
+
+
+def test_joined_logs_are_exact_only_if_all_are():
+    model = table(exact=True)
+    assert rk.Transitions.concat([model, model]).exact
+    assert not rk.Transitions.concat([model, table()]).exact
+
+
+@pytest.mark.parametrize("value", ["False", 1, None, [True]])
+def test_exact_must_be_a_bool(value):
+    with pytest.raises(ValueError, match="exact must be True or False"):
+        table(exact=value)

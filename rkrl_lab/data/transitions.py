@@ -52,6 +52,9 @@ class Transitions:
     state_labels : sequence of str, optional
         If states are names, all of them: by default, sorted. The attributes `states` and
         `next_states` hold positions in it, and so may the arguments.
+    exact : bool
+        True says that the rows are a model with no sampling noise, such as a textbook's table
+        of outcomes with their probabilities as `weights`. By default they are a sample.
 
     Examples
     --------
@@ -76,7 +79,11 @@ class Transitions:
         action_names: Mapping[Hashable, str] | None = None,
         episodes: ArrayLike | None = None,
         state_labels: ArrayLike | None = None,
+        exact: bool = False,
     ) -> None:
+        if not isinstance(exact, bool | np.bool_):
+            raise ValueError(f"exact must be True or False, not {exact!r:.60}.")
+        self.exact = bool(exact)
         if terminated is True and next_states is None:
             next_states = states
         states, next_states, names = _align_tables(states, next_states)
@@ -130,6 +137,7 @@ class Transitions:
         action_labels: ArrayLike | None = None,
         state_labels: ArrayLike | None = None,
         decimal: str | None = None,
+        exact: bool = False,
     ) -> Self:
         """Read a table by the names of its columns, in any letter case.
 
@@ -152,6 +160,8 @@ class Transitions:
             As for `Transitions`.
         decimal : "." or ",", optional
             The decimal mark, for text such as "1,250" that reads two ways.
+        exact : bool
+            As for `Transitions`.
 
         Examples
         --------
@@ -162,7 +172,8 @@ class Transitions:
         array([[1.5]])
         """
         layout = Layout(state, action, reward, terminated, next_state, episode, step, weight)
-        return cls(**read_table(Log(frame, layout, state_labels, decimal, sep=""), action_labels))
+        log = Log(frame, layout, state_labels, decimal, sep="")
+        return cls(**read_table(log, action_labels), exact=exact)
 
     @classmethod
     def from_csv(
@@ -182,6 +193,7 @@ class Transitions:
         decimal: str | None = None,
         sep: str | None = None,
         encoding: str = "utf-8",
+        exact: bool = False,
     ) -> Self:
         """Read a CSV file as `from_frame` reads a table. Rows above the header are skipped.
 
@@ -200,10 +212,13 @@ class Transitions:
         layout = Layout(state, action, reward, terminated, next_state, episode, step, weight)
         named = state_labels is not None
         frame, sep, decimal = read_csv(path, layout, sep, encoding, decimal, named)
-        return cls(**read_table(Log(frame, layout, state_labels, decimal, sep), action_labels))
+        log = Log(frame, layout, state_labels, decimal, sep)
+        return cls(**read_table(log, action_labels), exact=exact)
 
     @classmethod
-    def from_episodes(cls, episodes: object, state_names: Sequence[str] | None = None) -> Self:
+    def from_episodes(
+        cls, episodes: object, state_names: Sequence[str] | None = None, *, exact: bool = False
+    ) -> Self:
         """Read episodes as Minari stores them, or a flat dictionary as D4RL does.
 
         It takes one episode, or an iterable of them. An episode is an object or a mapping with
@@ -219,7 +234,7 @@ class Transitions:
         Transitions(2 samples, state ['x'], actions [0, 1])
         """
         arrays, names = read_episodes(episodes)
-        return cls(**arrays, state_names=names if state_names is None else state_names)
+        return cls(**arrays, state_names=names if state_names is None else state_names, exact=exact)
 
     @classmethod
     def concat(cls, parts: Iterable["Transitions"]) -> Self:
@@ -248,6 +263,7 @@ class Transitions:
         if named := [log.state_labels for log in logs if log.state_labels is not None]:
             joined["state_labels"] = pd.unique(np.concatenate(named))
         joined["action_labels"] = np.sort(order) if is_sorted else order
+        joined["exact"] = all(log.exact for log in logs)
         return cls(**joined, state_names=names, action_names=logs[0].action_names)
 
     def read_states(self, states: ArrayLike) -> Array:
@@ -307,6 +323,7 @@ class Transitions:
             action_names=self.action_names,
             episodes=None if self.episodes is None else self.episodes[index],
             state_labels=self.state_labels,
+            exact=self.exact,
         )
 
     __iter__ = None  # or NumPy would unpack rows of rows without end
