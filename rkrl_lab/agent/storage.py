@@ -143,6 +143,7 @@ def _rebuild(saved: dict[str, Array], version: int) -> Fit:
             weights=saved.get("row_weights"),
             action_labels=labels,
             action_names=dict(text("action_names", [])),
+            exact=False,
         )
     )
     given = {"caution": 0.0} | text("settings")  # format 1 knew only the paper's rule
