@@ -143,14 +143,15 @@ def test_the_ends_of_every_range_are_valid_tasks(task):
                 dataclasses.replace(task, **{name: bad})
 
 
-def test_the_compiled_integrator_is_todays():
+@pytest.mark.parametrize(
+    ("task", "integrate"),
+    [(rk.Acrobot(), acrobot._integrate), (rk.DoublePole(), double_pole._integrate)],
+)
+def test_the_compiled_integrator_is_todays(task, integrate):
     """Numba's cache misses an edit to runge_kutta.py. If this fails, delete __pycache__."""
-    states, pushes = np.full((1, 4), 0.3), np.ones(1)
-    fresh = acrobot._advance.py_func(states, pushes, (1.0,) * 4)
-    assert acrobot._advance(states, pushes, (1.0,) * 4) == pytest.approx(fresh, abs=1e-14)
-    states, body = np.full((1, 6), 0.3), rk.DoublePole()._body()
-    fresh = double_pole._advance.py_func(states, pushes, body)
-    assert double_pole._advance(states, pushes, body) == pytest.approx(fresh, abs=1e-14)
+    states = np.full((1, len(task.state_names)), 0.3)
+    arguments = (states, np.ones(1), task._parameters())
+    assert integrate(*arguments) == pytest.approx(integrate.py_func(*arguments), abs=1e-14)
 
 
 @pytest.mark.parametrize(

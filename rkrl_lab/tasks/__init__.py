@@ -1,4 +1,8 @@
-"""The control tasks, one a file."""
+"""Simulated control tasks.
+
+Start with `puddle_world.py`, the simplest task, and then read `acrobot.py` and `double_pole.py`.
+`base.py` describes what every task provides. The other files are helpers.
+"""
 
 from rkrl_lab.tasks.acrobot import Acrobot, energy_metric
 from rkrl_lab.tasks.base import Ending, Task, View

@@ -1,5 +1,6 @@
-"""What a task must say about itself, and the defaults for the rest."""
+"""The base class of all tasks: what a task must define, and the defaults for everything else."""
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
@@ -14,11 +15,11 @@ from rkrl_lab.tasks import checks, walks
 from rkrl_lab.tasks.dynamics import Outcome
 from rkrl_lab.tasks.scenes import Scene
 
-Range = tuple[float, float, float]  # low, high and step
+Range = tuple[float, float, float]  # a slider's lowest value, highest value and step
 
 
 class View(NamedTuple):
-    """Where the lab first looks: a state, an action's number, and the two columns to plot.
+    """What the lab shows first: a state, the number of an action, and the two columns to plot.
 
     Examples
     --------
@@ -32,7 +33,9 @@ class View(NamedTuple):
 
 
 class Ending(NamedTuple):
-    """Why an episode ended, and whether that is a success (None if the task cannot say).
+    """Why an episode ended, and whether that counts as a success.
+
+    `success` is None for a task that does not define success.
 
     Examples
     --------
@@ -45,37 +48,47 @@ class Ending(NamedTuple):
 
 
 def default_ending(terminated: bool) -> Ending:
-    return Ending("it reached a terminal state" if terminated else "time ran out", None)
+    """Describe the end of an episode in a task that has no description of its own."""
+    if terminated:
+        return Ending("it reached a terminal state", success=None)
+    return Ending("time ran out", success=None)
 
 
 @dataclass(frozen=True)
 class Task(ABC):
-    """A simulator of batches of states. Subclass it as a frozen dataclass.
+    """A simulator that steps many states at once. Subclass it as a frozen dataclass.
 
-    Its fields are its physical parameters, so `dataclasses.replace` gives a mismatched system.
-    A subclass defines `advance`, `sample_starts` and the first six attributes below. All else
-    has a default. See docs/your-task.md.
+    The fields of the dataclass are the task's physical parameters, such as a mass or a length.
+    To test a policy on a system that differs from the one it was trained on, make the same task
+    with other values, for example with `dataclasses.replace`.
+
+    A subclass must define the methods `advance` and `sample_starts`, and the attributes from
+    `state_names` to `bounds` below. Everything else has a default. See docs/your-task.md.
 
     Attributes
     ----------
-    state_names, action_names : tuple of str
-        One name a column of a state, and one an action. Actions are numbered from 0.
-    n_actions, max_steps : int
-        The number of actions, and the time limit of an episode.
+    state_names : tuple of str
+        The name of each column of a state.
+    action_names : tuple of str
+        The name of each action. Actions are numbered from 0, in this order.
+    n_actions : int
+        The number of actions.
+    max_steps : int
+        The time limit of an episode.
     steps_per_second : int
-        The speed of playback.
+        The speed at which the lab plays an episode.
     bounds : tuple of (low, high)
-        One pair a column. They may be infinite.
-    angles : tuple of int
-        The columns that wrap round at ±π.
+        The limits of each column of a state. They may be infinite.
+    angles : tuple of int, optional
+        The numbers of the columns that are angles, and so wrap round at ±π.
     action_glyphs : tuple of str, optional
-        One symbol an action, for pictures of a policy.
+        A symbol for each action, such as an arrow, for pictures of a policy.
     first_view : View, optional
-        Where the lab opens.
-    scene_is_map : bool
-        Whether the scene's x and y are the state's first two columns.
-    n_samples : int
-        How many transitions `collect` gathers by default.
+        The state, action and columns that the lab shows first.
+    scene_is_map : bool, optional
+        Whether the x and y of the drawing from `scene` are the first two columns of the state.
+    n_samples : int, optional
+        The number of transitions that `collect` gathers by default.
 
     Examples
     --------
@@ -83,16 +96,22 @@ class Task(ABC):
     >>> @dataclass(frozen=True)
     ... class Walk(rk.Task):
     ...     stride: float = 0.25
-    ...     state_names, action_names, n_actions = ("x",), ("left", "right"), 2
-    ...     max_steps, steps_per_second, bounds = 20, 5, ((-5, 5),)
+    ...
+    ...     state_names = ("x",)
+    ...     action_names = ("left", "right")
+    ...     n_actions = 2
+    ...     max_steps = 20
+    ...     steps_per_second = 5
+    ...     bounds = ((-5, 5),)
     ...
     ...     def advance(self, states, actions, noise):
-    ...         x = states[:, 0] + self.stride * (2 * actions - 1)
-    ...         return x[:, None], -np.ones(len(x)), x >= 1
+    ...         x = states[:, 0] + np.where(actions == 1, self.stride, -self.stride)
+    ...         rewards = np.full(len(x), -1.0)
+    ...         return x[:, None], rewards, x >= 1
     ...
     ...     def sample_starts(self, n, rng):
     ...         return np.zeros((n, 1))
-    >>> rk.evaluate(lambda states: np.ones(len(states)), Walk()).mean
+    >>> rk.evaluate(lambda states: ["right"] * len(states), Walk()).mean
     -4.0
     """
 
@@ -108,114 +127,173 @@ class Task(ABC):
     first_view: ClassVar[View | None] = None
     scene_is_map: ClassVar[bool] = False
     n_samples: ClassVar[int] = 18_000
-    state_labels: ClassVar[Array | None] = None  # if its one column is a position among names
+    # If states are names, such as "healthy" and "ill", this array lists them.
+    # A state then has a single column, which holds the index of its name.
+    state_labels: ClassVar[Array | None] = None
 
     def __post_init__(self) -> None:
-        checks.check_declaration(self)
+        checks.check_definition(self)
+
+    # A subclass must define these two methods.
 
     @abstractmethod
     def advance(self, states: Array, actions: Array, noise: Array) -> Outcome:
-        """The physics: one step from states (n, d), under integer actions (n,) and n rows of noise.
+        """Simulate one step from each of n states.
 
-        It returns next_states (n, d), rewards (n,) and terminated (n,).
+        Parameters
+        ----------
+        states : array of shape (n, d)
+        actions : integer array of shape (n,)
+        noise : array with n rows
+            Random numbers from the method `noise`. Use no other source of randomness.
+
+        Returns
+        -------
+        next_states : array of shape (n, d)
+        rewards : array of shape (n,)
+        terminated : boolean array of shape (n,)
+            True where the step ended the episode.
         """
 
     @abstractmethod
     def sample_starts(self, n: int, rng: np.random.Generator) -> Array:
-        """n first states, of shape (n, d)."""
+        """Draw the first states of n episodes, as an array of shape (n, d)."""
+
+    # A subclass may replace these defaults.
 
     def noise(self, n: int, rng: np.random.Generator) -> Array:
-        """All the randomness of n steps, one row a step: by default one number from U(0, 1).
+        """Draw the random numbers for n steps, with one row for each step.
 
-        It depends on neither the state nor the fields, so that all policies meet the same luck.
+        By default a step gets one number, drawn uniformly between 0 and 1. The draw must not
+        depend on the state or on the fields. Two policies can then be tested with the same
+        random numbers, which makes their comparison more precise.
         """
         return rng.random(n)
 
     def sample_states(self, n: int, rng: np.random.Generator) -> Array:
-        """The n states from which `collect` tries every action: by default, from random play."""
+        """Draw the n states from which `collect` tries every action.
+
+        By default they come from episodes with random actions.
+        """
         return walks.explored_states(self, n, rng)
 
     def agent_settings(self) -> dict[str, object]:
-        """The keywords of `RobustKBRL` for `default_agent`. What they omit follows the data."""
+        """Return the keyword arguments that `default_agent` passes to `RobustKBRL`.
+
+        The agent chooses from the data any setting that is left out.
+        """
         return {}
 
     def metrics(self) -> dict[str, Array]:
-        """The task's own metrics by name, each a d×k matrix W for the distance ‖(s - t) W‖."""
+        """Return the task's own ways to measure the distance between states, by name.
+
+        Each is a d×k matrix W. The distance between the states s and t is ‖(s - t) W‖.
+        """
         return {}
 
     def ranges(self) -> dict[str, Range]:
-        """(low, high, step) for each field that a test system may change.
+        """Return (low, high, step) for each field that gets a slider in the lab.
 
-        By default a number runs from half to three times its value, and 0 runs up to 1.
-        An int field takes whole steps, and from 0 runs up to 5.
+        By default a field runs from half its value to three times its value, and a field that
+        is 0 runs up to 1. An `int` field takes whole steps, and from 0 it runs up to 5.
         """
-        ranges: dict[str, Range] = {}
-        for name, kind in checks.numeric_fields(self).items():
+        ranges = {}
+        for name, field_type in checks.numeric_fields(self).items():
             value = getattr(self, name)
-            size = abs(value)
-            if kind is bool or size == np.inf:
-                continue
-            low, high, step = (size / 2, 3 * size, size / 10) if size else (0.0, 1.0, 0.01)
-            if kind is int:
-                low, high, step = int(np.ceil(low)), int(high) if size else 5, 1
-            ranges[name] = (-high, -low, step) if value < 0 else (low, high, step)
+            if field_type is not bool and math.isfinite(value):
+                ranges[name] = _range_around(value, whole_numbers=field_type is int)
         return ranges
 
     def ending(self, state: Array, terminated: bool) -> Ending:
-        """Why an episode ended in this state. If not `terminated`, its time ran out."""
+        """Say why an episode ended in this state. If not `terminated`, it hit the time limit."""
         return default_ending(terminated)
 
     def scene(self, states: Array) -> Scene | None:
-        """The mechanism in each of these states. With None, the lab draws their path."""
+        """Draw the system in each of these states. With None, the lab plots their path instead."""
         return None
 
     def aftermath(self, state: Array) -> Array:
-        """States to show after an episode terminates in this one. They count for nothing."""
+        """Return extra states to animate after an episode terminates, such as a pole falling.
+
+        They are only for show, and earn no reward. By default there are none.
+        """
         return np.empty((0, len(state)))
 
-    def simulate(
-        self, states: Array, actions: Array, noise: Array
-    ) -> tuple[Array, Array, Array, Array]:
-        """`advance`, checked, and then a flag for each step whose outcome the task cannot know."""
-        return *checks.advance(self, states, actions, noise), np.zeros(len(states), dtype=bool)
-
-    @property
-    def action_labels(self) -> Array:
-        """What each action is called in data: by default, its number."""
-        return np.arange(self.n_actions)
-
-    def observe(self, states: Array) -> Array:
-        """A copy of these states as a policy is shown them: by name, if they are names."""
-        labels = self.state_labels
-        return states.copy() if labels is None else labels[states.astype(int)]
+    # The rest of the package runs a task through these methods.
 
     def step(self, states: ArrayLike, actions: ArrayLike, rng: np.random.Generator) -> Outcome:
-        """`advance` with fresh noise, from states (n, d) or (d,), by actions' numbers or names.
+        """Draw fresh noise and take one step. Return (next_states, rewards, terminated).
+
+        `states` has shape (n, d), or (d,) for a single state. Give actions by number or by name.
 
         Examples
         --------
-        >>> rk.PuddleWorld().step([0.2, 0.75], "up", np.random.default_rng(0))[1]
+        >>> rng = np.random.default_rng(0)
+        >>> next_states, rewards, terminated = rk.PuddleWorld().step([0.2, 0.75], "up", rng)
+        >>> rewards
         array([-41.])
         """
         if self.state_labels is not None:
             states = positions("states", np.atleast_1d(states), self.state_labels)
         batch = as_states("states", states, len(self.state_names))
-        numbers = self.check_actions(actions, len(batch))
-        return self.simulate(batch, numbers, checks.noise(self, len(batch), rng))[:3]
+        action_numbers = self.check_actions(actions, len(batch))
+        noise = checks.noise(self, len(batch), rng)
+        next_states, rewards, terminated, _ = self.simulate(batch, action_numbers, noise)
+        return next_states, rewards, terminated
+
+    def simulate(
+        self, states: Array, actions: Array, noise: Array
+    ) -> tuple[Array, Array, Array, Array]:
+        """Call `advance` and check its result. Return (next_states, rewards, terminated, unknown).
+
+        `unknown` is True for a step whose outcome is only a guess. That happens only in a
+        simulator that was learned from a log, when the step is far from all logged rows.
+        """
+        next_states, rewards, terminated = checks.advance(self, states, actions, noise)
+        unknown = np.zeros(len(states), dtype=bool)
+        return next_states, rewards, terminated, unknown
+
+    def observe(self, states: Array) -> Array:
+        """Return these states as a policy sees them: a copy, or their names if they have names."""
+        if self.state_labels is None:
+            return states.copy()
+        return self.state_labels[states.astype(int)]
+
+    @property
+    def action_labels(self) -> Array:
+        """The value that stands for each action in data. By default it is the action's number."""
+        return np.arange(self.n_actions)
 
     def check_actions(self, actions: ArrayLike, n: int) -> Array:
-        """The numbers of n actions, each given by its label or its name."""
+        """Convert n actions, each given by its label or its name, to action numbers."""
         given = np.atleast_1d(actions)
         if given.shape != (n,):
-            raise ValueError(f"actions must have one entry for each of {n} states: {given.shape}.")
-        labels, chosen = self.action_labels.tolist(), given.tolist()
+            raise ValueError(
+                f"actions must have one entry for each of {n} states, "
+                f"but its shape is {given.shape}."
+            )
+        labels = self.action_labels.tolist()
         number_of = {name: number for number, name in enumerate(self.action_names)}
         number_of |= {label: number for number, label in enumerate(labels)}
-        numbers = [number_of.get(action, -1) for action in chosen]
-        if -1 in numbers:
-            row = numbers.index(-1)
+
+        chosen = given.tolist()
+        numbers = [number_of.get(action) for action in chosen]
+        if None in numbers:
+            row = numbers.index(None)
             raise ValueError(
                 f"actions, row {row}, is {chosen[row]!r}: "
                 f"expected one of {labels} or of {list(self.action_names)}."
             )
         return np.array(numbers, dtype=np.int64)
+
+
+def _range_around(value: float, whole_numbers: bool) -> Range:
+    """Choose a slider's range for a field with this value, by the rule in `Task.ranges`."""
+    if value < 0:
+        low, high, step = _range_around(-value, whole_numbers)
+        return -high, -low, step
+    if value == 0:
+        return (0, 5, 1) if whole_numbers else (0.0, 1.0, 0.01)
+    if whole_numbers:
+        return math.ceil(value / 2), int(3 * value), 1
+    return value / 2, 3 * value, value / 10

@@ -1,11 +1,13 @@
-"""The agent that a task asks for."""
+"""The agent with a task's recommended settings."""
 
 from rkrl_lab.agent.estimator import RobustKBRL
 from rkrl_lab.tasks import Task
 
 
 def default_agent(task: Task) -> RobustKBRL:
-    """An unfitted `RobustKBRL` with the task's `agent_settings()`, which suit `collect(task)`.
+    """Return an unfitted `RobustKBRL` with the settings that the task recommends.
+
+    The settings come from `task.agent_settings()`. They suit the data from `collect(task)`.
 
     Examples
     --------

@@ -1,4 +1,8 @@
-"""The part of a `Task` on which its checked calls and its random walks rely."""
+"""Types for the helpers of `Task`.
+
+`base.py` imports its helpers, so they cannot import `Task` from it in turn. Their type annotations
+use `Dynamics` instead, which lists the methods of `Task` that they call.
+"""
 
 from typing import ClassVar, Protocol
 
@@ -7,10 +11,12 @@ from numpy.typing import ArrayLike
 
 from rkrl_lab._types import Array
 
-Outcome = tuple[Array, Array, Array]  # next states, rewards and terminated
+Outcome = tuple[Array, Array, Array]  # next_states, rewards and terminated
 
 
 class Dynamics(Protocol):
+    """The part of a `Task` that simulates episodes. See `Task` for the meaning of each name."""
+
     n_actions: ClassVar[int]
     max_steps: ClassVar[int]
 

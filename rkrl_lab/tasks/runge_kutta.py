@@ -1,4 +1,4 @@
-"""The integrator of the mechanical tasks."""
+"""The classical Runge-Kutta method (RK4), which moves Acrobot and the double pole through time."""
 
 from collections.abc import Callable
 
@@ -7,33 +7,55 @@ from numba.extending import register_jitable
 
 from rkrl_lab._types import Array
 
-Body = tuple[float, ...]  # the mechanism's masses and lengths
+Parameters = tuple[float, ...]  # a mechanism's masses and lengths
+
+# One RK4 step averages four slopes. Each pair says how far into the step a slope is measured,
+# as a fraction of the step, and what weight that slope has in the average.
+STAGES = ((0.0, 1 / 6), (0.5, 1 / 3), (0.5, 1 / 3), (1.0, 1 / 6))
 
 
-# Inlined, because Numba cannot cache a call that passes a function. The cache watches only the
-# caller's file, so after an edit here delete __pycache__: a test fails until then.
+# Numba copies this function into each caller, because it cannot cache a call that passes a
+# function as an argument. Its cache then notices edits to the caller's file only. So after you
+# edit this file, delete the folder __pycache__ beside it. A test fails until you do.
 @register_jitable(inline="always")
 def rk4(
-    slope_of: Callable[[Array, float, Body, Array], None],
-    width: int,  # a constant, so that the compiler unrolls the loops
+    derivative: Callable[[Array, float, Parameters, Array], None],
+    n_columns: int,
     states: Array,
-    pushes: Array,
-    body: Body,
-    substeps: int,
+    controls: Array,
+    parameters: Parameters,
+    n_steps: int,
     dt: float,
 ) -> Array:
-    """Each state after `substeps` classical Runge-Kutta steps of `dt`, under a steady push."""
-    after = states.copy()
-    slope, probe, start = np.empty(width), np.empty(width), np.empty(width)
-    for i in range(len(states)):
-        s = after[i]
-        for _ in range(substeps):
-            for k in range(width):
-                start[k], slope[k] = s[k], 0.0
-            for ahead, share in ((0.0, 1 / 6), (0.5, 1 / 3), (0.5, 1 / 3), (1.0, 1 / 6)):
-                for k in range(width):
-                    probe[k] = start[k] + ahead * dt * slope[k]
-                slope_of(probe, pushes[i], body, slope)
-                for k in range(width):
-                    s[k] += share * dt * slope[k]
-    return after
+    """Return where each state is after `n_steps` RK4 steps of `dt` seconds.
+
+    Parameters
+    ----------
+    derivative : function
+        ``derivative(state, control, parameters, out)`` writes d(state)/dt into `out`.
+    n_columns : int
+        The number d of columns in a state. Passing it as a constant makes the loops faster.
+    states : array of shape (n, d)
+    controls : array of shape (n,)
+        The force or torque for each state. It stays constant during the steps.
+    """
+    next_states = states.copy()
+    # For speed, these arrays are made once, and are filled by loops that make no new arrays.
+    start = np.empty(n_columns)
+    trial_state = np.empty(n_columns)
+    slope = np.empty(n_columns)
+
+    for row in range(len(states)):
+        state = next_states[row]
+        for _ in range(n_steps):
+            for column in range(n_columns):
+                start[column] = state[column]
+                slope[column] = 0.0
+            for fraction, weight in STAGES:
+                # Follow the previous slope part of the way, and measure a new slope there.
+                for column in range(n_columns):
+                    trial_state[column] = start[column] + fraction * dt * slope[column]
+                derivative(trial_state, controls[row], parameters, slope)
+                for column in range(n_columns):
+                    state[column] += weight * dt * slope[column]
+    return next_states

@@ -1,4 +1,4 @@
-"""The shapes in which a task draws itself."""
+"""The shapes with which a task draws itself. The lab animates them, with a frame for each state."""
 
 from typing import NamedTuple
 
@@ -9,14 +9,24 @@ from rkrl_lab._types import Array
 
 
 class Stroke(NamedTuple):
-    """A thick line. With equal ends it is a disc if `round`, and otherwise nothing.
+    """A thick straight line.
 
-    Its `ends` are (x0, y0, x1, y1) from `segments`, or one such row a frame. Its `width` is in
-    their units, and its `colour` is "#rrggbb".
+    Attributes
+    ----------
+    ends : array of shape (4,) or (frames, 4)
+        The two end points, as (x0, y0, x1, y1). A line that moves has one row for each frame.
+        `segments` builds this array.
+    width : float
+        The thickness, in the same units as `ends`.
+    colour : str
+        In the form "#rrggbb".
+    round : bool
+        Whether the ends are rounded. A line of length 0 is a disc if they are, and is invisible
+        if they are not.
 
     Examples
     --------
-    >>> Stroke(segments(-1, 0, 1, 0), 0.05, "#777777").ends
+    >>> Stroke(segments(-1, 0, 1, 0), width=0.05, colour="#777777").ends
     array([-1.,  0.,  1.,  0.])
     """
 
@@ -27,10 +37,20 @@ class Stroke(NamedTuple):
 
 
 class Scene(NamedTuple):
-    """A run of states as shapes, in physical units.
+    """A drawing of a sequence of states, in the task's own units, such as metres.
 
-    The `window` is (left, right, bottom, top). A `moving` stroke has one row of `ends` a frame,
-    and the `trail` one (x, y) to trace. The `caption` says what a viewer must know to read it.
+    Attributes
+    ----------
+    window : (left, right, bottom, top)
+        The region to show.
+    fixed : list of Stroke
+        The parts that never move, such as a track or a goal.
+    moving : list of Stroke
+        The parts that move. Their `ends` have one row for each frame.
+    trail : array of shape (frames, 2), optional
+        A point (x, y) for each frame. The lab draws the path that it follows.
+    caption : str, optional
+        Anything that a viewer must know to understand the drawing.
 
     Examples
     --------
@@ -46,7 +66,9 @@ class Scene(NamedTuple):
 
 
 def segments(*coordinates: ArrayLike) -> Array:
-    """Stack coordinates, each a number or one number a frame, as the ends of a stroke.
+    """Build the `ends` of a stroke from x0, y0, x1 and y1.
+
+    Each coordinate is a single number, or an array with a number for each frame.
 
     Examples
     --------
@@ -54,4 +76,5 @@ def segments(*coordinates: ArrayLike) -> Array:
     array([[0., 0., 1., 5.],
            [0., 0., 2., 5.]])
     """
-    return np.stack(np.broadcast_arrays(*coordinates), axis=-1).astype(float)
+    columns = np.broadcast_arrays(*coordinates)
+    return np.stack(columns, axis=-1).astype(float)
