@@ -1,4 +1,9 @@
-"""Finite MDPs, solved exactly, and the theorem that bounds a robust policy's loss."""
+"""Small problems that can be solved exactly, and the paper's theorem.
+
+`mdp.py` solves a finite Markov decision process (MDP). `bound.py` uses it to compute both sides
+of the theorem, which limits how much a robust policy can lose. The other files hold the examples
+of the course.
+"""
 
 from rkrl_lab.theory.bound import (
     BoundCheck,

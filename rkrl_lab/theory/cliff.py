@@ -1,4 +1,15 @@
-"""A cliff grid: a robust MDP small enough to solve by watching."""
+"""A walk along a cliff: a robust MDP that is small enough to watch value iteration at work.
+
+The walker starts at S and wants to reach G. Stepping on a cell marked x is a fall::
+
+    . . . . . . . . .
+    . . . . . . . . .
+    . . . . . . . . .
+    . . . . . . . . .
+    S x x x x x x x G
+
+The cells are numbered row by row, starting with 0 at the bottom left.
+"""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -11,62 +22,84 @@ from rkrl_lab._types import Array
 from rkrl_lab.solver.adversary import worst_case_l1
 from rkrl_lab.theory.mdp import MDP
 
-ROWS, COLUMNS = 5, 9
-START, GOAL = 0, COLUMNS - 1  # cells are numbered row by row, from the bottom left
+ROWS = 5
+COLUMNS = 9
+N_CELLS = ROWS * COLUMNS
+START = 0
+GOAL = COLUMNS - 1
 CLIFF = np.arange(START + 1, GOAL)
-MOVES = np.array([[0, 1], [0, -1], [1, 0], [-1, 0]])  # up, down, right, left
-FALL = -50.0
+MOVES = np.array([[0, 1], [0, -1], [1, 0], [-1, 0]])  # up, down, right and left, as (x, y)
+STEP_REWARD = -1.0
+FALL_REWARD = -50.0
 
 
 class Cliff(NamedTuple):
-    """A cliff grid, from `cliff_example`. Action a in cell s has four outcomes k.
+    """The cliff grid as three tables. `cliff_example` builds it.
 
-    They are a move up, down, right or left. Cells are numbered by rows, from the bottom left.
+    Action a in cell s has four possible outcomes k: the walker moves up, down, right or left.
+    Each table has shape (45, 4, 4), and is indexed by [s, a, k].
     """
 
-    p: Array  # [s, a, k]
-    reward: Array  # [s, a, k]
-    next_state: Array  # [s, a, k]
+    p: Array  # the probability of the outcome
+    reward: Array
+    next_state: Array
     gamma: float
 
     def robust_q(self, v: Array, beta: float) -> Array:
-        """The worst-case value of each cell and action, one step ahead of v."""
-        z = self.reward + self.gamma * v[self.next_state]
-        return (worst_case_l1(self.p, z, beta) * z).sum(axis=2)
+        """Return the worst-case value of each cell and action, looking one step ahead to v."""
+        z = self.reward + self.gamma * v[self.next_state]  # what each outcome is worth
+        worst_p = worst_case_l1(self.p, z, beta)
+        return (worst_p * z).sum(axis=2)
 
     def sweeps(self, beta: float, tol: float = 1e-3) -> Iterator[Array]:
-        """v = 0, then each robust backup, until v is within `tol` of the fixed point."""
-        v, error = np.zeros(len(self.p)), np.inf
+        """Run robust value iteration, and yield the values at the start and after each sweep.
+
+        A sweep backs up every cell once. The run stops within `tol` of the exact solution.
+        """
+        v = np.zeros(len(self.p))
         yield v
-        while error > tol:
-            v, before = self.robust_q(v, beta).max(axis=1), v
-            error = self.gamma * np.abs(v - before).max() / (1 - self.gamma)
+        max_error = np.inf
+        while max_error > tol:
+            new_v = self.robust_q(v, beta).max(axis=1)
+            change = np.abs(new_v - v).max()
+            # Each later change is at most γ times the one before, so together they are at most:
+            max_error = self.gamma * change / (1 - self.gamma)
+            v = new_v
             yield v
 
     def robust_policy(self, beta: float) -> Array:
-        """The best action in each cell, once the values have settled."""
-        *_, v = self.sweeps(beta)
-        return self.robust_q(v, beta).argmax(axis=1)
+        """Return the best action in each cell, after value iteration has converged."""
+        final_v = list(self.sweeps(beta))[-1]
+        return self.robust_q(final_v, beta).argmax(axis=1)
 
     def true_value(self, policy: Array) -> float:
-        """The expected discounted return of a policy from the start, with no adversary."""
-        P = np.einsum("sak,sakt->ast", self.p, np.eye(len(self.p))[self.next_state])
-        mdp = MDP(P, (self.p * self.reward).sum(axis=2).T, self.gamma)
+        """Return a policy's expected discounted return from the start, with no adversary."""
+        # Convert the tables to those of an `MDP`, by adding up outcomes that end in the same cell.
+        ends_in = np.eye(len(self.p))[self.next_state]  # [s, a, k, t] is 1 if k ends in cell t
+        P = np.einsum("sak,sakt->ast", self.p, ends_in)
+        mean_reward = (self.p * self.reward).sum(axis=2)
+        mdp = MDP(P, mean_reward.T, self.gamma)
         return float(mdp.policy_values(policy)[START])
 
     def route(self, policy: Array) -> list[int]:
-        """The cells that a policy visits if it never slips."""
-        cells = [START]
-        while (cell := self.next_state[cells[-1], 0, policy[cells[-1]]]) not in cells:
-            cells.append(int(cell))
+        """Return the cells that a policy visits if it never slips, until it stops or loops."""
+        cells = []
+        cell = START
+        while cell not in cells:
+            cells.append(cell)
+            action = policy[cell]
+            cell = int(self.next_state[cell, action, action])  # outcome a is the intended move
         return cells
 
 
 def cliff_example(slip: float = 0.0, gamma: float = 0.95) -> Cliff:
-    """Each step costs 1 and a fall 50. A fall or the goal ends the walk.
+    """Build a 5×9 grid in which the shortest way to the goal runs along a cliff.
 
-    With probability `slip`, a step goes in one of the four directions at random. The result has
-    the tables `p`, `reward` and `next_state`, each of shape (45, 4, 4).
+    A step costs 1 and a fall costs 50. The walk ends with a fall or at the goal. With probability
+    `slip`, a step ignores the action and goes in one of the four directions at random.
+
+    The result has the tables `p`, `reward` and `next_state`. Each has shape (45, 4, 4), and is
+    indexed by the cell, the action and the direction that the step really takes.
 
     >>> cliff = rk.theory.cliff_example()
     >>> round(cliff.true_value(cliff.robust_policy(beta=0)), 1)
@@ -75,38 +108,53 @@ def cliff_example(slip: float = 0.0, gamma: float = 0.95) -> Cliff:
     check_gamma(gamma)
     if not 0 <= slip <= 1:
         raise ValueError(f"slip must be a probability, from 0 to 1, not {slip!r}.")
-    cells = np.arange(ROWS * COLUMNS)
-    places = np.c_[cells % COLUMNS, cells // COLUMNS][:, None] + MOVES
-    lands = places.clip(0, [COLUMNS - 1, ROWS - 1]) @ [1, COLUMNS]
-    reward = np.where(np.isin(lands, CLIFF), FALL, -1.0)
-    ends = np.r_[CLIFF, GOAL]
-    lands[ends], reward[ends] = ends[:, None], 0
-    p = np.tile((1 - slip) * np.eye(4) + slip / 4, (len(cells), 1, 1))
-    return Cliff(p, reward[:, None].repeat(4, axis=1), lands[:, None].repeat(4, axis=1), gamma)
+
+    # Find where each move leads from each cell, as an array (45, 4). The edges are walls.
+    y, x = np.divmod(np.arange(N_CELLS), COLUMNS)
+    next_x = (x[:, None] + MOVES[:, 0]).clip(0, COLUMNS - 1)
+    next_y = (y[:, None] + MOVES[:, 1]).clip(0, ROWS - 1)
+    next_cell = next_y * COLUMNS + next_x
+    reward = np.where(np.isin(next_cell, CLIFF), FALL_REWARD, STEP_REWARD)
+
+    # Once the walk has ended, the walker stays where it is and earns nothing.
+    for cell in [*CLIFF, GOAL]:
+        next_cell[cell] = cell
+        reward[cell] = 0
+
+    # The action decides only how likely each move is. What a move does is the same for all.
+    move_probabilities = (1 - slip) * np.eye(4) + slip / 4  # [action, move]
+    return Cliff(
+        p=np.tile(move_probabilities, (N_CELLS, 1, 1)),
+        reward=np.stack([reward] * 4, axis=1),
+        next_state=np.stack([next_cell] * 4, axis=1),
+        gamma=gamma,
+    )
 
 
 class Plan(NamedTuple):
-    """Values of the cells, and what is best by them."""
+    """Values of the cells, with the Q values and the greedy route that follow from them."""
 
-    v: Array
-    q: Array  # [s, a]
+    v: Array  # (45,)
+    q: Array  # (45, 4)
     route: list[int]
 
 
 def plan_from(cliff: Cliff, v: Array, beta: float) -> Plan:
+    """Look one step ahead to the values v, and follow the greedy policy from the start."""
     q = cliff.robust_q(v, beta)
-    return Plan(v, q, cliff.route(q.argmax(axis=1)))
+    policy = q.argmax(axis=1)
+    return Plan(v, q, cliff.route(policy))
 
 
 @lru_cache(maxsize=64)
 def all_sweeps(slip: float, beta: float) -> Array:
-    """v[sweep, s], from v = 0 until it has settled."""
+    """Return the whole history of value iteration, as an array indexed by [sweep, cell]."""
     history = np.array(list(cliff_example(slip).sweeps(beta)))
-    history.flags.writeable = False
+    history.flags.writeable = False  # the cache gives this same array to every caller
     return history
 
 
 def returns_when_slipping(beta: float, slips: Array) -> Array:
-    """What the policy that was planned on firm ground earns at each true chance of a slip."""
-    policy = cliff_example().robust_policy(beta)
+    """Plan with no slipping, and return what that policy earns at each probability of a slip."""
+    policy = cliff_example(slip=0).robust_policy(beta)
     return np.array([cliff_example(slip).true_value(policy) for slip in slips])

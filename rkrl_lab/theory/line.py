@@ -1,4 +1,4 @@
-"""Exact answers for a system whose state is one number."""
+"""Nearly exact answers for a task whose state is a single number."""
 
 from collections.abc import Callable
 
@@ -7,13 +7,36 @@ import numpy as np
 from rkrl_lab._types import Array
 from rkrl_lab.theory.mdp import MDP
 
-KNOTS, OUTCOMES = 401, 1000
+N_STATES = 401
+N_NOISE_VALUES = 1000
 
 
 class LineMDP(MDP):
-    """A task's `advance` as a finite MDP, on 401 evenly spaced `states` within `bounds`.
+    """A task with a one-column state, turned into a finite `MDP` on a fine grid.
 
-    The task must have one column, the default noise and no ending.
+    Each action is tried at each of 401 evenly spaced states, with 1,000 evenly spaced values of
+    the noise. Every next state is rounded to the nearest state of the grid.
+
+    Parameters
+    ----------
+    advance : function
+        The task's ``advance(states, actions, noise)``. The task must use the default noise, which
+        is one number between 0 and 1, and its episodes must never terminate.
+    n_actions : int
+        The number of actions.
+    bounds : (low, high)
+        The ends of the grid.
+    gamma : float
+        The discount factor.
+
+    Attributes
+    ----------
+    states : array of shape (401, 1)
+        The states of the grid.
+
+    Examples
+    --------
+    Here action 1 earns 0.5 a step on average, which is worth 0.5 / (1 - 0.9) = 5 in any state.
 
     >>> def advance(states, actions, noise):
     ...     return states, actions * noise, None
@@ -24,16 +47,26 @@ class LineMDP(MDP):
     def __init__(
         self, advance: Callable, n_actions: int, bounds: tuple[float, float], gamma: float = 0.99
     ) -> None:
-        self.states = np.linspace(*bounds, KNOTS)[:, None]
-        start = np.arange(KNOTS).repeat(OUTCOMES)
-        noise = np.tile(np.arange(0.5, OUTCOMES) / OUTCOMES, KNOTS)
-        P, r = np.zeros((n_actions, KNOTS, KNOTS)), np.zeros((n_actions, KNOTS))
+        low, high = bounds
+        self.states = np.linspace(low, high, N_STATES)[:, None]
+
+        # Make one large batch that pairs every state with every value of the noise.
+        noise_values = (np.arange(N_NOISE_VALUES) + 0.5) / N_NOISE_VALUES
+        noise = np.tile(noise_values, N_STATES)
+        from_index = np.arange(N_STATES).repeat(N_NOISE_VALUES)
+
+        P = np.zeros((n_actions, N_STATES, N_STATES))
+        r = np.zeros((n_actions, N_STATES))
         for action in range(n_actions):
-            after, rewards, _ = advance(self.states[start], np.full(len(start), action), noise)
-            np.add.at(P[action], (start, self.nearest(after[:, 0])), 1 / OUTCOMES)
-            r[action] = rewards.reshape(KNOTS, OUTCOMES).mean(axis=1)
+            actions = np.full(len(from_index), action)
+            next_states, rewards, _ = advance(self.states[from_index], actions, noise)
+            to_index = self.nearest(next_states[:, 0])
+            # Each row of the batch adds its share of probability to the move that it made.
+            np.add.at(P[action], (from_index, to_index), 1 / N_NOISE_VALUES)
+            r[action] = rewards.reshape(N_STATES, N_NOISE_VALUES).mean(axis=1)
         super().__init__(P, r, gamma)
 
     def nearest(self, x: Array) -> Array:
-        """The number of the state that is nearest to each x."""
-        return np.interp(x, self.states[:, 0], np.arange(KNOTS)).round().astype(int)
+        """Return the index of the grid's state that is nearest to each x."""
+        fractional_index = np.interp(x, self.states[:, 0], np.arange(N_STATES))
+        return fractional_index.round().astype(int)
