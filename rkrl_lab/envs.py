@@ -13,14 +13,18 @@ from rkrl_lab.tasks import TASKS, Acrobot
 
 
 class TaskEnv(gymnasium.Env):
-    """One task behind Gymnasium's interface. Keywords are the task's fields."""
+    """A built-in task with Gymnasium's interface, as `gymnasium.make("rkrl_lab/...")` gives it.
+
+    `task` is a key of `TASKS`. Other keywords set the task's physical parameters.
+    """
 
     metadata: dict[str, Any] = {"render_modes": ["rgb_array"]}  # noqa: RUF012
 
     def __init__(self, task: str, render_mode: str | None = None, **fields: Any) -> None:
         if render_mode not in (None, "rgb_array"):
             raise ValueError(f"render_mode must be None or 'rgb_array', not {render_mode!r}.")
-        self.task, self.render_mode = TASKS[task](**fields), render_mode
+        self.task = TASKS[task](**fields)
+        self.render_mode = render_mode
         self.metadata = self.metadata | {"render_fps": self.task.steps_per_second}
         self.state_names = self.task.state_names
         self.observation_space = _box(self.task.bounds)
@@ -34,12 +38,16 @@ class TaskEnv(gymnasium.Env):
         return self.state.copy(), {}
 
     def step(self, action: int) -> tuple[Array, float, bool, bool, dict[str, Any]]:
-        states, rewards, ended = self.task.step(self.state, action, self.np_random)
-        self.state = states[0]
-        return self.state.copy(), float(rewards[0]), bool(ended[0]), False, {}
+        # A task steps a batch of states, which here has one row.
+        next_states, rewards, terminated = self.task.step(self.state, action, self.np_random)
+        self.state = next_states[0]
+        truncated = False  # gymnasium.make adds the time limit as a wrapper
+        return self.state.copy(), float(rewards[0]), bool(terminated[0]), truncated, {}
 
     def render(self) -> Array | None:
-        scene = self.task.scene(self.state[None]) if self.render_mode else None
+        if self.render_mode is None:
+            return None
+        scene = self.task.scene(self.state[np.newaxis])
         if scene is None:
             return None
         from rkrl_lab.plots.scenes import render_scene  # matplotlib loads only when needed
@@ -58,13 +66,17 @@ def gymnasium_acrobot(**options: Any) -> gymnasium.Env:
     >>> rk.gymnasium_acrobot().observation_space.shape
     (4,)
     """
-
-    def as_state(seen: Array) -> Array:
-        seen = seen.astype(float)
-        angles = np.arctan2(seen[[1, 3]], seen[[0, 2]])
-        return np.concatenate([angles, seen[4:]]).clip(space.low, space.high)
-
     space = _box(Acrobot.bounds)
+
+    def as_state(observation: Array) -> Array:
+        # Gymnasium gives cos θ1, sin θ1, cos θ2, sin θ2, and the two angular velocities.
+        observation = observation.astype(float)
+        cosines = observation[[0, 2]]
+        sines = observation[[1, 3]]
+        velocities = observation[4:]
+        state = np.concatenate([np.arctan2(sines, cosines), velocities])
+        return state.clip(space.low, space.high)  # rounding may put it just outside
+
     return TransformObservation(gymnasium.make("Acrobot-v1", **options), as_state, space)
 
 

@@ -3,7 +3,7 @@ import tracemalloc
 import gymnasium
 import numpy as np
 import pytest
-from gymnasium.spaces import Dict, Discrete
+from gymnasium.spaces import Dict, Discrete, Sequence
 from gymnasium.wrappers import TimeLimit, TransformObservation
 from scipy import stats
 
@@ -55,8 +55,9 @@ def test_collect_repeats_by_seed(source):
 
 
 def test_other_spaces_get_advice():
-    named = TransformObservation(Counter(), lambda seen: {"n": 0}, Dict(n=Discrete(2)))
-    for env, advice in ((gymnasium.make("Pendulum-v1"), "TransformAction"), (named, "FlattenObs")):
+    ragged = TransformObservation(Counter(), lambda seen: {"n": ()}, Dict(n=Sequence(Discrete(2))))
+    pendulum = gymnasium.make("Pendulum-v1")
+    for env, advice in ((pendulum, "TransformAction"), (ragged, "TransformObservation")):
         with pytest.raises(ValueError, match=advice):
             rk.collect(env)
         with pytest.raises(ValueError, match=advice):

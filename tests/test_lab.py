@@ -15,9 +15,9 @@ from rkrl_lab.panels.beta import BETAS
 from rkrl_lab.panels.widget import conversation, notebook
 from rkrl_lab.panels.widget.controls import slider
 from rkrl_lab.panels.widget.encoding import pack
-from rkrl_lab.rollouts.mismatch import mismatch_curve
 from rkrl_lab.views import fits as fits_module
 from rkrl_lab.views.presets import NAMED_TASKS, PRESETS
+from tests.mismatch import mismatch_curve
 from tests.panels import finish_work, look, other_values, page, small_lab, tell
 
 SLIDERS = "beta", "value_bandwidth", "model_bandwidth", "representatives"

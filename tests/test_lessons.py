@@ -6,10 +6,10 @@ import pytest
 import rkrl_lab as rk
 from rkrl_lab import theory
 from rkrl_lab.rollouts.evaluation import evaluating
-from rkrl_lab.rollouts.mismatch import mismatch_curve
 from rkrl_lab.tasks.puddle_world import PUDDLES
 from rkrl_lab.theory.cliff import COLUMNS, GOAL
 from rkrl_lab.views.presets import NAMED_TASKS, PRESETS
+from tests.mismatch import mismatch_curve
 
 NARROW = {"value_bandwidth_scale": 0.5, "model_bandwidth_scale": 0.125}
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import rkrl_lab as rk
-from rkrl_lab.rollouts.mismatch import mismatch_curve
+from tests.mismatch import mismatch_curve
 from tests.unseen_task import Car
 
 

@@ -1,8 +1,9 @@
 """Gathering transitions from a task or a Gymnasium environment."""
 
+import math
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain, count, islice
+from itertools import count, islice
 
 import gymnasium
 import numpy as np
@@ -10,23 +11,18 @@ import numpy as np
 from rkrl_lab import _checks
 from rkrl_lab._types import Array, Policy
 from rkrl_lab.data.transitions import Transitions
-from rkrl_lab.rollouts import spaces
-from rkrl_lab.rollouts.gym_episodes import (
-    Chooser,
-    Step,
-    chooser,
-    independent_copies,
-    most_copies,
-    play,
-)
+from rkrl_lab.rollouts import gym_episodes, spaces
+from rkrl_lab.rollouts.gym_episodes import Chooser, Step
 from rkrl_lab.rollouts.independence import policy_is_stateless
 from rkrl_lab.rollouts.policies import Agent, as_policy, ask
 from rkrl_lab.rollouts.snapshots import Snapshot
 from rkrl_lab.tasks import Task, checks
 from rkrl_lab.tasks.walks import visited_states
 
-ENV_SAMPLES = 20_000
-FIRST_EPISODE = 2**31  # far above those of `evaluate`, which must not meet the logged starts
+ENV_SAMPLES = 20_000  # the default for an environment
+# An episode's number decides its start. `evaluate` counts from 0, so counting from here keeps
+# an agent from being tested on the very starts that it has learned from.
+FIRST_EPISODE = 2**31
 
 
 def collect(
@@ -40,9 +36,9 @@ def collect(
 ) -> Transitions:
     """Gather transitions to learn from.
 
-    An environment is logged episode after episode. A task tries every action from each state.
-    Those states come from its `sample_states`, or from episodes if `policy`, `hold` or
-    `max_steps` is given.
+    An environment is logged episode after episode. A task can be put in any state, so it tries
+    every action from each of many states. Those states come from its `sample_states`, or from
+    episodes if `policy`, `hold` or `max_steps` is given.
 
     Parameters
     ----------
@@ -53,15 +49,15 @@ def collect(
         By default, actions are random.
     seed : int
     hold : int
-        The number of steps for which each action lasts. Long holds explore further.
+        The number of steps for which each action is kept. Keeping it longer explores further.
     max_steps : int, optional
         The time limit of an episode, as for `evaluate`.
 
     Returns
     -------
     Transitions
-        `n_samples` rows, less any steps that a `LogSimulator` cannot know. Those of an
-        environment have `episodes`. A task's rows do not follow each other, and have none.
+        It has `n_samples` rows, less any steps that a `LogSimulator` had to guess. The rows of
+        an environment have `episodes`. A task's rows do not follow each other, and have none.
 
     Examples
     --------
@@ -76,32 +72,39 @@ def collect(
     _checks.check_count("seed", seed, least=0)
     if max_steps is not None:
         _checks.check_count("max_steps", max_steps)
-    acting = None if policy is None else as_policy(policy)
+    if policy is not None:
+        policy = as_policy(policy)
     if isinstance(source, Task):
-        return _from_task(source, n_samples, acting, seed, hold, max_steps)
-    return _from_env(source, n_samples, acting, seed, hold, max_steps)
+        return _from_task(source, n_samples, policy, seed, hold, max_steps)
+    return _from_env(source, n_samples, policy, seed, hold, max_steps)
 
 
 def _from_task(
-    task: Task, n: int, policy: Policy | None, seed: int, hold: int, limit: int | None
+    task: Task, n: int, policy: Policy | None, seed: int, hold: int, max_steps: int | None
 ) -> Transitions:
-    rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=[0]))  # not evaluate's
-    n_states = -(-n // task.n_actions)
-    if policy is None and hold == 1 and limit is None:
+    # The spawn key makes these random numbers differ from those of `evaluate` at the same seed.
+    rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=[0]))
+
+    n_states = math.ceil(n / task.n_actions)
+    if policy is None and hold == 1 and max_steps is None:
         states = checks.states(task, "sample_states", task.sample_states(n_states, rng), n_states)
     else:
-        asking = None if policy is None else partial(ask, policy)
-        states = visited_states(task, n_states, rng, asking, hold, limit)
-    states, actions = states.repeat(task.n_actions, axis=0)[:n], np.arange(n) % task.n_actions
-    *outcome, unknown = task.simulate(states, actions, checks.noise(task, n, rng))
-    after, rewards, terminated = (part[~unknown] for part in outcome)
-    labels = task.action_labels[actions[~unknown]]
+        checked_policy = None if policy is None else partial(ask, policy)
+        states = visited_states(task, n_states, rng, checked_policy, hold, max_steps)
+
+    # Try every action from each state.
+    states = states.repeat(task.n_actions, axis=0)[:n]
+    actions = np.arange(n) % task.n_actions
+    noise = checks.noise(task, n, rng)
+    next_states, rewards, terminated, is_guess = task.simulate(states, actions, noise)
+
+    known = ~is_guess
     return Transitions(
-        states[~unknown],
-        labels,
-        rewards,
-        after,
-        terminated,
+        states[known],
+        task.action_labels[actions[known]],
+        rewards[known],
+        next_states[known],
+        terminated[known],
         task.state_names,
         action_labels=task.action_labels,
         action_names=dict(zip(task.action_labels.tolist(), task.action_names, strict=True)),
@@ -110,63 +113,113 @@ def _from_task(
 
 
 def _from_env(
-    env: gymnasium.Env, n: int, policy: Policy | None, seed: int, hold: int, limit: int | None
+    env: gymnasium.Env, n: int, policy: Policy | None, seed: int, hold: int, max_steps: int | None
 ) -> Transitions:
-    actions, width = spaces.action_range(env), spaces.state_width(env)
+    actions = spaces.action_range(env)
+    width = spaces.state_width(env)
     _checks.check_limit("numbers in states", n * width, _checks.MAX_TABLE_ENTRIES)
-    if limit is None and spaces.own_time_limit(env) is None:
-        limit = spaces.DEFAULT_MAX_STEPS
-    # A user's function may read their environment, so it gets no copy.
-    snapshot = independent_copies(env) if policy is None or policy_is_stateless(policy) else None
-    if snapshot and policy and hold == 1:
-        steps = _side_by_side(snapshot, n, chooser(policy), seed, limit)
-    else:
-        rng = np.random.default_rng(seed)
-        choose = chooser(policy) if policy else lambda _: [actions[rng.integers(len(actions))]]
-        player = snapshot.copy() if snapshot else env
-        steps = play([player], _holding(choose, hold), seed, count(FIRST_EPISODE), limit)
-    is_named = isinstance(env.observation_space, gymnasium.spaces.Text)
-    state = (object if is_named else float, (width,))
-    row = [("episode", int), ("s", state), ("a", int), ("r", float), ("t", state), ("end", bool)]
-    log = np.fromiter((step[:6] for step in islice(steps, n)), row, n)
-    names = getattr(env.unwrapped, "state_names", ())
+    if max_steps is None and spaces.own_time_limit(env) is None:
+        max_steps = spaces.DEFAULT_MAX_STEPS
+    steps = _env_steps(env, n, policy, seed, hold, max_steps)
+
+    # Each step goes straight into one record array, which takes far less memory than a list.
+    has_names = isinstance(env.observation_space, gymnasium.spaces.Text)
+    state_type = (object if has_names else float, (width,))
+    fields_of_step = [
+        ("episode", int),
+        ("state", state_type),
+        ("action", int),
+        ("reward", float),
+        ("next_state", state_type),
+        ("terminated", bool),
+        ("is_last", bool),
+    ]
+    log = np.fromiter(islice(steps, n), fields_of_step, n)
     return Transitions(
-        log["s"],
-        log["a"],
-        log["r"],
-        log["t"],
-        log["end"],
-        names if len(names) == width else None,
+        log["state"],
+        log["action"],
+        log["reward"],
+        log["next_state"],
+        log["terminated"],
+        spaces.state_names(env),
         action_labels=np.array(actions),
         episodes=log["episode"] - FIRST_EPISODE,
-        state_labels=np.union1d(log["s"], log["t"]) if is_named else None,
+        state_labels=np.union1d(log["state"], log["next_state"]) if has_names else None,
     )
 
 
+def _env_steps(
+    env: gymnasium.Env, n: int, policy: Policy | None, seed: int, hold: int, max_steps: int | None
+) -> Iterator[Step]:
+    """Return the steps of one episode after another. The caller will take the first n."""
+    if policy is None:
+        choose = _random_chooser(spaces.action_range(env), seed)
+    else:
+        choose = gym_episodes.chooser(policy, env)
+
+    # A user's function might look into their environment, so it must play in that very object.
+    may_copy = policy is None or policy_is_stateless(policy)
+    snapshot = gym_episodes.independent_copies(env) if may_copy else None
+    if snapshot is not None:
+        if policy is not None and hold == 1:
+            return _side_by_side(snapshot, n, choose, seed, max_steps)
+        env = snapshot.copy()
+    return gym_episodes.play([env], _holding(choose, hold), seed, count(FIRST_EPISODE), max_steps)
+
+
+def _random_chooser(actions: range, seed: int) -> Chooser:
+    rng = np.random.default_rng(seed)
+
+    def choose(states: list[Array]) -> list[int]:
+        return [actions[rng.integers(len(actions))] for _ in states]
+
+    return choose
+
+
 def _holding(choose: Chooser, hold: int) -> Chooser:
-    clock, held = count(), [0]
+    """Return a chooser that asks `choose` once in `hold` steps, and repeats its answer."""
+    clock = count()
+    actions: list[int] = []
 
-    def choose_anew_or_hold(states: list[Array]) -> list[int]:
+    def choose_or_repeat(states: list[Array]) -> list[int]:
+        nonlocal actions
         if next(clock) % hold == 0:
-            held[:] = choose(states)
-        return held
+            actions = choose(states)
+        return actions
 
-    return choose_anew_or_hold
+    return choose_or_repeat
 
 
 def _side_by_side(
-    snapshot: Snapshot[gymnasium.Env], n: int, choose: Chooser, seed: int, limit: int | None
+    snapshot: Snapshot[gymnasium.Env], n: int, choose: Chooser, seed: int, max_steps: int | None
 ) -> Iterator[Step]:
-    """The steps of one episode after another, though about as many as are needed run at once."""
-    envs, episodes, logged = [snapshot.copy()], 0, 0
-    length = min(limit or n, spaces.own_time_limit(envs[0]) or n)  # at first, guess the longest
+    """Yield the steps of one episode after another, but play several at once for speed.
+
+    Each round plays about as many episodes as it should take to reach n steps in all.
+    """
+    envs = [snapshot.copy()]
+    n_episodes = 0
+    n_steps = 0
+    # Until some episodes have been seen, expect them to last as long as they can.
+    expected_length = min(max_steps or n, spaces.own_time_limit(envs[0]) or n)
+
     while True:
-        needed = min(max(1, round((n - logged) / length)), most_copies(snapshot))
-        envs += [snapshot.copy() for _ in range(needed - len(envs))]
-        numbers = range(FIRST_EPISODE + episodes, FIRST_EPISODE + episodes + needed)
-        steps: dict[int, list[Step]] = {number: [] for number in numbers}
-        for step in islice(play(envs, choose, seed, numbers, limit), needed * (n - logged)):
-            steps[step.episode].append(step)
-        yield from chain.from_iterable(steps.values())
-        episodes, logged = episodes + needed, logged + sum(map(len, steps.values()))
-        length = max(1, logged // episodes)
+        steps_needed = n - n_steps
+        batch_size = max(1, round(steps_needed / expected_length))
+        batch_size = min(batch_size, gym_episodes.most_copies(snapshot))
+        while len(envs) < batch_size:
+            envs.append(snapshot.copy())
+
+        first = FIRST_EPISODE + n_episodes
+        batch = range(first, first + batch_size)
+        interleaved = gym_episodes.play(envs, choose, seed, batch, max_steps)
+        steps_by_episode: dict[int, list[Step]] = {episode: [] for episode in batch}
+        # Stop early if the episodes are so long that the first alone has all that we need.
+        for step in islice(interleaved, batch_size * steps_needed):
+            steps_by_episode[step.episode].append(step)
+
+        for steps in steps_by_episode.values():
+            yield from steps
+            n_steps += len(steps)
+        n_episodes += batch_size
+        expected_length = max(1, n_steps // n_episodes)

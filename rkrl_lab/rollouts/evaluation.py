@@ -1,4 +1,4 @@
-"""Scoring a policy, on starts and noise that every other policy meets too."""
+"""Scoring a policy by playing episodes. With one seed, all policies get the same episodes."""
 
 import copy
 import warnings
@@ -12,47 +12,51 @@ from numpy.typing import ArrayLike
 from rkrl_lab import _checks
 from rkrl_lab._types import Array, Policy
 from rkrl_lab.data.columns import as_states
-from rkrl_lab.rollouts import intervals
-from rkrl_lab.rollouts.gym_episodes import chooser, independent_copies, most_copies, play
+from rkrl_lab.rollouts import gym_episodes, intervals, spaces
 from rkrl_lab.rollouts.independence import policy_is_stateless
 from rkrl_lab.rollouts.policies import Agent, as_policy, ask, ask_first
-from rkrl_lab.rollouts.spaces import DEFAULT_MAX_STEPS, System, action_range, own_time_limit
+from rkrl_lab.rollouts.spaces import DEFAULT_MAX_STEPS, System
 from rkrl_lab.tasks import Ending, Task, checks
 from rkrl_lab.tasks.base import default_ending
+from rkrl_lab.tasks.walks import BatchStep, play_batch
 
 MAX_EPISODES = 1_000_000
-EPISODES_AT_ONCE = 1000
-NOISE_BLOCK = 1000  # steps drawn at once
+EPISODES_AT_ONCE = 1000  # in a task; this bounds the memory that their noise takes
+NOISE_BLOCK = 1000  # the number of steps whose noise is drawn at once
+STILL_RUNNING = Ending("it is still running", None)
 LEFT_THE_DATA = Ending("it left the data", None)
 OWN_ROWS = (
-    "This policy was fitted to the rows that it is scored on, which flatters it: it has learned "
-    "their noise. rk.estimate(agent, data) scores it on rows that it never saw."
+    "This policy was fitted to the rows that it is scored on. It has learned their noise, so the "
+    "score is likely too high. rk.estimate(agent, data) scores it on rows that it never saw."
 )
 
 
 @runtime_checkable
 class Learned(Protocol):
-    """A task that is learned from data, and says what its results are worth."""
+    """A task that is learned from a log, and must guess the steps that the log does not cover."""
 
-    tolerance: float  # the share of a run's steps that may be guesses
+    # An episode has "left the data" if more than this share of its steps are guesses.
+    tolerance: float
 
-    def review(self, policy: Policy, result: "Evaluation") -> None: ...
+    def review(self, policy: Policy, result: "Evaluation") -> None:
+        """Add to a finished result the reasons why it may be wrong."""
 
 
 class Evaluation:
-    """What `evaluate` found. Each array and `endings` has one entry an episode.
+    """What `evaluate` found. Each array, and `endings`, has one entry for each episode.
 
     Attributes
     ----------
     returns, steps : arrays
-        Undiscounted returns, and lengths.
+        The sum of each episode's rewards, with no discount, and its length.
     mean, margin : float
         The mean return, and half the width of its 95% interval by Student's t. In a
-        `LogSimulator` the margin also allows for the runs that left the data.
+        `LogSimulator` the margin also allows for the episodes that left the data.
     terminated, cut, unknown : boolean arrays
-        Whether it reached a terminal state, ran out of time, or left a `LogSimulator`'s data.
+        Whether the episode reached a terminal state, ran out of time, or left the data of a
+        `LogSimulator`.
     endings : list of Ending
-        Each with its `reason` in words, and `success` (None where the system cannot say).
+        Each has its `reason` in words, and `success`, which is None if the system cannot say.
     traces, actions : lists of lists
         The states and actions of the first few episodes. `trace` is `traces[0]`.
     doubts : tuple of str
@@ -68,18 +72,24 @@ class Evaluation:
     """
 
     def __init__(self, episodes: int, traces: int = 1) -> None:
-        self.returns, self.steps = np.zeros(episodes), np.zeros(episodes, dtype=int)
-        self.terminated, self.cut, self.unknown = np.zeros((3, episodes), dtype=bool)
-        self.endings = [Ending("it is still running", None)] * episodes
+        self.returns = np.zeros(episodes)
+        self.steps = np.zeros(episodes, dtype=int)
+        self.terminated = np.zeros(episodes, dtype=bool)
+        self.cut = np.zeros(episodes, dtype=bool)
+        self.unknown = np.zeros(episodes, dtype=bool)
+        self.endings = [STILL_RUNNING] * episodes
         self.traces: list[list[Array]] = [[] for _ in range(min(traces, episodes))]
         self.actions: list[list[int]] = [[] for _ in self.traces]
+        self._has_default_time_limit = False
+
+        # A learned task fills these in, in its `review`.
+        self.note = ""
         self.doubts: tuple[str, ...] = ()
-        self.guesswork = 0.0  # how far the runs that left the data could move the mean
-        self._capped, self.note = False, ""
+        self.guesswork = 0.0  # how far the episodes that left the data could move the mean
 
     @staticmethod
     def pooled(runs: Sequence["Evaluation"]) -> "Evaluation":
-        """The episodes of several as one, with the first's traces and doubts."""
+        """Join the episodes of several evaluations. The traces and doubts are the first one's."""
         pool = copy.copy(runs[0])
         for name in ("returns", "steps", "terminated", "cut", "unknown"):
             setattr(pool, name, np.concatenate([getattr(run, name) for run in runs]))
@@ -104,18 +114,22 @@ class Evaluation:
 
     def __repr__(self) -> str:
         parts = [f"mean {plus_minus(self.mean, self.margin)}", f"{len(self.returns)} episodes"]
-        if self._capped and (cut := (self.cut & (self.steps == DEFAULT_MAX_STEPS)).sum()):
-            parts.append(f"{cut} cut at the default max_steps={DEFAULT_MAX_STEPS}")
+        n_cut = np.sum(self.cut & (self.steps == DEFAULT_MAX_STEPS))
+        if self._has_default_time_limit and n_cut:
+            parts.append(f"{n_cut} cut at the default max_steps={DEFAULT_MAX_STEPS}")
         if self.unknown.any():
             parts.append(f"{self.unknown.sum()} left the data")
         lines = [f"Evaluation({', '.join(parts)})", self.note, *self.doubts]
-        return "\n".join(filter(None, lines))
+        return "\n".join(line for line in lines if line)
 
 
 def plus_minus(mean: float, margin: float) -> str:
-    size = max(abs(mean), margin if margin < np.inf else 0)
-    digits = 2 - int(np.floor(np.log10(size))) if 0 < size < 1 else 1
-    return f"{mean:.{digits}f} ± {margin:.{digits}f}"
+    """Write "mean ± margin" with one decimal, or to three significant digits if both are small."""
+    size = max(abs(mean), margin) if np.isfinite(margin) else abs(mean)
+    decimals = 1
+    if 0 < size < 1:
+        decimals = 2 - int(np.floor(np.log10(size)))
+    return f"{mean:.{decimals}f} ± {margin:.{decimals}f}"
 
 
 def evaluate(
@@ -139,13 +153,13 @@ def evaluate(
     episodes : int
         At most 1,000,000.
     seed : int
-        Starts and noise depend on the seed, the episode and the step alone, so two policies'
-        returns are paired.
+        Starts and noise depend only on the seed, the episode and the step. So two policies meet
+        the same ones, and their returns can be compared episode by episode.
     max_steps : int, optional
         Replaces a task's time limit, or shortens an environment's. An environment with no
         `TimeLimit` is cut at 1,000 steps by default.
     start : array of shape (d,), optional
-        A task's first state.
+        The first state of every episode. Only a task takes it.
     traces : int
         The number of episodes whose states and actions are kept.
 
@@ -159,8 +173,8 @@ def evaluate(
     >>> rk.evaluate(up_then_right, rk.PuddleWorld(puddle_radius=0), episodes=4).terminated
     array([ True,  True,  True,  True])
     """
-    for result in evaluating(agent, system, episodes, seed, max_steps, start, traces):  # noqa: B007
-        pass
+    for result_so_far in evaluating(agent, system, episodes, seed, max_steps, start, traces):
+        result = result_so_far
     if OWN_ROWS in result.doubts:
         warnings.warn(OWN_ROWS, stacklevel=2)
     return result
@@ -175,93 +189,150 @@ def evaluating(
     start: ArrayLike | None = None,
     traces: int = 1,
 ) -> Iterator[Evaluation]:
-    """`evaluate` in short turns, so that a caller can pause. Each yields the result so far."""
+    """Do the work of `evaluate` a step at a time, so that a panel or a search can pause it.
+
+    It yields the same `Evaluation` each time, which is complete when the iterator ends.
+    """
     _checks.check_count("episodes", episodes)
     _checks.check_limit("episodes", episodes, MAX_EPISODES)
     _checks.check_count("seed", seed, least=0)
     _checks.check_count("traces", traces)
     if max_steps is not None:
         _checks.check_count("max_steps", max_steps)
-    policy, result = as_policy(agent), Evaluation(episodes, traces)
+    policy = as_policy(agent)
+    result = Evaluation(episodes, traces)
     if isinstance(system, Task):
         return _in_task(policy, system, seed, max_steps or system.max_steps, start, result)
-    action_range(system)
+
+    spaces.action_range(system)  # refuses an environment that we cannot play
     if start is not None:
         raise ValueError("start is for tasks: an environment chooses its own first state.")
-    if max_steps is None and own_time_limit(system) is None:
-        max_steps, result._capped = DEFAULT_MAX_STEPS, True
+    if max_steps is None and spaces.own_time_limit(system) is None:
+        max_steps = DEFAULT_MAX_STEPS
+        result._has_default_time_limit = True
     return _in_env(policy, system, seed, max_steps, result)
 
 
 def _in_task(
-    policy: Policy, task: Task, seed: int, limit: int, start: ArrayLike | None, result: Evaluation
+    policy: Policy,
+    task: Task,
+    seed: int,
+    max_steps: int,
+    start: ArrayLike | None,
+    result: Evaluation,
 ) -> Iterator[Evaluation]:
+    """Play the episodes in a task, batch by batch, and fill in `result`."""
     learned = task if isinstance(task, Learned) else None
-    episodes, tolerance = len(result.returns), learned.tolerance if learned else 0
-    guesses = np.zeros(episodes)
-    for first in range(0, episodes, EPISODES_AT_ONCE):
-        running = np.arange(first, min(first + EPISODES_AT_ONCE, episodes))
-        streams = [np.random.default_rng([seed, episode]) for episode in running.tolist()]
-        states = np.concatenate([checks.starts(task, 1, rng) for rng in streams])
-        if start is not None:
-            states[:] = as_states("start", start, states.shape[1])
-        for trace, state in zip(result.traces[first:], states, strict=False):
-            trace.append(state.copy())
-        for step in range(limit):
-            if step % NOISE_BLOCK == 0:
-                noise = np.stack([checks.noise(task, NOISE_BLOCK, rng) for rng in streams], axis=1)
-            chosen = (ask if step else ask_first)(policy, task.observe(states))
-            actions = task.check_actions(chosen, len(states))
-            luck = noise[step % NOISE_BLOCK][running - first]
-            states, rewards, ended, is_guess = task.simulate(states, actions, luck)
-            guesses[running] += is_guess
-            result.returns[running] += rewards
-            result.steps[running] += 1
-            for row in range(running.searchsorted(len(result.traces))):
-                result.traces[running[row]].append(states[row].copy())
-                result.actions[running[row]].append(int(actions[row]))
-            over = ended | (step == limit - 1)
-            if over.any():
-                unknown = guesses[running[over]] > tolerance * (step + 1)
-                _finish(task, running[over], states[over], ended[over], unknown, result)
-                states, running = states[~over], running[~over]
+    tolerance = 0.0 if learned is None else learned.tolerance
+    n_episodes = len(result.returns)
+    n_guesses = np.zeros(n_episodes)
+
+    for first in range(0, n_episodes, EPISODES_AT_ONCE):
+        batch = range(first, min(first + EPISODES_AT_ONCE, n_episodes))
+        for step in _play_seeded(policy, task, batch, seed, max_steps, start):
+            episodes = first + step.episodes
+            result.returns[episodes] += step.rewards
+            result.steps[episodes] = step.time + 1
+            if learned is not None:
+                n_guesses[episodes] += step.is_guess
+            _extend_traces(result, episodes, step)
+            for row in step.is_last.nonzero()[0]:
+                episode = episodes[row]
+                left_the_data = n_guesses[episode] > tolerance * result.steps[episode]
+                if left_the_data:
+                    result.unknown[episode] = True
+                    result.endings[episode] = LEFT_THE_DATA
+                else:
+                    terminated = bool(step.terminated[row])
+                    ending = _checked_ending(task, step.next_states[row], terminated)
+                    _finish(result, episode, terminated, ending)
             yield result
-            if not len(running):
-                break
-    if learned:
+
+    if learned is not None:
         learned.review(policy, result)
 
 
-def _finish(
-    task: Task, episodes: Array, states: Array, ended: Array, unknown: Array, result: Evaluation
-) -> None:
-    result.terminated[episodes], result.unknown[episodes] = ended & ~unknown, unknown
-    result.cut[episodes] = ~(ended | unknown)
-    for episode, state, terminated, left in zip(episodes, states, ended, unknown, strict=True):
-        ending = LEFT_THE_DATA if left else task.ending(state, bool(terminated))
-        if not (isinstance(ending, tuple) and len(ending) == 2):
-            raise TypeError(f"{type(task).__name__}.ending must return (reason, success).")
-        reason, success = ending
-        result.endings[episode] = Ending(reason, None if success is None else bool(success))
+def _play_seeded(
+    policy: Policy, task: Task, batch: range, seed: int, max_steps: int, start: ArrayLike | None
+) -> Iterator[BatchStep]:
+    """Play these episodes. Each has a random generator of its own, for its start and its noise.
+
+    So an episode does not depend on how many others there are, nor on when they end.
+    """
+    generators = [np.random.default_rng([seed, episode]) for episode in batch]
+    starts = np.concatenate([checks.starts(task, 1, rng) for rng in generators])
+    if start is not None:
+        starts[:] = as_states("start", start, starts.shape[1])
+
+    def choose_actions(time: int, states: Array) -> Array:
+        observed = task.observe(states)
+        chosen = ask_first(policy, observed) if time == 0 else ask(policy, observed)
+        return task.check_actions(chosen, len(states))
+
+    noise = np.empty(0)  # indexed by step and then by episode
+
+    def draw_noise(time: int, episodes: Array) -> Array:
+        # For speed, each generator is called once for a block of steps, and not at every step.
+        nonlocal noise
+        if time % NOISE_BLOCK == 0:
+            noise = np.stack([checks.noise(task, NOISE_BLOCK, rng) for rng in generators], axis=1)
+        return noise[time % NOISE_BLOCK][episodes]
+
+    return play_batch(task, starts, choose_actions, draw_noise, max_steps)
+
+
+def _extend_traces(result: Evaluation, episodes: Array, step: BatchStep) -> None:
+    """Add this step to the traces. Only the first few episodes have one."""
+    n_traced = episodes.searchsorted(len(result.traces))
+    for row in range(n_traced):
+        episode = episodes[row]
+        if step.time == 0:
+            result.traces[episode].append(step.states[row].copy())
+        result.traces[episode].append(step.next_states[row].copy())
+        result.actions[episode].append(int(step.actions[row]))
+
+
+def _checked_ending(task: Task, state: Array, terminated: bool) -> Ending:
+    """Ask the task why an episode ended. A user's task may answer with a plain tuple."""
+    ending = task.ending(state, terminated)
+    if not (isinstance(ending, tuple) and len(ending) == 2):
+        raise TypeError(f"{type(task).__name__}.ending must return (reason, success).")
+    reason, success = ending
+    return Ending(reason, None if success is None else bool(success))
+
+
+def _finish(result: Evaluation, episode: int, terminated: bool, ending: Ending) -> None:
+    result.terminated[episode] = terminated
+    result.cut[episode] = not terminated
+    result.endings[episode] = ending
 
 
 def _in_env(
-    policy: Policy, env: gymnasium.Env, seed: int, limit: int | None, result: Evaluation
+    policy: Policy, env: gymnasium.Env, seed: int, max_steps: int | None, result: Evaluation
 ) -> Iterator[Evaluation]:
-    episodes = len(result.returns)
-    snapshot = independent_copies(env) if policy_is_stateless(policy) else None
-    envs = [env]
-    if snapshot:
-        envs = [snapshot.copy() for _ in range(min(episodes, most_copies(snapshot)))]
-    for step in play(envs, chooser(policy), seed, range(episodes), limit):
+    """Play the episodes in a Gymnasium environment, and fill in `result`."""
+    n_episodes = len(result.returns)
+
+    # A policy answers a batch far sooner than each state in turn, so play on copies if we may.
+    snapshot = gym_episodes.independent_copies(env) if policy_is_stateless(policy) else None
+    if snapshot is None:
+        envs = [env]
+    else:
+        n_copies = min(n_episodes, gym_episodes.most_copies(snapshot))
+        envs = [snapshot.copy() for _ in range(n_copies)]
+
+    choose = gym_episodes.chooser(policy, env)
+    for step in gym_episodes.play(envs, choose, seed, range(n_episodes), max_steps):
         episode = step.episode
         result.returns[episode] += step.reward
         result.steps[episode] += 1
         if episode < len(result.traces):
-            result.traces[episode][-1:] = step.state, step.next_state
+            if not result.traces[episode]:
+                result.traces[episode].append(step.state)
+            result.traces[episode].append(step.next_state)
             result.actions[episode].append(step.action)
         if step.is_last:
-            result.terminated[episode], result.cut[episode] = step.terminated, not step.terminated
-            result.endings[episode] = default_ending(step.terminated)
-        if snapshot or step.is_last:  # no pause within an episode of the user's own environment
+            _finish(result, episode, step.terminated, default_ending(step.terminated))
+        # During a pause, other code might use the user's own environment and spoil its episode.
+        if snapshot is not None or step.is_last:
             yield result

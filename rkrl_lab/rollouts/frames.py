@@ -1,4 +1,4 @@
-"""An environment's own pictures of an episode that `evaluate` has run."""
+"""Replaying an episode of `evaluate`, to get the environment's own pictures of it."""
 
 import os
 import sys
@@ -13,16 +13,19 @@ from rkrl_lab.rollouts.snapshots import CopyError, Snapshot
 
 
 def can_render(env: gymnasium.Env) -> bool:
-    return next(render_episode(env, [], 0, 0), None) is not None
+    """Whether the environment gives pictures. The only sure way to know is to ask for one."""
+    frames = render_episode(env, actions=[], seed=0, episode=0)
+    return next(frames, None) is not None
 
 
 def render_episode(
     env: gymnasium.Env, actions: Iterable[int], seed: int, episode: int
 ) -> Iterator[Array]:
-    """An RGB frame of the start, and one after each action. None if `env` cannot render.
+    """Yield an RGB frame of the start, and one after each action.
 
-    `actions` is `Evaluation.actions[episode]`, and `seed` that of the evaluation. They are played
-    again on a copy, so `env` needs no `render_mode`.
+    `actions` is `Evaluation.actions[episode]`, and `seed` is the evaluation's. The actions are
+    played again on a copy, so `env` needs no `render_mode`. If it cannot render, there are no
+    frames.
     """
     if "rgb_array" not in env.unwrapped.metadata.get("render_modes", ()):
         return
@@ -30,12 +33,11 @@ def render_episode(
         env = Snapshot(env).copy()
         env.unwrapped.render_mode = "rgb_array"
     except CopyError:
+        # Play on the user's own object, but only if they have set it to render.
         if env.unwrapped.render_mode != "rgb_array":
             return
-    if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ):
-        # pygame would search for a screen and a loudspeaker, and complain on stderr.
-        os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
-        os.environ.setdefault("SDL_AUDIODRIVER", "dummy")
+    _silence_pygame()
+
     env.reset(seed=reset_seed(seed, episode))
     try:
         yield np.array(env.unwrapped.render())
@@ -44,3 +46,11 @@ def render_episode(
     for action in actions:
         env.step(action)
         yield np.array(env.unwrapped.render())
+
+
+def _silence_pygame() -> None:
+    """On a Linux server, pygame would look for a screen and a loudspeaker, and print errors."""
+    has_screen = "DISPLAY" in os.environ or "WAYLAND_DISPLAY" in os.environ
+    if sys.platform == "linux" and not has_screen:
+        os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
+        os.environ.setdefault("SDL_AUDIODRIVER", "dummy")

@@ -1,7 +1,8 @@
-"""Whether episodes may run side by side, on copies, with the same result as one after another.
+"""Deciding whether episodes may run at the same time, on copies of an environment.
 
-That holds if nothing records, or carries state from one episode to the next. It is known only of
-Gymnasium's parts and ours. For all else the answer is no, which costs only time.
+The result is the same as running them in turn, provided that neither the policy nor the
+environment remembers anything from one episode to the next. We know that only of Gymnasium's
+code and our own. For anything else the answer is no, which costs time and nothing more.
 """
 
 import gymnasium
@@ -10,25 +11,52 @@ from rkrl_lab._types import Policy
 from rkrl_lab.agent.estimator import RobustKBRL
 from rkrl_lab.rollouts.spaces import layers
 
-FORGETFUL_WRAPPERS = """TimeLimit OrderEnforcing PassiveEnvChecker TransformAction TransformReward
-    TransformObservation FlattenObservation FilterObservation ReshapeObservation RescaleObservation
-    DtypeObservation DiscretizeObservation DiscretizeAction RescaleAction ClipAction ClipReward
-    FrameStackObservation TimeAwareObservation StickyAction""".split()  # noqa: SIM905
-KNOWN_MODULES = ("gymnasium.", "rkrl_lab.envs")
+TRUSTED_MODULES = ("gymnasium.", "rkrl_lab.envs")
+# Gymnasium's wrappers that record nothing, and that forget everything at a reset.
+STATELESS_WRAPPERS = {
+    "ClipAction",
+    "ClipReward",
+    "DiscretizeAction",
+    "DiscretizeObservation",
+    "DtypeObservation",
+    "FilterObservation",
+    "FlattenObservation",
+    "FrameStackObservation",
+    "OrderEnforcing",
+    "PassiveEnvChecker",
+    "RescaleAction",
+    "RescaleObservation",
+    "ReshapeObservation",
+    "StickyAction",
+    "TimeAwareObservation",
+    "TimeLimit",
+    "TransformAction",
+    "TransformObservation",
+    "TransformReward",
+}
 
 
 def policy_is_stateless(policy: Policy) -> bool:
-    is_stock = getattr(policy, "__func__", None) is RobustKBRL.predict
-    return is_stock or getattr(policy, "batched", False)
+    """Whether this is our own `predict`, not a subclass's, or a function marked as `batched`."""
+    is_our_predict = getattr(policy, "__func__", None) is RobustKBRL.predict
+    return is_our_predict or getattr(policy, "batched", False)
 
 
 def episodes_are_independent(env: gymnasium.Env) -> bool:
-    return env.unwrapped.render_mode != "human" and all(map(_forgets, layers(env)))
-
-
-def _forgets(layer: gymnasium.Env) -> bool:
-    kind = type(layer)
-    if isinstance(layer, gymnasium.Wrapper) and kind.__name__ not in FORGETFUL_WRAPPERS:
+    """Whether no episode of this environment can affect another, and nobody watches them."""
+    if env.unwrapped.render_mode == "human":
         return False
-    parts = [kind, *filter(callable, vars(layer).values())]  # a user's function may remember
-    return all(str(getattr(part, "__module__", "")).startswith(KNOWN_MODULES) for part in parts)
+    return all(_is_stateless(layer) for layer in layers(env))
+
+
+def _is_stateless(layer: gymnasium.Env) -> bool:
+    if isinstance(layer, gymnasium.Wrapper) and type(layer).__name__ not in STATELESS_WRAPPERS:
+        return False
+    # A wrapper such as TransformReward holds a function, and a user's function might remember.
+    functions = [value for value in vars(layer).values() if callable(value)]
+    return all(_is_trusted(code) for code in (type(layer), *functions))
+
+
+def _is_trusted(class_or_function: object) -> bool:
+    module = str(getattr(class_or_function, "__module__", ""))
+    return module.startswith(TRUSTED_MODULES)

@@ -1,4 +1,4 @@
-"""95% intervals over episodes, by Student's t."""
+"""95% confidence intervals for a mean over episodes, by Student's t."""
 
 from typing import NamedTuple
 
@@ -10,19 +10,34 @@ from rkrl_lab._types import Array
 
 
 class Verdict(NamedTuple):
-    verdict: str  # "better", "tie" or "worse"
+    """How one policy compares with another: its mean gain is `difference` ± `margin`."""
+
+    verdict: str  # "better", "worse", or "tie" if the interval holds 0
     difference: float
     margin: float
 
 
 def margin(values: Array) -> float:
-    """Half the width of the 95% interval of the mean. It is infinite for one value."""
+    """Return half the width of the 95% interval of the mean, t · s / √n.
+
+    One value says nothing about the spread, so its margin is infinite.
+    """
     n = len(values)
-    return float(stdtrit(n - 1, 0.975) * np.std(values, ddof=1)) / n**0.5 if n > 1 else np.inf
+    if n < 2:
+        return np.inf
+    t = stdtrit(n - 1, 0.975)  # the 97.5% quantile with n - 1 degrees of freedom
+    return float(t * np.std(values, ddof=1)) / n**0.5
 
 
 def paired_verdict(candidate: ArrayLike, baseline: ArrayLike) -> Verdict:
-    """The verdict on the candidate, from two policies' returns on the same episodes."""
+    """Compare two policies' returns on the same episodes, by a paired t-test."""
     gains = np.subtract(candidate, baseline)
-    mean, half = float(gains.mean()), margin(gains)
-    return Verdict("better" if mean > half else "worse" if mean < -half else "tie", mean, half)
+    mean_gain = float(gains.mean())
+    half_width = margin(gains)
+    if mean_gain > half_width:
+        verdict = "better"
+    elif mean_gain < -half_width:
+        verdict = "worse"
+    else:
+        verdict = "tie"
+    return Verdict(verdict, mean_gain, half_width)

@@ -1,4 +1,4 @@
-"""Asking a user's policy for actions."""
+"""Asking a user's policy for actions, and explaining the usual mistakes in writing one."""
 
 from typing import Protocol
 
@@ -6,22 +6,33 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rkrl_lab._types import Array, Policy
+from rkrl_lab.data.transitions import Transitions
 
-CONTRACT = (
-    "A policy takes a batch of states, one a row, and returns an array with one action a row. "
-    "So column 0 is states[:, 0], and not states[0]."
+HOW_POLICIES_WORK = (
+    "A policy takes a batch of states, one in each row, and returns an array with one action for "
+    "each row. So column 0 is states[:, 0], and not states[0]."
 )
 
 
 class Agent(Protocol):
+    """Anything whose `predict` gives an action for each state."""
+
     def predict(self, states: Array, /) -> ArrayLike: ...
 
 
 def as_policy(agent: Agent | Policy) -> Policy:
+    """Return an agent's `predict`, or a function as it is."""
     policy = getattr(agent, "predict", agent)
     if not callable(policy):
         raise TypeError(f"Expected an agent or a function from states to actions, not {agent!r}.")
     return policy
+
+
+def fitted_data(policy: Policy) -> Transitions | None:
+    """Return the log that a policy was fitted to, if it says so as agents and baselines do."""
+    owner = getattr(policy, "__self__", policy)  # the agent, if the policy is its method
+    data = getattr(owner, "data_", None)
+    return data if isinstance(data, Transitions) else None
 
 
 def batched(policy: Policy) -> Policy:
@@ -31,29 +42,39 @@ def batched(policy: Policy) -> Policy:
 
 
 def ask(policy: Policy, states: Array) -> Array:
-    """The policy's action for each state, as a vector."""
+    """Return the policy's action for each state, as a vector."""
     try:
         answer = policy(states)
     except (IndexError, TypeError, ValueError) as error:
-        if not hasattr(policy, "__self__"):  # an agent's own errors speak for themselves
-            error.add_note(f"The policy was given an array of shape {states.shape}. {CONTRACT}")
+        is_agents_method = hasattr(policy, "__self__")  # whose errors are clear already
+        if not is_agents_method:
+            error.add_note(
+                f"The policy was given an array of shape {states.shape}. {HOW_POLICIES_WORK}"
+            )
         raise
-    if isinstance(answer, tuple) and not all(map(np.isscalar, answer)):
+
+    if isinstance(answer, tuple) and not all(np.isscalar(part) for part in answer):
         raise TypeError(
             "The policy returned a tuple. If its first part holds the actions, pass "
-            f"lambda states: policy(states)[0]. {CONTRACT}"
+            f"lambda states: policy(states)[0]. {HOW_POLICIES_WORK}"
         )
     actions = np.asarray(answer)
-    if actions.size != len(states) or answer is None:
-        given = "None" if answer is None else f"an array of shape {actions.shape}"
+    if answer is None or actions.size != len(states):
+        returned = "None" if answer is None else f"an array of shape {actions.shape}"
         raise ValueError(
-            f"For states of shape {states.shape} the policy returned {given}. {CONTRACT}"
+            f"For states of shape {states.shape} the policy returned {returned}. "
+            f"{HOW_POLICIES_WORK}"
         )
     return actions.ravel()
 
 
 def ask_first(policy: Policy, states: Array) -> Array:
-    """`ask`, but a square batch goes in two parts, since states[0] has the shape of a column."""
-    if len(states) == states.shape[1] > 1:
+    """Ask as `ask` does, with one more check for the first step of an evaluation.
+
+    A common mistake is to write states[0] for the first column. `ask` notices the wrong length,
+    unless the batch has as many rows as columns. Such a batch is therefore asked in two parts.
+    """
+    n_rows, n_columns = states.shape
+    if n_rows == n_columns and n_rows > 1:
         return np.concatenate([ask(policy, states[:1]), ask(policy, states[1:])])
     return ask(policy, states)

@@ -1,4 +1,9 @@
-"""Faithful copies of environments, and of whatever else a sweep sends to its workers."""
+"""Making faithful copies of environments, and of whatever else a sweep sends to its workers.
+
+`copy.deepcopy` is not enough. It shares a function's closure with the copy, it fails on pygame's
+windows, and it forgets what the user has changed in some of Gymnasium's environments. So we
+pickle the value with cloudpickle, under a few rules of our own, and unpickle it for each copy.
+"""
 
 import inspect
 import io
@@ -10,6 +15,7 @@ import gymnasium
 from gymnasium.utils import EzPickle
 
 T = TypeVar("T")
+Arguments = tuple[tuple[object, ...], dict[str, object]]  # a constructor's args and kwargs
 
 
 class CopyError(Exception):
@@ -17,88 +23,107 @@ class CopyError(Exception):
 
 
 class Snapshot(Generic[T]):
-    """A value as it is now, with the state of its wrappers and closures.
+    """A value as it is now, with the state of its wrappers and closures. `copy` gives it back.
 
-    Copies share its classes, since loading a notebook's class would rewrite its methods, and
-    its parts of the `shared` types.
+    Any part of it that has one of the `shared` types is not copied: all copies refer to the
+    original. Classes are always shared, because unpickling a class that was defined in a notebook
+    would overwrite its methods. `size` is the number of bytes that were pickled.
     """
 
     def __init__(self, value: T, shared: tuple[type, ...] = ()) -> None:
         file = io.BytesIO()
-        pickler = _Pickler(file, (type, *shared))
+        pickler = _Pickler(file, shared_types=(type, *shared))
         try:
             pickler.dump(value)
-            self._bytes, self._shared, self.size = file.getvalue(), pickler.shared, file.tell()
-            self.copy()
-        except Exception as error:  # each library refuses in its own way
+            self._pickled = file.getvalue()
+            self._shared_values = pickler.shared_values
+            self.copy()  # some values fail only when they are unpickled
+        except Exception as error:  # each library raises a type of its own
             raise CopyError(str(error)) from error
+        self.size = len(self._pickled)
 
     def copy(self) -> T:
-        return _Unpickler(self._bytes, self._shared).load()
+        return _Unpickler(self._pickled, self._shared_values).load()
 
 
 class _Pickler(cloudpickle.Pickler):
-    def __init__(self, file: io.BytesIO, kinds: tuple[type, ...]) -> None:
+    def __init__(self, file: io.BytesIO, shared_types: tuple[type, ...]) -> None:
         super().__init__(file)
-        self.kinds = kinds
-        self.shared: list[object] = []
+        self.shared_types = shared_types
+        self.shared_values: list[object] = []
 
     def persistent_id(self, value: object) -> int | None:
-        if not isinstance(value, self.kinds) or value.__module__ == "builtins":
+        """Pickle's hook for sharing: store a number in place of the value, unless it is None."""
+        if not isinstance(value, self.shared_types) or value.__module__ == "builtins":
             return None
-        self.shared.append(value)
-        return len(self.shared) - 1
+        self.shared_values.append(value)
+        return len(self.shared_values) - 1
 
     def reducer_override(self, value: object) -> object:
-        """An environment goes by its attributes: EzPickle would forget every change to them."""
+        """Pickle's hook for saying how to rebuild a value: an environment, from its attributes.
+
+        Gymnasium's EzPickle would store only the constructor's arguments, and so would lose any
+        attribute that the user has changed since.
+        """
         if not isinstance(value, gymnasium.Env):
             return super().reducer_override(value)
-        state = _undrawn(value)
+
+        attributes = _attributes_without_pygame(value)
         arguments = None
         if isinstance(value, EzPickle) and type(value).__module__.startswith("gymnasium."):
-            # What will not pickle is a physics engine, which `reset` builds from the rest.
-            state = {name: part for name, part in state.items() if _pickles(part)}
-            arguments = value._ezpickle_args, value._ezpickle_kwargs
-        return _new_env, (type(value), arguments), state, None, None, _set_attributes
+            # Its physics engine cannot be pickled. The constructor and `reset` build a new one.
+            attributes = {name: part for name, part in attributes.items() if _can_pickle(part)}
+            arguments = (value._ezpickle_args, value._ezpickle_kwargs)
+
+        # Pickle will call env = _new_env(cls, arguments), and _set_attributes(env, attributes).
+        return _new_env, (type(value), arguments), attributes, None, None, _set_attributes
 
 
 class _Unpickler(pickle.Unpickler):
-    def __init__(self, content: bytes, shared: list[object]) -> None:
-        super().__init__(io.BytesIO(content))
-        self.shared = shared
+    def __init__(self, pickled: bytes, shared_values: list[object]) -> None:
+        super().__init__(io.BytesIO(pickled))
+        self.shared_values = shared_values
 
     def persistent_load(self, number: int) -> object:
-        return self.shared[number]
+        return self.shared_values[number]
 
 
-def _new_env(cls: type, arguments: tuple[tuple[object, ...], dict[str, object]] | None) -> object:
-    return cls(*arguments[0], **arguments[1]) if arguments else object.__new__(cls)
+def _new_env(cls: type, arguments: Arguments | None) -> object:
+    if arguments is None:
+        return object.__new__(cls)
+    args, kwargs = arguments
+    return cls(*args, **kwargs)
 
 
-def _set_attributes(env: object, state: dict[str, object]) -> None:
-    vars(env).update(state)
+def _set_attributes(env: object, attributes: dict[str, object]) -> None:
+    vars(env).update(attributes)
 
 
-def _undrawn(env: gymnasium.Env) -> dict[str, object]:
-    """The attributes without pygame's window, clock and images, which `render` makes again.
+def _attributes_without_pygame(env: gymnasium.Env) -> dict[str, object]:
+    """Return the attributes, less pygame's window, clock and images. `render` makes those again.
 
-    It looks for None, or else asks `hasattr(self, "screen")`, and then spells out the name.
+    Most environments test `self.screen is None`, so the attribute is set to None. Some test
+    `hasattr(self, "screen")`. Then the name is among the strings in their `render`, and the
+    attribute is left out.
     """
-    spelled_out = inspect.unwrap(type(env).render).__code__.co_consts
-    return {
-        name: None if _is_drawing(part) else part
-        for name, part in vars(env).items()
-        if not (_is_drawing(part) and name in spelled_out)
-    }
+    constants_in_render = inspect.unwrap(type(env).render).__code__.co_consts
+    attributes: dict[str, object] = {}
+    for name, value in vars(env).items():
+        if not _is_from_pygame(value):
+            attributes[name] = value
+        elif name not in constants_in_render:
+            attributes[name] = None
+    return attributes
 
 
-def _is_drawing(value: object) -> bool:
-    if isinstance(value, list | tuple) and value:
+def _is_from_pygame(value: object) -> bool:
+    if isinstance(value, list | tuple) and value:  # perhaps a list of images
         value = value[0]
-    return type(value).__module__.partition(".")[0] == "pygame"
+    package = type(value).__module__.partition(".")[0]
+    return package == "pygame"
 
 
-def _pickles(value: object) -> bool:
+def _can_pickle(value: object) -> bool:
     try:
         cloudpickle.dumps(value)
     except (TypeError, pickle.PicklingError):

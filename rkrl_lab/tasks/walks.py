@@ -1,6 +1,13 @@
-"""The states that a task's episodes pass through."""
+"""Playing a batch of episodes in a task, and gathering the states that they pass through.
 
-from collections.abc import Callable
+`play_batch` is the one loop over the steps of a task. `evaluate` uses it to score a policy.
+The two functions below it use it to find the states from which `collect` takes its samples.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from itertools import count, islice
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,9 +15,71 @@ from rkrl_lab._types import Array, Policy
 from rkrl_lab.tasks import checks
 from rkrl_lab.tasks.dynamics import Dynamics
 
-WALKERS = 100
-HOLDS = 2 ** (np.arange(WALKERS) % 6)  # the mean number of steps for which each keeps an action
-LONGEST_WALK = 1000
+ChooseActions = Callable[[int, Array], Array]  # (time, states) gives the actions' numbers
+DrawNoise = Callable[[int, Array], Array]  # (time, episodes) gives a row of noise for each
+
+WALKERS = 100  # the number of episodes that a walk plays at once
+LONGEST_WALK = 1000  # steps
+# For how many steps each exploring walker keeps its action, on average: 1, 2, 4, ..., 32, 1, ...
+MEAN_HOLDS = 2 ** (np.arange(WALKERS) % 6)
+
+
+class BatchStep(NamedTuple):
+    """One step of all the episodes that are still running. Each array has a row for each."""
+
+    time: int  # 0 at the first step
+    episodes: Array  # each episode's position in the batch, in rising order
+    states: Array
+    actions: Array
+    rewards: Array
+    next_states: Array
+    terminated: Array
+    is_guess: Array  # the task was learned from a log that has no such step
+    is_last: Array  # the episode has terminated, or has reached its time limit
+
+
+def play_batch(
+    task: Dynamics,
+    states: Array,
+    choose_actions: ChooseActions,
+    draw_noise: DrawNoise,
+    max_steps: int,
+    draw_starts: Callable[[int], Array] | None = None,
+) -> Iterator[BatchStep]:
+    """Play one episode from each of `states`, all at once, and yield each step.
+
+    An episode that ends leaves the batch, and the loop stops when none is left. With
+    `draw_starts`, a function that gives n first states, a new episode takes its place instead,
+    and the loop goes on for as long as the caller asks for steps.
+    """
+    episodes = np.arange(len(states))
+    lengths = np.zeros(len(states), dtype=int)
+    for time in count():
+        actions = choose_actions(time, states)
+        noise = draw_noise(time, episodes)
+        next_states, rewards, terminated, is_guess = task.simulate(states, actions, noise)
+        lengths += 1
+        is_last = terminated | (lengths == max_steps)
+        step = BatchStep(
+            time, episodes, states, actions, rewards, next_states, terminated, is_guess, is_last
+        )
+
+        states = next_states
+        if draw_starts is not None:
+            # A guessed state may not exist, so a walk never goes on from one.
+            restarts = is_last | is_guess
+            if restarts.any():
+                states = next_states.copy()
+                states[restarts] = draw_starts(int(restarts.sum()))
+                lengths[restarts] = 0
+        elif is_last.any():
+            states = states[~is_last]
+            episodes = episodes[~is_last]
+            lengths = lengths[~is_last]
+
+        yield step
+        if len(episodes) == 0:
+            return
 
 
 def visited_states(
@@ -21,45 +90,63 @@ def visited_states(
     hold: int = 1,
     limit: int | None = None,
 ) -> Array:
-    """n states from episodes under a policy, or under random actions, each held `hold` steps."""
+    """Return the first n states that a batch of episodes visits, as an array of shape (n, d).
 
-    def choose(step: int, states: Array, actions: Array) -> Array:
-        if step % hold:
+    The actions come from `policy`, or are random, and each is kept for `hold` steps. An episode
+    lasts at most `limit` steps, which is by default the task's own time limit.
+    """
+    actions = np.zeros(WALKERS, dtype=int)
+
+    def choose_actions(time: int, states: Array) -> Array:
+        nonlocal actions
+        if time % hold != 0:
             return actions
         if policy is None:
-            return rng.integers(task.n_actions, size=WALKERS)
-        return task.check_actions(policy(task.observe(states)), WALKERS)
+            actions = rng.integers(task.n_actions, size=WALKERS)
+        else:
+            actions = task.check_actions(policy(task.observe(states)), WALKERS)
+        return actions
 
-    return _walk(task, -(-n // WALKERS), rng, choose, limit or task.max_steps)[:n]
+    n_steps = math.ceil(n / WALKERS)
+    return _walk(task, n_steps, rng, choose_actions, limit or task.max_steps)[:n]
 
 
 def explored_states(task: Dynamics, n: int, rng: np.random.Generator) -> Array:
-    """n states from whole random episodes. Some hold their actions for long, and so get far."""
+    """Return n states drawn from whole episodes of random play, as an array of shape (n, d).
 
-    def choose(step: int, states: Array, actions: Array) -> Array:
-        switch = (step == 0) | (rng.random(WALKERS) * HOLDS < 1)
-        return np.where(switch, rng.integers(task.n_actions, size=WALKERS), actions)
+    Actions that change at every step tend to cancel out. So some walkers keep each action for
+    many steps, which takes them far from the start.
+    """
+    actions = np.zeros(WALKERS, dtype=int)
 
-    steps = max(-(-n // WALKERS), min(task.max_steps, LONGEST_WALK))
-    return rng.choice(_walk(task, steps, rng, choose, task.max_steps), n, replace=False)
+    def choose_actions(time: int, states: Array) -> Array:
+        nonlocal actions
+        switches = rng.random(WALKERS) < 1 / MEAN_HOLDS
+        new_actions = rng.integers(task.n_actions, size=WALKERS)
+        actions = new_actions if time == 0 else np.where(switches, new_actions, actions)
+        return actions
+
+    whole_episode = min(task.max_steps, LONGEST_WALK)
+    n_steps = max(math.ceil(n / WALKERS), whole_episode)
+    visited = _walk(task, n_steps, rng, choose_actions, task.max_steps)
+    return rng.choice(visited, n, replace=False)
 
 
 def _walk(
     task: Dynamics,
-    steps: int,
+    n_steps: int,
     rng: np.random.Generator,
-    choose: Callable[[int, Array, Array], Array],
-    limit: int,
+    choose_actions: ChooseActions,
+    max_steps: int,
 ) -> Array:
-    states = checks.starts(task, WALKERS, rng)
-    age, actions = np.zeros((2, WALKERS), dtype=int)
-    visited = []
-    for step in range(steps):
-        visited.append(states)
-        actions = choose(step, states, actions)
-        states, _, ended, unknown = task.simulate(states, actions, checks.noise(task, WALKERS, rng))
-        age += 1
-        ended = ended | unknown | (age == limit)
-        if ended.any():
-            states[ended], age[ended] = checks.starts(task, int(ended.sum()), rng), 0
-    return np.concatenate(visited)
+    """Return the states of all the walkers at each of `n_steps` steps, one step after another."""
+
+    def draw_starts(n: int) -> Array:
+        return checks.starts(task, n, rng)
+
+    def draw_noise(time: int, episodes: Array) -> Array:
+        return checks.noise(task, len(episodes), rng)
+
+    starts = draw_starts(WALKERS)
+    steps = play_batch(task, starts, choose_actions, draw_noise, max_steps, draw_starts)
+    return np.concatenate([step.states for step in islice(steps, n_steps)])
