@@ -7,7 +7,7 @@ from gymnasium.wrappers import NormalizeReward, TransformReward
 from joblib import parallel_config
 
 import rkrl_lab as rk
-from rkrl_lab.studies import jobs as trials
+from rkrl_lab.studies import jobs
 from tests.conftest import changed
 from tests.environments import Counter, Drift, Locked, Tiring
 from tests.unseen_task import Car
@@ -41,7 +41,7 @@ def test_each_row_chooses_its_own_defaults(monkeypatch):
         return rk.evaluate(agent, *rest)
 
     cautions, gammas = [], [0.3, 0.99]
-    monkeypatch.setattr(trials, "evaluate", evaluate)
+    monkeypatch.setattr(jobs, "evaluate", evaluate)
     data = rk.collect(Car(), 1500)
     noisy = changed(data, rewards=data.states[:, 0] + 4 * np.random.default_rng(0).random(1500))
     grid = {"gamma": gammas, "representatives": [80]}
@@ -67,7 +67,7 @@ def test_an_interrupted_sweep_keeps_its_finished_rows(monkeypatch):
         return rk.evaluate(agent, system, episodes, seed)
 
     whole = small_sweep(n_jobs=1)
-    monkeypatch.setattr(trials, "evaluate", evaluate)
+    monkeypatch.setattr(jobs, "evaluate", evaluate)
     with pytest.warns(UserWarning, match="keeping 18 of 24"):
         pd.testing.assert_frame_equal(small_sweep(n_jobs=1), whole[:18])
 
@@ -97,7 +97,7 @@ def test_an_error_that_cannot_be_pickled_loses_nothing():
 
 
 def test_a_bad_setting_is_refused_before_any_work(monkeypatch):
-    monkeypatch.delattr(trials, "collect")
+    monkeypatch.delattr(jobs, "collect")
     for grid in ({"beta": [0, 3]}, {"hold": [1, 0]}, {"n_samples": [9, 0.5]}):
         with pytest.raises(ValueError, match=next(iter(grid))):
             rk.sweep(rk.PuddleWorld(), grid, n_jobs=1)

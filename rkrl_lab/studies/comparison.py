@@ -1,4 +1,8 @@
-"""A fair comparison: choose on some data seeds, and judge in pairs on others."""
+"""A fair comparison of two agents: choose their settings on some data seeds, and test on others.
+
+A data seed is one random draw of the training data. The best of many settings is partly best by
+chance, so its return on the seeds that chose it is too high. Fresh seeds remove that bias.
+"""
 
 from typing import Any
 
@@ -6,14 +10,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from rkrl_lab.studies.grids import setting_columns
-from rkrl_lab.studies.jobs import AGENT
+from rkrl_lab.studies.grids import AGENT, setting_columns
 
 
 def tune(table: pd.DataFrame) -> dict[str, list[Any]]:
-    """The setting of a sweep with the best mean return, as a grid for the next sweep.
+    """Find the setting with the highest mean return in the table of a `sweep`.
 
-    The mean is over all seeds and systems. Ties go to the first, and baselines take no part.
+    The mean is over all seeds and systems. In a tie the first setting wins, and baselines are
+    ignored. The result is a grid with one value for each name, ready for the next sweep.
 
     Examples
     --------
@@ -21,90 +25,152 @@ def tune(table: pd.DataFrame) -> dict[str, list[Any]]:
     >>> rk.tune(pd.DataFrame({"beta": [0, 0.5], "seed": 0, "mean_return": [-50, -40]}))
     {'beta': [0.5]}
     """
-    table = split_baselines(table)[0]
-    if table.empty:
-        raise ValueError("The table holds no row of the agent.")
-    if not (names := setting_columns(table)):
+    agent_rows, _ = split_baselines(table)
+    if agent_rows.empty:
+        raise ValueError("The table has no rows of the agent, so there is no setting to choose.")
+    names = setting_columns(agent_rows)
+    if not names:
         return {}
-    groups = table.groupby(names, dropna=False, sort=False)["mean_return"]
-    if groups.size().nunique() != 1:
+
+    returns_by_setting = agent_rows.groupby(names, dropna=False, sort=False)["mean_return"]
+    if returns_by_setting.size().nunique() != 1:
         raise ValueError("Every setting must have the same number of rows: finish the sweep.")
-    best = table.iloc[[int(groups.transform("mean").argmax())]]
-    return {name: [_parameter(best[name].tolist()[0])] for name in names}
+
+    # Give each row the mean return of its setting, and find a row of the best setting.
+    best_row = int(returns_by_setting.transform("mean").argmax())
+    return {name: [_as_parameter(agent_rows[name].tolist()[best_row])] for name in names}
 
 
 def compare(candidate: pd.DataFrame, baseline: pd.DataFrame) -> pd.DataFrame:
-    """Two settings' rows of a sweep, paired by data seed: one row a system.
+    """Say whether one setting earns more than another, from their rows in a `sweep`.
 
-    Either side may also be one of the sweep's baselines. The table has both mean returns and
-    their `difference`, which `low` and `high` bound by a 95% bootstrap interval over seeds. The
-    `verdict` on the candidate is "better" or "worse" only if that interval excludes 0. In a
-    `LogSimulator`, `unknown` counts both sides' episodes that left the data.
+    The comparison is paired: on each data seed, the baseline's return is subtracted from the
+    candidate's. A good or a bad draw of the data affects both, and so cancels.
+
+    Parameters
+    ----------
+    candidate, baseline : pandas.DataFrame
+        The rows of one setting each, or of one of the sweep's baselines. Both must cover the
+        same systems and seeds.
+
+    Returns
+    -------
+    pandas.DataFrame
+        One row for each system. `seeds` is the number of seeds, and `candidate` and `baseline`
+        are the mean returns. `low` and `high` are the ends of a 95% bootstrap interval for their
+        `difference`. The `verdict` on the candidate is "better" if the whole interval is above 0,
+        "worse" if it is below 0, and otherwise "tie". For tests in a `LogSimulator`, `unknown`
+        counts the episodes of both sides that went where the log has no data.
 
     Examples
     --------
     >>> import pandas as pd
     >>> plain = pd.DataFrame({"seed": [0, 1, 2], "system": "test", "mean_return": [10, 50, 30]})
-    >>> rk.compare(plain.assign(mean_return=[20, 61, 39]), plain).verdict.item()
+    >>> robust = plain.assign(mean_return=[20, 61, 39])
+    >>> rk.compare(robust, plain).verdict.item()
     'better'
     """
-    sides = [_returns(side) for side in (candidate, baseline)]
-    if set(sides[0].index) != set(sides[1].index) or sides[0].empty:
-        raise ValueError("Both sides must hold the same systems and seeds, and at least one.")
-    pairs = pd.DataFrame({"candidate": sides[0], "baseline": sides[1].reindex(sides[0].index)})
+    pairs = _paired_returns(candidate, baseline)
     rows = {}
-    for system, group in pairs.groupby("system", sort=False):
-        gains = (group["candidate"] - group["baseline"]).sort_index()
+    for system, returns in pairs.groupby("system", sort=False):
+        gains = (returns["candidate"] - returns["baseline"]).sort_index()  # one for each seed
         if len(gains) < 2:
-            raise ValueError("An interval over data seeds needs at least two of them.")
+            raise ValueError("A comparison needs at least two data seeds. Sweep over more seeds.")
         low, high = mean_interval(gains)
-        verdict = "better" if low > 0 else "worse" if high < 0 else "tie"
-        summary = {"difference": gains.mean(), "low": low, "high": high, "verdict": verdict}
-        rows[system] = {"seeds": len(gains), **group.mean(), **summary}
+        rows[system] = {
+            "seeds": len(gains),
+            "candidate": returns["candidate"].mean(),
+            "baseline": returns["baseline"].mean(),
+            "difference": gains.mean(),
+            "low": low,
+            "high": high,
+            "verdict": verdict(low, high),
+        }
         if "unknown" in candidate or "unknown" in baseline:
             both = pd.concat([candidate, baseline])
             rows[system]["unknown"] = int(both["unknown"][both["system"] == system].sum())
-    return pd.DataFrame(rows.values(), pd.Index(rows, name="system"))
+    return pd.DataFrame(rows.values(), index=pd.Index(rows, name="system"))
 
 
-def split_baselines(table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, pd.DataFrame]]:
-    """The agent's rows of a sweep, and each baseline's by its name."""
-    if "method" not in table or not (table["method"] == AGENT).any():
-        return table, {}
-    parts = dict(iter(table.groupby("method", sort=False)))
-    return parts.pop(AGENT), parts
+def verdict(low: float, high: float) -> str:
+    """Judge a gain by its confidence interval. It is a tie if the interval includes 0."""
+    if low > 0:
+        return "better"
+    if high < 0:
+        return "worse"
+    return "tie"
 
 
 def mean_interval(values: ArrayLike) -> tuple[float, float]:
-    """The 95% percentile bootstrap interval of a mean, widened for a small sample.
+    """Return a 95% confidence interval for the mean of these values, by the bootstrap.
 
-    Resamples spread too little, and take that spread as known. The widening mends both, as
-    Student's t does. Without it, pure noise on a few seeds too often wins or loses.
+    The bootstrap draws n of the n values with replacement, thousands of times, and takes the mean
+    of each draw. The interval holds the middle 95% of those means.
     """
-    from scipy.stats import bootstrap, norm, t
+    from scipy import stats  # imported here because it is slow to load
 
     values = np.asarray(values, dtype=float)
-    if np.ptp(values) == 0:
+    if np.ptp(values) == 0:  # all the values are equal
         return values[0], values[0]
-    rng, n, mean = np.random.default_rng(0), len(values), values.mean()
-    ends = bootstrap([values], np.mean, method="percentile", rng=rng).confidence_interval
-    widening = np.sqrt(n / (n - 1)) * t.ppf(0.975, n - 1) / norm.ppf(0.975)
-    low, high = mean + widening * (np.array(ends) - mean)
+    rng = np.random.default_rng(0)
+    result = stats.bootstrap([values], np.mean, method="percentile", rng=rng)
+    ends = np.array(result.confidence_interval)
+
+    # With few values, that interval is too narrow, and pure noise would too often look like a
+    # win or a loss. So widen it by the two corrections that Student's t interval makes: for a
+    # sample's spread being too small on average, and for that spread being uncertain.
+    n = len(values)
+    widening = np.sqrt(n / (n - 1)) * stats.t.ppf(0.975, n - 1) / stats.norm.ppf(0.975)
+    mean = values.mean()
+    low, high = mean + widening * (ends - mean)
     return float(low), float(high)
 
 
-def _returns(side: pd.DataFrame) -> pd.Series:
-    if not {"system", "seed", "mean_return"} <= set(getattr(side, "columns", ())):
-        raise TypeError("Each side must be rows of a sweep, with system, seed and mean_return.")
-    settings = side[["system", *setting_columns(side), *side.columns.intersection(["method"])]]
-    settings = settings.drop_duplicates()
-    if side.duplicated(["system", "seed"]).any() or not settings["system"].is_unique:
-        raise ValueError("Each side must hold one setting: one row a system and seed.")
+def split_baselines(table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, pd.DataFrame]]:
+    """Split the table of a sweep into the agent's rows, and each baseline's rows by its name."""
+    if "method" not in table or not (table["method"] == AGENT).any():
+        return table, {}
+    rows_by_method = dict(iter(table.groupby("method", sort=False)))
+    agent_rows = rows_by_method.pop(AGENT)
+    return agent_rows, rows_by_method
+
+
+def _paired_returns(candidate: pd.DataFrame, baseline: pd.DataFrame) -> pd.DataFrame:
+    """Put the returns of the two sides next to each other, in a row for each system and seed."""
+    candidate_returns = _returns_by_system_and_seed(candidate)
+    baseline_returns = _returns_by_system_and_seed(baseline)
+    index = candidate_returns.index
+    if index.empty or set(index) != set(baseline_returns.index):
+        raise ValueError("Both sides must hold the same systems and seeds, and must not be empty.")
+    return pd.DataFrame(
+        {"candidate": candidate_returns, "baseline": baseline_returns.reindex(index)}
+    )
+
+
+def _returns_by_system_and_seed(side: pd.DataFrame) -> pd.Series:
+    """Check that these rows belong to a single setting, and return their returns."""
+    columns = set(getattr(side, "columns", ()))
+    if not columns.issuperset({"system", "seed", "mean_return"}):
+        raise TypeError(
+            "Each side must be rows of a sweep, with the columns system, seed and mean_return."
+        )
+    # Different systems may have different settings, as each may have been tuned separately.
+    labels = ["system", *setting_columns(side)]
+    if "method" in columns:
+        labels.append("method")
+    one_setting_per_system = side[labels].drop_duplicates()["system"].is_unique
+    if not one_setting_per_system or side.duplicated(["system", "seed"]).any():
+        raise ValueError(
+            "Each side must hold one setting, with one row for each system and seed. "
+            "Select its rows first, as in table[table.beta == 0]."
+        )
     return side.set_index(["system", "seed"])["mean_return"]
 
 
-def _parameter(cell: object) -> object:
-    """Undo what pandas does to a column of counts that holds a None."""
-    if isinstance(cell, float):
-        return None if np.isnan(cell) else int(cell) if cell.is_integer() else cell
+def _as_parameter(cell: object) -> object:
+    """Turn a table's cell back into a parameter. pandas stores [50, None] as [50.0, NaN]."""
+    if isinstance(cell, float) and np.isnan(cell):
+        return None
+    if isinstance(cell, float) and cell.is_integer():
+        return int(cell)
     return cell

@@ -1,4 +1,8 @@
-"""A sweep's settings, and the columns that they take in its table."""
+"""The settings that a sweep tries, and how they appear in its table.
+
+A grid gives a list of values for each name, such as {"beta": [0, 1], "gamma": [0.9, 0.99]}.
+A setting is one combination of those values, such as {"beta": 0, "gamma": 0.99}.
+"""
 
 import itertools
 from collections.abc import Iterable, Mapping, Sequence
@@ -11,42 +15,66 @@ from rkrl_lab.agent.settings import SETTINGS
 
 Grid = Mapping[str, Iterable[Any]]
 Setting = dict[str, Any]
-DATA_SETTINGS = ("n_samples", "hold")
+
+DATA_SETTINGS = ("n_samples", "hold")  # these go to `collect`, and all others go to the agent
+AGENT = "agent"  # what the column "method" holds in the rows that are not a baseline's
 
 
 def expand(grid: Grid | Iterable[Grid], defaults: Setting) -> list[Setting]:
-    """Every combination, once. Names that come first in `defaults` change slowest."""
-    parts = [grid] if isinstance(grid, Mapping) else list(grid)
-    for part in parts:
-        if not isinstance(part, Mapping):
+    """List every setting of a grid, or of several grids, without repeats.
+
+    `defaults` has a value for every name that a grid may use. It fills in a name that one grid
+    uses and another does not. The names that come first in it change slowest in the list.
+    """
+    grids = [grid] if isinstance(grid, Mapping) else list(grid)
+    for one_grid in grids:
+        if not isinstance(one_grid, Mapping):
             raise TypeError(f"grid must be a dictionary of lists, or a list of them, not {grid!r}.")
-        for name, values in part.items():
-            if name not in defaults:
-                raise ValueError(f"grid has {name!r}, which is not one of {tuple(defaults)}.")
-            if isinstance(values, str) or not isinstance(values, Iterable):
-                raise ValueError(f"grid[{name!r}] must be a list of values, not {values!r}.")
-    names = [name for name in defaults if any(name in part for part in parts)]
+        _check_grid(one_grid, allowed_names=tuple(defaults))
+
+    used_names = {name for one_grid in grids for name in one_grid}
+    names = [name for name in defaults if name in used_names]
     settings = {}
-    for part in parts:
-        for values in itertools.product(*(part.get(name, [defaults[name]]) for name in names)):
-            settings[tuple(map(as_cell, values))] = dict(zip(names, values, strict=True))
+    for one_grid in grids:
+        choices = [one_grid.get(name, [defaults[name]]) for name in names]
+        for values in itertools.product(*choices):
+            # A repeated setting has the same key, so it is kept only once.
+            settings[as_cell(values)] = dict(zip(names, values, strict=True))
     return list(settings.values())
 
 
+def _check_grid(grid: Grid, allowed_names: tuple[str, ...]) -> None:
+    for name, values in grid.items():
+        if name not in allowed_names:
+            raise ValueError(f"grid has {name!r}, which is not one of {allowed_names}.")
+        if isinstance(values, str) or not isinstance(values, Iterable):
+            raise ValueError(f"grid[{name!r}] must be a list of values, not {values!r}.")
+
+
 def as_cell(value: Any) -> object:
-    """A matrix or a dictionary as nested tuples, which pandas can group by."""
+    """Convert a value to a form that fits in one cell of a table, and that pandas can group by.
+
+    A matrix, a list or a dictionary becomes nested tuples. Anything else is left as it is.
+    """
     if isinstance(value, Mapping):
-        value = list(value.items())
-    elif hasattr(value, "__array__") and np.ndim(value):
-        value = np.asarray(value).tolist()
-    is_nested = isinstance(value, Sequence) and not isinstance(value, str)
-    return tuple(map(as_cell, value)) if is_nested else value
+        return as_cell(list(value.items()))
+    if hasattr(value, "__array__") and np.ndim(value) > 0:
+        return as_cell(np.asarray(value).tolist())
+    if isinstance(value, Sequence) and not isinstance(value, str):
+        return tuple(as_cell(item) for item in value)
+    return value
 
 
 def setting_columns(table: pd.DataFrame) -> list[str]:
-    """The columns that hold settings. A subclass's own stand last, just before `seed`."""
+    """Return the names of the columns of a sweep's table that hold settings."""
     columns = list(table.columns)
-    known = [name for name in (*DATA_SETTINGS, *SETTINGS) if name in columns]
-    first = max(map(columns.index, known), default=-1) + 1
-    own = columns[first : columns.index("seed")] if "seed" in columns else []
-    return known + [name for name in own if name not in ("method", "system", "mean_return")]
+    standard = [name for name in (*DATA_SETTINGS, *SETTINGS) if name in columns]
+    if "seed" not in columns:
+        return standard
+
+    # A subclass of the agent may have parameters of its own. `sweep` puts their columns after
+    # those of the standard settings and before "seed".
+    last_standard = max((columns.index(name) for name in standard), default=-1)
+    between = columns[last_standard + 1 : columns.index("seed")]
+    extra = [name for name in between if name not in ("method", "system", "mean_return")]
+    return standard + extra
