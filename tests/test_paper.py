@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import rkrl_lab as rk
-from rkrl_lab.studies.paper import PROTOCOLS, StoppedEarly, paper_data
+from rkrl_lab.studies.paper import PROTOCOLS, PaperAcrobot, StoppedEarly, paper_data
 
 POLES = "hanging_double_pole"
 POLE_METRIC = np.diag(1 / np.array([4.8, 0.96, *np.radians([72, 72, 300, 300])]))
@@ -58,6 +58,22 @@ def test_a_row_is_a_fit_and_a_test_with_the_authors_settings(poles, kind):
     table = rk.paper_sweep(POLES, grid, [3], stop_early=kind is StoppedEarly, episodes=5, n_jobs=1)
     assert table.system.tolist() == [1, 2, 3, 4, 5]
     assert table.mean_return[3] == run.mean
+
+
+def test_an_acrobot_row_has_the_authors_metric_and_settings():
+    """Its saved rows depend on rounding, so test_study_rows.py cannot recompute them."""
+    agent = rk.RobustKBRL(
+        beta=0.1,
+        representatives=1500,
+        metric=np.diag(1 / (np.pi * np.array([2, 2, 8, 18]))),
+        value_neighbors=1,
+        model_neighbors=20,
+        model_bandwidth=np.exp(-3),
+        caution=0,
+    ).fit(paper_data(PROTOCOLS["acrobot"], seed=0))
+    run = rk.evaluate(agent, PaperAcrobot(actuator_noise=0.3), 3, seed=1)
+    table = rk.paper_sweep("acrobot", {}, [0], [0.3], episodes=3, n_jobs=1)
+    assert table.mean_return.tolist() == [run.mean]
 
 
 def test_an_acrobot_that_never_arrives_pays_for_a_thousand_steps():

@@ -1,13 +1,15 @@
-"""What notebook 09 and docs/results.md say of the saved rows of the paper's experiments."""
+"""Check what the notebook on the paper and docs/results.md say against the saved rows.
+
+test_study_rows.py checks that today's code still gives those rows.
+"""
 
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 
 import rkrl_lab as rk
-from tools.study.tables import versus
+from tools.study.verdicts import robust_against_plain
 
 ROWS = pd.read_csv(Path(__file__).parents[1] / "notebooks/paper_rows.csv")
 POLES = "hanging_double_pole"
@@ -31,16 +33,21 @@ def test_each_side_takes_its_best_of_the_grid_to_twenty_other_seeds(stop_early):
 
 
 def test_on_fresh_seeds_beta_wins_two_cases_and_loses_one():
-    found = {case: set(versus(rows).verdict) for case, rows in cases("fresh seeds").items()}
+    found = {
+        case: set(robust_against_plain(rows).verdict) for case, rows in cases("fresh seeds").items()
+    }
     assert len(found) == 6
     assert [case for case in found if "better" in found[case]] == [("acrobot", 3000), (POLES, 25)]
     assert [case for case in found if "worse" in found[case]] == [(POLES, 150)]
-    assert versus(cases("fresh seeds")["acrobot", 3000]).verdict.tolist()[:2] == ["better"] * 2
+    assert (
+        robust_against_plain(cases("fresh seeds")["acrobot", 3000]).verdict.tolist()[:2]
+        == ["better"] * 2
+    )
 
 
 def test_the_best_of_the_grid_misleads_on_the_poles():
     same, fresh = (
-        pd.concat({m: versus(cases(stage)[POLES, m]) for m in (25, 50, 150)})
+        pd.concat({m: robust_against_plain(cases(stage)[POLES, m]) for m in (25, 50, 150)})
         for stage in ("same seeds", "fresh seeds")
     )
     assert (same.candidate[150] > 1.5 * same.baseline[150]).all()
@@ -59,7 +66,7 @@ def test_no_gain_grows_with_the_noise():
 @pytest.mark.parametrize(("case", "share"), [(("acrobot", 3000), 0.05), ((POLES, 25), 0.5)])
 def test_the_wins_repeat_but_come_mostly_from_the_kernels(case, share):
     again, twin = cases("again")[case], cases("twin")[case]
-    won, due_to_beta = versus(again), rk.compare(again[again.beta > 0], twin)
+    won, due_to_beta = robust_against_plain(again), rk.compare(again[again.beta > 0], twin)
     assert set(won.verdict) == {"better"}
     assert set(won.seeds) == {60}
     assert set(due_to_beta.verdict) == {"tie"}
@@ -80,14 +87,6 @@ def test_the_early_stop_changes_no_verdict():
     early = cases("fresh seeds", stop_early=True)
     assert list(early) == [("acrobot", 1500), (POLES, 50)]
     for case, rows in early.items():
-        assert versus(rows).verdict.equals(versus(cases("fresh seeds")[case]).verdict)
-
-
-def test_the_saved_rows_are_what_the_code_gives():
-    """These episodes are short, so their returns carry over to another CPU."""
-    saved = cases("fresh seeds")[POLES, 25].query("seed < 2 and beta > 0")
-    grid = rk.tune(saved)
-    for name in ("value_bandwidth", "model_bandwidth"):
-        grid[name] = np.exp(np.log(grid[name]).round())
-    fresh = rk.paper_sweep(POLES, grid, range(2), [1, 3, 5], episodes=20, n_jobs=1)
-    assert fresh.mean_return.tolist() == pytest.approx(saved.mean_return.tolist(), rel=0.02)
+        assert robust_against_plain(rows).verdict.equals(
+            robust_against_plain(cases("fresh seeds")[case]).verdict
+        )

@@ -1,4 +1,7 @@
-"""What docs/results.md and the README say of the study's saved rows."""
+"""Check what docs/results.md and the README say against the study's saved rows.
+
+test_study_rows.py checks that today's code still gives those rows.
+"""
 
 from dataclasses import replace
 from pathlib import Path
@@ -10,8 +13,9 @@ from scipy.stats import ttest_rel
 
 import rkrl_lab as rk
 from rkrl_lab.views.presets import NAMED_TASKS, PRESETS
-from tools.study import design, tables
-from tools.study.fairness import tuned_and_tested
+from tools.study import design, markdown, tables
+from tools.study.fairness import tune_and_score
+from tools.study.verdicts import confirm, robust_against_plain
 
 ROOT = Path(__file__).parents[1]
 RESULTS = ROOT / "docs/results"
@@ -23,11 +27,12 @@ def saved(part):
 
 def test_the_results_page_shows_the_committed_rows():
     page = (ROOT / "docs/results.md").read_text(encoding="utf-8")
-    assert tables.fill(page, RESULTS) == page
+    assert markdown.fill(page, RESULTS, tables.MAKERS) == page
+    assert [name for name in tables.MAKERS if f"<!-- {name} from " not in page] == []
 
 
 def test_the_committed_rows_back_the_stories_and_the_readme():
-    stories = tables.versus(saved("presets"))
+    stories = robust_against_plain(saved("presets"))
     assert list(stories.index) == list(PRESETS)
     assert set(stories.verdict[["grown_puddle", "narrow_kernels", "short_link"]]) == {"better"}
     assert stories.verdict["too_much_beta"] == "worse"
@@ -47,19 +52,19 @@ def test_a_story_lies_within_the_panels_ranges(name):
 
 def test_only_puddle_world_gains_in_the_fair_comparison():
     for (task, tuned_on), rows in saved("fair").groupby(["task", "tuned_on"]):
-        verdicts = tables.versus(rows).verdict
+        verdicts = robust_against_plain(rows).verdict
         if task == "puddle_world":
             assert verdicts["puddle_radius=0.2"] == "better"
             assert tuned_on != "training" or verdicts["training"] == "worse"
         else:
             assert set(verdicts) == {"tie"}
     for _, rows in saved("acrobot_regimes").groupby("regime"):
-        assert "better" not in set(tables.versus(rows).verdict)
+        assert "better" not in set(robust_against_plain(rows).verdict)
 
 
 def test_the_confirmed_links_are_those_that_scipy_finds():
     table = saved("links")
-    found = tables.confirmed(table)
+    found = confirm(table)
     for case, rows in table[table.seed >= 300].groupby(["tuned_on", "system"]):
         test = ttest_rel(rows.mean_return[rows.beta > 0], rows.mean_return[rows.beta == 0])
         interval = test.confidence_interval(1 - 0.05 / 17)
@@ -80,20 +85,13 @@ def test_the_short_link_story_is_the_confirmed_pair_and_wins_on_most_seeds():
 
 
 def test_the_fair_comparison_scores_as_a_sweep_does():
-    task, scale = rk.PuddleWorld(), replace(design.QUICK, most=2)
-    systems = design.two_systems("puddle_world")
-    table = tuned_and_tested(task, systems, systems, [0], scale, n_samples=4000)
+    task = rk.PuddleWorld()
+    scale = replace(design.QUICK, max_values=2)
+    systems = design.paper_systems("puddle_world")
+    table = tune_and_score(task, systems, systems, [0], scale, n_samples=4000)
     assert len(table) == 6
     for row in range(len(table)):
         one = table.iloc[[row]].drop(columns="tuned_on")
         system = {"": systems[one.system.item()]}
         again = rk.sweep(task, rk.tune(one), [0], system, episodes=2, n_jobs=1, progress=False)
         assert again.mean_return.item() == one.mean_return.item()
-
-
-def test_the_committed_rows_are_what_the_code_gives():
-    """Puddle world is not chaotic, so its returns carry over to another CPU."""
-    rows = saved("defaults").query("task == 'puddle_world' and system == 'training' and seed < 3")
-    grid = {"beta": [0, 1]}
-    fresh = rk.sweep(rk.PuddleWorld(), grid, range(3), episodes=30, n_jobs=1, progress=False)
-    assert fresh.mean_return.tolist() == pytest.approx(rows.mean_return.tolist(), abs=0.1)

@@ -1,107 +1,111 @@
-"""What the study varies, and on which seeds."""
+"""What the study varies, and which data seeds it uses."""
 
 from dataclasses import dataclass, replace
-from itertools import product
 
 from rkrl_lab.views.presets import NAMED_TASKS
 
 
 @dataclass(frozen=True)
 class Scale:
+    """How large the study is. The defaults give the published results."""
+
     tasks: tuple[str, ...] = tuple(NAMED_TASKS)
-    report: range = range(20)
-    tuning: range = range(100, 110)
-    confirming: range = range(300, 360)
-    paper_tuning: range = range(100, 105)
-    maps: range = range(10)
-    forests: range = range(3)
-    long_runs: range = range(5)
-    episodes: int = 30
-    few_episodes: int = 10
+
+    # A seed that helps to choose a setting is never used to report on that setting.
+    tuning_seeds: range = range(100, 110)
+    paper_tuning_seeds: range = range(100, 105)
+    report_seeds: range = range(20)
+    confirming_seeds: range = range(300, 360)
+    # The slowest experiments use only the first few of the report's seeds.
+    figure_seeds: range = range(10)
+    long_run_seeds: range = range(5)
+    tree_seeds: range = range(3)
+
+    episodes: int = 30  # for each seed
+    few_episodes: int = 10  # for tuning, and for figures with many settings
     paper_episodes: int = 20
-    long_run: int = 100_000
-    forest_iterations: int = 100
-    most: int | None = None  # of the values in any list
-    jobs: int = -1
+    long_run_steps: int = 100_000
+    tree_iterations: int = 100
+    max_values: int | None = None  # try at most this many values from any list
+    n_jobs: int = -1
 
-    def some(self, values):
-        return list(values)[: self.most]
+    def limit(self, values):
+        """Return the values that a study of this size tries: all of them, unless it is quick."""
+        return list(values)[: self.max_values]
 
 
+FULL = Scale()
+# This size only checks that the study runs. Its numbers mean nothing.
 QUICK = Scale(
-    tasks=("puddle_world",),  # the other parts meet the other tasks
-    report=range(2),
-    tuning=range(100, 101),
-    confirming=range(300, 302),
-    paper_tuning=range(100, 102),
-    maps=range(2),
-    forests=range(1),
-    long_runs=range(1),
+    tasks=("puddle_world",),  # the parts that do not read this list cover the other tasks
+    tuning_seeds=range(100, 101),
+    paper_tuning_seeds=range(100, 102),
+    report_seeds=range(2),
+    confirming_seeds=range(300, 302),
+    figure_seeds=range(2),
+    long_run_seeds=range(1),
+    tree_seeds=range(1),
     episodes=2,
     few_episodes=1,
     paper_episodes=1,
-    long_run=1000,
-    forest_iterations=1,
-    most=1,
-    jobs=1,
+    long_run_steps=1000,
+    tree_iterations=1,
+    max_values=1,
+    n_jobs=1,
 )
 
-POLE_MISMATCH = {
+TASK_TITLES = {
+    "puddle_world": "Puddle world",
+    "acrobot": "Acrobot",
+    "double_pole": "Upright poles",
+    "hanging_double_pole": "Hanging poles",
+}
+
+# A mismatch is a test system in which one field differs from training.
+# In each list of values, the first is the value in training.
+POLE_MISMATCHES = {
     "actuator_noise": [1, 5, 8],
     "pole1_mass": [0.1, 0.4],
     "pole1_half_length": [0.5, 0.35, 0.75],
 }
-MISMATCH = {  # the training value comes first
+MISMATCHES = {
     "puddle_world": {"puddle_radius": [0.1, 0.15, 0.2, 0.25, 0.3]},
-    "acrobot": {
-        "actuator_noise": [0.1, 0.3, 0.5],
-        "link2_mass": [1.0, 0.5, 1.5, 2.0],
-    },
-    "double_pole": POLE_MISMATCH,
-    "hanging_double_pole": POLE_MISMATCH,
-}
-PAPER_MISMATCH = {
-    "puddle_world": "puddle_radius=0.2",
-    "acrobot": "actuator_noise=0.5",
-    "double_pole": "actuator_noise=5",
-    "hanging_double_pole": "actuator_noise=5",
+    "acrobot": {"actuator_noise": [0.1, 0.3, 0.5], "link2_mass": [1.0, 0.5, 1.5, 2.0]},
+    "double_pole": POLE_MISMATCHES,
+    "hanging_double_pole": POLE_MISMATCHES,
 }
 LINK_LENGTHS = {"link2_length": [1, 0.6, 0.5, 0.7, 0.8, 1.3, 1.6], "link1_length": [1, 0.7, 1.3]}
+# The mismatch that the paper gives each task, as a field and its value.
+PAPER_MISMATCH = {
+    "puddle_world": ("puddle_radius", 0.2),
+    "acrobot": ("actuator_noise", 0.5),
+    "double_pole": ("actuator_noise", 5.0),
+    "hanging_double_pole": ("actuator_noise", 5.0),
+}
+
+# Weaker Acrobot agents, which might have more to gain from β.
 ACROBOT_REGIMES = {
     "6,000 samples, m = 300": {"n_samples": 6000, "representatives": 300},
     "aggregation (Φ has one neighbour)": {"value_neighbors": 1},
     "standardized metric": {"metric": "standardized"},
 }
 
-# Where returns tie, tuning takes the first, so the automatic bandwidths lead.
-BANDWIDTHS = [1, 2, 4, 0.5], [1, 2, 0.5, 0.25]
-BETAS = [0.2, 0.05, 0.5, 1.0]
+
+def system_name(field, value):
+    return f"{field}={value:g}"
 
 
-def changed(task, fields, scale):
-    """The task, and the task with one field changed to each value but its first."""
-    systems = {
-        f"{field}={value:g}": replace(task, **{field: value})
-        for field, values in fields.items()
-        for value in values[1:]
-    }
-    return {"training": task} | dict(scale.some(systems.items()))
+def mismatched_systems(task, values_by_field, scale):
+    """Return the task as trained, and a copy of it for each other value of each field."""
+    mismatched = {}
+    for field, values in values_by_field.items():
+        for value in values[1:]:
+            mismatched[system_name(field, value)] = replace(task, **{field: value})
+    return {"training": task} | dict(scale.limit(mismatched.items()))
 
 
-def two_systems(name):
-    """The named task as trained, and under the mismatch that the paper gives it."""
-    task, (field, value) = NAMED_TASKS[name], PAPER_MISMATCH[name].split("=")
-    return {"training": task, PAPER_MISMATCH[name]: replace(task, **{field: float(value)})}
-
-
-def candidates(robust, scale, fixed):
-    """16 settings a side. Each β > 0 meets each bandwidth of either kernel once."""
-    return scale.some(
-        {name: [value] for name, value in fixed.items()}
-        | {
-            "value_bandwidth_scale": [BANDWIDTHS[0][i]],
-            "model_bandwidth_scale": [BANDWIDTHS[1][j]],
-            "beta": [BETAS[(i + j) % 4] if robust else 0.0],
-        }
-        for i, j in product(range(4), repeat=2)
-    )
+def paper_systems(task_name):
+    """Return the named task as trained, and with the mismatch that the paper gives it."""
+    task = NAMED_TASKS[task_name]
+    field, value = PAPER_MISMATCH[task_name]
+    return {"training": task, system_name(field, value): replace(task, **{field: value})}

@@ -1,169 +1,234 @@
-"""The tables of docs/results.md, from the study's rows."""
+"""The tables of docs/results.md. Each function turns saved rows into the rows of one table.
 
-import re
-
-import numpy as np
-import pandas as pd
-from scipy.stats import t
+A table must fit on the website's page, so it has at most seven short columns, with the verdict
+straight after those that name the comparison.
+"""
 
 import rkrl_lab as rk
 from rkrl_lab.views.presets import PRESETS
-from tools.study import design
+from tools.study.design import FULL, TASK_TITLES, paper_systems
+from tools.study.verdicts import confirm, robust_against_plain
 
-
-def versus(rows):
-    return rk.compare(rows[rows.beta > 0], rows[rows.beta == 0])
-
-
-def confirmed(table):
-    """Each comparison on the confirming seeds, with Bonferroni's allowance for their number."""
-    rows = table[table.seed.isin(design.Scale().confirming)]
-    returns = rows.pivot_table("mean_return", ["tuned_on", "system", "seed"], rows.beta > 0)
-    gains = (returns[True] - returns[False]).groupby(["tuned_on", "system"])
-    margin = t.ppf(1 - 0.025 / gains.ngroups, gains.size() - 1) * gains.sem()
-    low, high = gains.mean() - margin, gains.mean() + margin
-    verdict = np.select([low > 0, high < 0], ["better", "worse"], "tie")
-    return pd.DataFrame({"difference": gains.mean(), "low": low, "high": high, "verdict": verdict})
-
-
-def _interval(result, digits=1):
-    return "{:+.{n}f} [{:.{n}f}, {:.{n}f}]".format(*result[["difference", "low", "high"]], n=digits)
-
-
-def _cells(result, digits=1):
-    return {
-        "β = 0": f"{result.baseline:.{digits}f}",
-        "β > 0": f"{result.candidate:.{digits}f}",
-        "difference [95%]": _interval(result, digits),
-        "β > 0 is": result.verdict,
-    }
-
-
-def _sides(rows):
-    return rows.drop_duplicates("beta").sort_values("beta").itertuples()
-
-
-def _chosen(rows):
-    return " and ".join(
-        f"({side.beta:g}, {side.value_bandwidth_scale:g}, {side.model_bandwidth_scale:g})"
-        for side in _sides(rows)
-    )
-
-
-def defaults(table):
-    for (task, system), rows in table.groupby(["task", "system"], sort=False):
-        where = {"task": task, "tested on": system, "β": f"{rows.beta.max():g}"}
-        worst = rows[rows.beta > 0].mean_return.min()
-        yield where | _cells(versus(rows).iloc[0]) | {"worst seed at β > 0": f"{worst:.1f}"}
-
-
-def targets(table):
-    scores, steps = (
-        table.mean_return[table.test == name] for name in ("acrobot_v1", "long_balance")
-    )
-    longest = design.Scale().long_run
-    yield {
-        "test": "The Acrobot agent on Gymnasium's `Acrobot-v1`",
-        "result": f"mean return {scores.mean():.1f}, worst seed {scores.min():.1f}",
-    }
-    yield {
-        "test": f"Upright poles from θ₁ = 4.5° at rest, without noise, for {longest:,} steps",
-        "result": f"they stay up on {(steps == longest).sum()} of {len(steps)} seeds",
-    }
+SYSTEM_TITLES = {
+    "puddle_radius": "radius",
+    "actuator_noise": "noise",
+    "link1_length": "first link",
+    "link2_length": "second link",
+}
 
 
 def presets(table):
-    for name, result in versus(table).iterrows():
-        yield {"story": PRESETS[name].title, "task": PRESETS[name].task, **_cells(result)}
+    for name, result in robust_against_plain(table).iterrows():
+        story = PRESETS[name]
+        yield {"Story": story.title, "Task": TASK_TITLES[story.task], **_comparison(result)}
 
 
 def fair(table):
     for (task, tuned_on), rows in table.groupby(["task", "tuned_on"], sort=False):
-        for system, result in versus(rows).iterrows():
-            if system in ("training", design.PAPER_MISMATCH[task]):
-                where = {"task": task, "both tuned on": tuned_on, "tested on": system}
-                yield where | {"chosen": _chosen(rows)} | _cells(result)
+        for system, result in robust_against_plain(rows).iterrows():
+            if system in paper_systems(task):
+                yield {
+                    "Task": TASK_TITLES[task],
+                    "Tuned on": _system(tuned_on),
+                    "Tested on": _system(system),
+                    **_comparison(result),
+                }
 
 
-def verdicts(table):
+def fair_settings(table):
+    for (task, tuned_on), rows in table.groupby(["task", "tuned_on"], sort=False):
+        yield {"Task": TASK_TITLES[task], "Tuned on": _system(tuned_on), **_chosen_settings(rows)}
+
+
+def other_mismatches(table):
     for task, rows in table[table.tuned_on == "training"].groupby("task", sort=False):
-        found = versus(rows).verdict.drop("training")
-        names = {v: ", ".join(found.index[found == v]) or "none" for v in ("better", "worse")}
-        yield {"task": task, **names, "ties": (found == "tie").sum()}
+        verdicts = robust_against_plain(rows).verdict.drop("training")
+        cells = {"Task": TASK_TITLES[task]}
+        for verdict in ("better", "worse"):
+            systems = [_system(name) for name in verdicts.index[verdicts == verdict]]
+            cells[f"β > 0 is {verdict} on"] = ", ".join(systems) or "none"
+        cells["Ties"] = (verdicts == "tie").sum()
+        yield cells
 
 
 def links(table):
-    again, first = confirmed(table), table[table.seed.isin(design.Scale().report)]
-    for (system, tuned_on), rows in first.groupby(["system", "tuned_on"]):
-        where = {
-            "tested on": system,
-            "both tuned on": "training" if tuned_on == "training" else "that robot",
-        }
-        result = again.loc[tuned_on, system]
-        repeat = {"on seeds 300 to 359": f"{_interval(result)} {result.verdict}"}
-        yield where | {"chosen": _chosen(rows)} | _cells(versus(rows).iloc[0]) | repeat
+    first_seeds = table[table.seed.isin(FULL.report_seeds)]
+    for (system, tuned_on), rows in first_seeds.groupby(["system", "tuned_on"]):
+        result = robust_against_plain(rows).loc[system]
+        yield _link_labels(system, tuned_on) | _comparison(result)
+
+
+def links_confirmed(table):
+    results = confirm(table).swaplevel().sort_index()
+    for (system, tuned_on), result in results.iterrows():
+        yield _link_labels(system, tuned_on) | _verdict_and_gain(result)
+
+
+def link_settings(table):
+    for tuned_on, rows in table.groupby("tuned_on"):
+        yield {"Tuned on": _system(tuned_on), **_chosen_settings(rows)}
+
+
+def _link_labels(system, tuned_on):
+    tuning = "training" if tuned_on == "training" else "the same"
+    return {"Tested on": _system(system), "Tuned on": tuning}
 
 
 def acrobot_regimes(table):
     for (regime, system), rows in table.groupby(["regime", "system"], sort=False):
-        where = {"regime": regime, "tested on": system, "β": f"{rows.beta.max():g}"}
-        yield where | _cells(versus(rows).iloc[0])
+        result = robust_against_plain(rows).loc[system]
+        labels = {"Agent": regime, "Tested on": _system(system), "β": f"{rows.beta.max():g}"}
+        yield labels | _comparison(result)
 
 
-def paper(table, stop_early=False):
-    chosen = table[(table.stage != "grid") & (table.stop_early == stop_early)]
-    for (task, m), rows in chosen.groupby(["task", "representatives"]):
-        same, fresh = (versus(rows[rows.stage == f"{s} seeds"]) for s in ("same", "fresh"))
-        for noise in fresh.index[[0, -1]]:
-            where = {"task": task, "m": m, "β": f"{rows.beta.max():g}", "noise": f"{noise:g}"}
-            best = f"{same.baseline[noise]:.0f} → {same.candidate[noise]:.0f}"
-            yield where | {"best of the grid": best} | _cells(fresh.loc[noise], digits=0)
+def paper(table):
+    return _paper_comparisons(table[~table.stop_early])
 
 
 def paper_stopped_early(table):
-    return paper(table, stop_early=True)
+    return _paper_comparisons(table[table.stop_early])
+
+
+def _paper_comparisons(table):
+    fresh = table[table.stage == "fresh seeds"]
+    for (task, m), rows in fresh.groupby(["task", "representatives"]):
+        lowest_and_highest_noise = robust_against_plain(rows).iloc[[0, -1]]
+        for noise, result in lowest_and_highest_noise.iterrows():
+            labels = {"Task": TASK_TITLES[task], "m": m, "Noise": f"{noise:g}"}
+            yield labels | _comparison(result, digits=0)
+
+
+def paper_tuning(table):
+    """List the chosen β, and what both sides earned on the very seeds that chose them."""
+    same = table[table.stage == "same seeds"]
+    for (stop_early, task, m), rows in same.groupby(["stop_early", "task", "representatives"]):
+        results = robust_against_plain(rows)
+        yield {
+            "Task": TASK_TITLES[task] + (", early stop" if stop_early else ""),
+            "m": m,
+            "Chosen β": f"{rows.beta.max():g}",
+            "Lowest noise": _plain_then_robust(results.iloc[0]),
+            "Highest noise": _plain_then_robust(results.iloc[-1]),
+        }
+
+
+def _plain_then_robust(result):
+    return f"{_number(result.baseline, digits=0)} → {_number(result.candidate, digits=0)}"
 
 
 def paper_wins(table):
-    for (task, m), rows in table[table.stage == "again"].groupby(["task", "representatives"]):
-        twin = table[(table.stage == "twin") & (table.task == task) & (table.representatives == m)]
-        rivals = {"the plain side's choice": rows[rows.beta == 0], "its twin": twin}
+    repeats = table[table.stage.isin(["again", "twin"]) & ~table.stop_early]
+    for (task, m), rows in repeats.groupby(["task", "representatives"]):
+        again = rows[rows.stage == "again"]
+        winner = again[again.beta > 0]
+        rivals = {
+            "best plain agent": again[again.beta == 0],
+            "its twin": rows[rows.stage == "twin"],
+        }
         for name, rival in rivals.items():
-            result = rk.compare(rows[rows.beta > 0], rival).iloc[-1]
-            yield {"task": task, "m": m, "against": name} | _cells(result, digits=0)
+            at_highest_noise = rk.compare(winner, rival).iloc[-1]
+            labels = {"Task": TASK_TITLES[task], "m": m, "Against": name}
+            yield labels | _comparison(at_highest_noise, digits=0)
+
+
+def defaults(table):
+    for (task, system), rows in table.groupby(["task", "system"], sort=False):
+        yield {
+            "Task": f"{TASK_TITLES[task]}, β = {rows.beta.max():g}",
+            "Tested on": _system(system),
+            **_comparison(robust_against_plain(rows).loc[system]),
+            "Worst seed": _number(rows.mean_return[rows.beta > 0].min()),
+        }
+
+
+def targets(table):
+    returns = table.mean_return[table.test == "acrobot_v1"]
+    yield {
+        "Test": "The Acrobot agent on Gymnasium's `Acrobot-v1`",
+        "Result": f"mean return {_number(returns.mean())}, worst seed {_number(returns.min())}",
+    }
+    steps = table.mean_return[table.test == "long_balance"]
+    goal = FULL.long_run_steps
+    yield {
+        "Test": f"Upright poles from θ₁ = 4.5° at rest, without noise, for {goal:,} steps",
+        "Result": f"they stay up on {(steps == goal).sum()} of {len(steps)} seeds",
+    }
 
 
 def baselines(table, trees, agents):
-    forests = design.Scale().forests
-    for (task, system), rows in table.groupby(["task", "system"], sort=False):
-        forest, agent = (x[(x.task == task) & (x.system == system)] for x in (trees, agents))
-        plain = agent[agent.beta == 0]
-        columns = {
-            "random": rows[rows.policy == "random"],
-            "LQR": rows[rows.policy == "LQR"],
-            "β = 0": plain,
-            "extra trees, 3 seeds": forest,
-            "β = 0 on those 3": plain[plain.seed.isin(forests)],
-        }
-        cells = {k: f"{x.mean_return.mean():.1f}" if len(x) else "" for k, x in columns.items()}
-        yield {"task": task, "tested on": system, **cells}
+    full_trees = trees[trees.iterations == FULL.tree_iterations]
+    plain_agents = agents[agents.beta == 0]
+    methods = {
+        "Random": table[table.policy == "random"],
+        "LQR": table[table.policy == "LQR"],
+        "β = 0": plain_agents,
+        "Trees, 3 seeds": full_trees,
+        "β = 0, same 3": plain_agents[plain_agents.seed.isin(FULL.tree_seeds)],
+    }
+    for task, system in table[["task", "system"]].drop_duplicates().to_numpy():
+        cells = {"Task": TASK_TITLES[task], "Tested on": _system(system)}
+        for method, rows in methods.items():
+            returns = rows.mean_return[(rows.task == task) & (rows.system == system)]
+            cells[method] = "" if returns.empty else _number(returns.mean())
+        yield cells
 
 
-def markdown(rows):
-    if not rows:
-        return ""
-    lines = [rows[0].keys(), ["---"] * len(rows[0]), *(row.values() for row in rows)]
-    return "".join(f"| {' | '.join(map(str, line))} |\n" for line in lines)
+def _comparison(result, digits=1):
+    """Return the four cells that every comparison shows, from a row of `rk.compare`."""
+    return {
+        **_verdict_and_gain(result, digits),
+        "β = 0": _number(result.baseline, digits),
+        "β > 0": _number(result.candidate, digits),
+    }
 
 
-def fill(page, folder, makers=None):
-    """The page, with the table after each `<!-- maker from a.csv b.csv -->` made anew."""
+def _verdict_and_gain(result, digits=1):
+    gain = _number(result.difference, digits, sign="+")
+    interval = f"[{_number(result.low, digits)}, {_number(result.high, digits)}]"
+    return {"Verdict": result.verdict, "Gain [95% interval]": f"{gain} {interval}"}
 
-    def table(match):
-        rows = (makers or globals())[match["maker"]](
-            *(pd.read_csv(folder / f) for f in match["files"].split())
-        )
-        return f"{match['marker']}\n\n{markdown(list(rows))}"
 
-    pattern = r"(?P<marker><!-- (?P<maker>\w+) from (?P<files>.+) -->)\n\n(\|.*\n)*"
-    return re.sub(pattern, table, page)
+def _chosen_settings(rows):
+    plain = rows[rows.beta == 0].iloc[0]
+    robust = rows[rows.beta > 0].iloc[0]
+    return {
+        "Plain bandwidths": _bandwidths(plain),
+        "Robust bandwidths": _bandwidths(robust),
+        "Robust β": f"{robust.beta:g}",
+    }
+
+
+def _bandwidths(row):
+    return f"{row.value_bandwidth_scale:g} and {row.model_bandwidth_scale:g}"
+
+
+def _number(value, digits=1, sign="-"):
+    """Format a number with a real minus sign. After a hyphen, a browser may break the line."""
+    return f"{value:{sign}.{digits}f}".replace("-", "−")
+
+
+def _system(name):
+    """Shorten a system's name: "puddle_radius=0.2" becomes "radius 0.2"."""
+    if name == "training":
+        return name
+    field, value = name.split("=")
+    return f"{SYSTEM_TITLES.get(field, field.replace('_', ' '))} {value}"
+
+
+MAKERS = {
+    "presets": presets,
+    "fair": fair,
+    "fair_settings": fair_settings,
+    "other_mismatches": other_mismatches,
+    "links": links,
+    "links_confirmed": links_confirmed,
+    "link_settings": link_settings,
+    "acrobot_regimes": acrobot_regimes,
+    "paper": paper,
+    "paper_tuning": paper_tuning,
+    "paper_wins": paper_wins,
+    "paper_stopped_early": paper_stopped_early,
+    "defaults": defaults,
+    "targets": targets,
+    "baselines": baselines,
+}

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from rkrl_lab.rollouts.intervals import margin
-from tools.study import tables
+from tools.study import markdown
 from tools.study.autofit import problems
 
 CONTROL = tuple(problems.RANDOM)
@@ -72,4 +72,4 @@ def random_search(table):
 
 
 def fill(page, folder):
-    return tables.fill(page, folder, globals())
+    return markdown.fill(page, folder, globals())

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from rkrl_lab.rollouts.intervals import paired_verdict
-from tools.study import tables
+from tools.study import markdown
 from tools.study.noisy.held_back import HELD_BACK
 from tools.study.noisy.problems import PROBLEMS
 
@@ -74,4 +74,4 @@ def rivals(*parts):
 
 
 def fill(page, folder):
-    return tables.fill(page, folder, globals())
+    return markdown.fill(page, folder, globals())
