@@ -141,3 +141,25 @@ def test_the_bins_of_pandas_cut_are_actions_in_their_order():
     ):
         assert data.action_labels.tolist() == ["(2, 10]", "(10, 20]"]
         assert data.action_numbers.tolist() == [1, 0]
+
+
+@pytest.mark.parametrize("table", [dict, pd.DataFrame, pl.DataFrame, pa.table])
+def test_a_table_may_hold_the_parts_of_the_actions(table):
+    parts = table({"fan": [1, 0, 1], "valve": ["open", "shut", "shut"]})
+    data = rk.Transitions([0, 1, 2], parts, [0, 0, 0], None, True)
+    assert data.actions.tolist() == ["(1, open)", "(0, shut)", "(1, shut)"]
+
+
+@pytest.mark.parametrize("table", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_a_table_of_one_column_is_that_column(table):
+    actions, rewards = table({"a": LOG["r"]}), table({"r": LOG["r"]})
+    data = rk.Transitions(STATES, actions, rewards, AFTER, False)
+    assert data.actions.tolist() == data.rewards.tolist() == [1, 2]
+
+
+def test_a_series_is_a_column_unless_its_index_names_the_state():
+    data = rk.Transitions([1, 2], [0, 1], [0, 0], None, True, ["age"])
+    for name in ("age", None):
+        column = pd.Series([30, 40], ["ann", "bo"], name=name)
+        assert data.read_states(column).tolist() == [[30], [40]]
+    assert data.read_states(pd.Series({"height": 170, "Age": 30})).tolist() == [[30]]

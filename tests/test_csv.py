@@ -149,3 +149,46 @@ def test_random_tables_survive_a_file(sep, decimal):
         rk.Transitions.from_frame(as_text, **names),
     ):
         pd.testing.assert_frame_equal(again.to_frame(), data.to_frame(), rtol=1e-12, atol=0)
+
+
+def as_r_writes_it(separator, quote, row_names):
+    """R's write.table gives each row a name, and the header no cell for it."""
+    header, *rows = (line.split(",") for line in FILE.splitlines())
+    lines = [[f"{quote}{label}{quote}" for label in header]]
+    lines += [[f"{quote}{name}{quote}", *row] for name, row in zip(row_names, rows, strict=True)]
+    return "".join(separator.join(line) + "\n" for line in lines)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("separator", [",", " ", "\t", ";"])
+@pytest.mark.parametrize("row_names", ["12345", "72945", "vwxyz"])
+def test_row_names_as_r_writes_them(separator, row_names):
+    assert read(as_r_writes_it(separator, '"', row_names)) == ROWS
+    with pytest.warns(UserWarning, match="first cell is taken for the row's name"):
+        assert read(as_r_writes_it(separator, "", row_names)) == ROWS
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "19,5,1,-1\n21,25,0,0",  # a decimal comma
+        "7,1,1,250.5\n8,0,2,300.5",  # thousands
+        "0.5,1,-1,note\n1.5,0,-2,note",  # a last column with no name
+        "1,a,-1,note\n1,b,-2,note",
+    ],
+)
+def test_other_extra_cells_are_not_taken_for_row_names(rows):
+    names = {"state": "x", "action": "a", "reward": "r", "terminated": True}
+    with pytest.raises(ValueError, match="Row 2 has more cells"):
+        rk.Transitions.from_csv(io.StringIO("x,a,r\n" + rows), **names)
+
+
+def test_row_names_are_told_from_a_separator_at_the_end_of_each_row():
+    text = as_r_writes_it(",", '"', "12345")
+    assert read(text.replace("\n", ",\n")) == ROWS
+    header, rows = text.split("\n", 1)
+    assert read(header + ',"note"\n' + rows.replace("\n", ",\n")) == ROWS
+    names = {"state": "x", "action": "a", "reward": "r", "terminated": True}
+    for rows in ("1,0,5,\n2,1,6,", '"1","0","5",\n"2","1","6",'):
+        data = rk.Transitions.from_csv(io.StringIO("x,a,r\n" + rows), **names)
+        assert data.rewards.tolist() == [5, 6]

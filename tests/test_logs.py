@@ -96,6 +96,7 @@ def test_a_closing_observation_is_the_last_next_state(flags):
         (LOG.replace("right,2", "right,-inf"), {}, "'r', row 1.*leave the row out"),
         (LOG, {"state": ["x", "push"]}, "'push', row 0.*get_dummies"),
         (LOG.replace("1.5", "(1.5)"), {}, "'x', row 1.*minus sign"),
+        (LOG.replace("1.5,right,2", "(1.5),right,(2)"), {}, "'x', row 1.*minus sign.*brackets"),
         (LOG.replace("1.5", "1.5 m"), {}, "'x', row 1.*no unit"),
         (LOG.replace("0.5", "0.5 3"), {}, "'x', row 0.*split it"),
         (LOG, {"next_state": "X"}, "'X' is missing"),
@@ -265,6 +266,25 @@ def test_an_action_of_several_parts_has_one_label_however_it_comes():
     order = [(1, 0), (0, 1)]
     data = rk.Transitions([0, 1], np.eye(2), [0, 1], None, True, action_labels=order)
     assert data.action_labels.tolist() == ["(1, 0)", "(0, 1)"]
+
+
+@pytest.mark.parametrize("spell", [tuple, lambda parts: "({}, {})".format(*parts)])
+@pytest.mark.parametrize("rare", ["purge", "?", "NA"])
+def test_listed_actions_of_several_parts_are_taken_as_listed(spell, rare):
+    log = pd.DataFrame({"x": 0, "r": 0, "fan": [0, 1] * 300 + [1]})
+    log["valve"] = ["open"] * 599 + ["OPEN ", rare]
+    names = {"state": "x", "action": ["fan", "valve"], "reward": "r", "terminated": True}
+    with pytest.raises(ValueError, match="list all the actions in action_labels"):
+        rk.Transitions.from_frame(log, **names)
+    listed = [spell(parts) for parts in ((1, rare), (0, "Open"), (1, "Open"))]
+    for data in (
+        rk.Transitions.from_frame(log, **names, action_labels=listed),
+        rk.Transitions.from_csv(io.StringIO(log.to_csv()), **names, action_labels=listed),
+    ):
+        assert data.action_labels.tolist() == [f"(1, {rare})", "(0, Open)", "(1, Open)"]
+        assert np.bincount(data.action_numbers).tolist() == [1, 300, 300]
+    with pytest.raises(ValueError, match="action_labels lacks"):
+        rk.Transitions.from_frame(log, **names, action_labels=listed[1:])
 
 
 def test_the_step_for_words_among_numbers_works():

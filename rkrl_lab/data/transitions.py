@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence, Sized
 from contextlib import suppress
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -11,47 +12,57 @@ from numpy.typing import ArrayLike
 from rkrl_lab import _checks
 from rkrl_lab._types import Array
 from rkrl_lab.data import columns
-from rkrl_lab.data.actions import as_labels, category_order, number_actions, tuple_label
+from rkrl_lab.data.actions import as_labels, category_order, join_parts, number_actions
 from rkrl_lab.data.containers import as_array, as_frame
 from rkrl_lab.data.readers.csv_files import File, read_csv
 from rkrl_lab.data.readers.episodes import read_episodes
 from rkrl_lab.data.readers.layout import Columns, Layout
-from rkrl_lab.data.readers.tables import Log, read_table
-from rkrl_lab.data.state_labels import are_names, as_state_labels, positions
+from rkrl_lab.data.readers.log_columns import LogColumns
+from rkrl_lab.data.readers.tables import read_table
+from rkrl_lab.data.state_labels import (
+    StateIndex,
+    are_names,
+    as_state_labels,
+    is_float_array,
+    names_in,
+)
 from rkrl_lab.data.words import folded, match_columns
 
 ARRAYS = ("states", "actions", "rewards", "next_states", "terminated")
 
 
 class Transitions:
-    """Samples (s, a, r, s', terminated), one a row: checked, copied and read-only.
+    """A log of samples (s, a, r, s', terminated), one in each row.
 
-    Each parameter becomes an attribute. `action_numbers` has each row's place in `action_labels`.
+    The arrays are checked and copied, and each parameter becomes a read-only attribute. There is
+    also `action_numbers`, the position of each row's action in `action_labels`.
 
     Parameters
     ----------
     states, next_states : array of shape (n, d) or (n,), or a table
         Numbers, or one column of names. A terminated row's next state is unused, and may be NaN.
     actions : array of shape (n,), or (n, k) for actions of several parts
-        Labels: all numbers or all text. Continuous actions are refused: put them in bins.
+        Labels, which are all numbers or all text. Put continuous actions in bins first.
     rewards : array of shape (n,)
     terminated : array of shape (n,), False or True
         True only where the episode really ended, and not where a time limit cut it off.
-        False says that no episode ends. True makes each row an episode: `next_states` may be None.
+        A single False says that no episode ends. A single True makes each row a whole episode,
+        and `next_states` may then be None.
     state_names : sequence of d names, optional
-        By default the columns of `states`, or else s0, s1, ...
+        The names of the state's columns. By default those of `states`, or else s0, s1, ...
     weights : array of shape (n,), optional
         A count or a probability for each row. By default, ones.
     action_labels : sequence, optional
         The order of the actions, and so of the columns of `q_values`. By default they are
-        sorted, or follow a categorical column. The attribute keeps those that occur.
+        sorted, or follow a categorical column. The attribute keeps only those that occur.
     action_names : mapping from label to text, optional
-        What pictures call the actions. `collect` gives a task's.
+        What pictures call the actions. `collect` fills in a task's.
     episodes : array of shape (n,), optional
         Each row's episode, kept as a whole number. An episode's rows must be in time order.
-    state_labels : sequence of str, optional
-        If states are names, all of them: by default, sorted. The attributes `states` and
-        `next_states` hold positions in it, and so may the arguments.
+    state_labels : sequence, optional
+        If states are names, all the names. By default they are found in the data, and sorted.
+        List them to have numerals, such as the numbers of rooms, read as names. The attribute
+        holds them as text, and the attributes `states` and `next_states` hold positions in it.
     exact : bool
         True says that the rows are a model with no sampling noise, such as a textbook's table
         of outcomes with their probabilities as `weights`. By default they are a sample.
@@ -64,6 +75,8 @@ class Transitions:
     >>> data[data.terminated].rewards
     array([5.])
     """
+
+    exact = False
 
     def __init__(
         self,
@@ -84,42 +97,69 @@ class Transitions:
         if not isinstance(exact, bool | np.bool_):
             raise ValueError(f"exact must be True or False, not {exact!r:.60}.")
         self.exact = bool(exact)
+
         if terminated is True and next_states is None:
             next_states = states
-        states, next_states, names = _align_tables(states, next_states)
-        given = {"states": states, "actions": actions, "rewards": rewards}
-        optional = {"terminated": terminated, "weights": weights, "episodes": episodes}
-        given |= {k: v for k, v in optional.items() if not isinstance(v, bool | None)}
-        n = _common_length(given | {"next_states": next_states})
+        states, next_states, column_names = _align_tables(states, next_states)
+        if isinstance(actions, Mapping):  # a column for each part of the action
+            actions = as_frame(actions)
+        n = _common_length(
+            {"states": states, "actions": actions, "rewards": rewards, "next_states": next_states},
+            optional={"terminated": terminated, "weights": weights, "episodes": episodes},
+        )
+        if terminated is True and episodes is None:
+            episodes = np.arange(n)
         if isinstance(terminated, bool):
-            episodes = np.arange(n) if terminated and episodes is None else episodes
             terminated = np.full(n, terminated)
-        before, after = as_array("states", states), as_array("next_states", next_states)
-        self.state_labels = None
-        if state_labels is not None or are_names(before):
-            self.state_labels = as_state_labels(state_labels, before, after)
-            before = positions("states", before, self.state_labels)
-            after = positions("next_states", after, self.state_labels)
-        self.states = columns.as_states("states", before)
+
+        states, next_states = self._read_state_labels(states, next_states, state_labels)
+        self.states = columns.as_states("states", states)
         self.actions = as_labels("actions", actions)
         self.rewards = columns.as_numbers("rewards", rewards)
         self.terminated = columns.as_flags("terminated", terminated)
-        self.next_states = columns.as_next_states(after, self.states, self.terminated)
+        self.next_states = columns.as_next_states(next_states, self.states, self.terminated)
         self.weights = np.ones(n) if weights is None else columns.as_weights("weights", weights)
         self.episodes = None if episodes is None else columns.as_episodes("episodes", episodes)
+        self.state_names = _name_columns(state_names, column_names, self.states.shape[1])
+
         order = category_order(actions, self.actions) if action_labels is None else action_labels
         self.action_labels, self.action_numbers = number_actions(self.actions, order, self.states)
-        self.action_names = {tuple_label(k): str(v) for k, v in (action_names or {}).items()}
+        self.action_names = {
+            join_parts(label): str(name) for label, name in (action_names or {}).items()
+        }
+
         for value in vars(self).values():
             if isinstance(value, np.ndarray):
                 value.flags.writeable = False
 
-        width = self.states.shape[1]
-        if state_names is None:
-            state_names = names if len(names) == width else [f"s{k}" for k in range(width)]
-        self.state_names = tuple(str(name) for name in state_names)
-        if len(self.state_names) != width:
-            raise ValueError(f"state_names must name all {width} columns: {self.state_names}.")
+    def _read_state_labels(
+        self, states: Any, next_states: Any, listed: ArrayLike | None
+    ) -> tuple[Array, Array]:
+        """Set `state_labels`, and return both arguments as arrays with positions for any names."""
+        self.state_labels: Array | None = None
+        if listed is None:
+            states = as_array("states", states)
+            if not are_names(states):
+                return states, as_array("next_states", next_states)
+            next_states = as_array("next_states", next_states, split_text=False)
+            self.state_labels = names_in(states, next_states)
+            prefer_names = True
+        else:
+            self.state_labels = as_state_labels(listed)
+            # Positions come in the form of our own attributes: floats, with the names as text.
+            names_are_text = np.asarray(listed).dtype.kind not in "fiu"
+            prefer_names = not (
+                names_are_text and is_float_array(states) and is_float_array(next_states)
+            )
+        return (
+            self._state_index.positions("states", states, prefer_names),
+            self._state_index.positions("next_states", next_states, prefer_names),
+        )
+
+    @cached_property
+    def _state_index(self) -> StateIndex:
+        assert self.state_labels is not None
+        return StateIndex(self.state_labels)
 
     @classmethod
     def from_frame(
@@ -149,17 +189,18 @@ class Transitions:
         state, action : name or list of names
             A column may hold a whole vector in each cell.
         reward : name
-        terminated : name; False if no episode ends; True if each row is a whole episode
+        terminated : name or bool
+            False says that no episode ends, and True that each row is a whole episode.
         next_state : name or list of names, optional
             Without it, a row leads to the next row of its episode.
         episode, weight : name, optional
         step : name, optional
-            A counter, seconds or timestamps. It orders an episode's rows and shows where one
-            was lost. Without it, the rows must be in time order and complete.
+            A counter, seconds or timestamps. It puts an episode's rows in order, and shows where
+            a row is missing. Without it, the rows must be in time order and complete.
         action_labels, state_labels : sequence, optional
             As for `Transitions`.
         decimal : "." or ",", optional
-            The decimal mark, for text such as "1,250" that reads two ways.
+            The decimal mark, for text such as "1,250" that could mean 1.25 or 1250.
         exact : bool
             As for `Transitions`.
 
@@ -172,7 +213,7 @@ class Transitions:
         array([[1.5]])
         """
         layout = Layout(state, action, reward, terminated, next_state, episode, step, weight)
-        log = Log(frame, layout, state_labels, decimal, sep="")
+        log = LogColumns(frame, layout, state_labels, decimal)
         return cls(**read_table(log, action_labels), exact=exact)
 
     @classmethod
@@ -210,9 +251,9 @@ class Transitions:
         array([[0.5]])
         """
         layout = Layout(state, action, reward, terminated, next_state, episode, step, weight)
-        named = state_labels is not None
-        frame, sep, decimal = read_csv(path, layout, sep, encoding, decimal, named)
-        log = Log(frame, layout, state_labels, decimal, sep)
+        states_are_names = state_labels is not None
+        frame, sep, decimal = read_csv(path, layout, sep, encoding, decimal, states_are_names)
+        log = LogColumns(frame, layout, state_labels, decimal, file_separator=sep)
         return cls(**read_table(log, action_labels), exact=exact)
 
     @classmethod
@@ -221,10 +262,10 @@ class Transitions:
     ) -> Self:
         """Read episodes as Minari stores them, or a flat dictionary as D4RL does.
 
-        It takes one episode, or an iterable of them. An episode is an object or a mapping with
-        T + 1 `observations`, and T `actions`, `rewards`, `terminations` and `truncations`. D4RL's
-        has T `observations`, `actions`, `rewards` and `terminals`, and perhaps `timeouts` or
-        `next_observations`.
+        It takes one episode, or an iterable of them. An episode of T steps is an object or a
+        mapping with T + 1 `observations`, and T `actions`, `rewards`, `terminations` and
+        `truncations`. D4RL's dictionary has T `observations`, `actions`, `rewards` and
+        `terminals`, and perhaps `timeouts` or `next_observations`.
 
         Examples
         --------
@@ -233,8 +274,10 @@ class Transitions:
         >>> rk.Transitions.from_episodes([episode], ["x"])
         Transitions(2 samples, state ['x'], actions [0, 1])
         """
-        arrays, names = read_episodes(episodes)
-        return cls(**arrays, state_names=names if state_names is None else state_names, exact=exact)
+        arrays, names_of_parts = read_episodes(episodes)
+        if state_names is None:
+            state_names = names_of_parts
+        return cls(**arrays, state_names=state_names, exact=exact)
 
     @classmethod
     def concat(cls, parts: Iterable["Transitions"]) -> Self:
@@ -247,27 +290,32 @@ class Transitions:
         logs = [] if isinstance(parts, Transitions) else list(parts)
         if not logs or not all(isinstance(log, Transitions) for log in logs):
             raise ValueError("concat needs a list of one or more Transitions.")
-        _checks.check_limit("transitions", sum(map(len, logs)), _checks.MAX_TRANSITIONS)
-        if len({(log.actions.dtype.kind == "U", log.state_labels is None) for log in logs}) > 1:
+        _checks.check_limit("transitions", sum(len(log) for log in logs), _checks.MAX_TRANSITIONS)
+        actions_are_text = {log.actions.dtype.kind == "U" for log in logs}
+        states_are_text = {log.state_labels is not None for log in logs}
+        if len(actions_are_text) > 1 or len(states_are_text) > 1:
             raise ValueError("Actions, and states, must be all numbers or all text in every part.")
-        fullest_first = sorted((log.action_labels for log in logs), key=len, reverse=True)
-        order = pd.unique(np.concatenate(fullest_first))
-        is_sorted = all((labels[:-1] < labels[1:]).all() for labels in fullest_first)
-        names = logs[0].state_names
-        arrays = [log._arrays(names) for log in logs]
-        joined: dict[str, Any] = {k: np.concatenate([a[k] for a in arrays]) for k in arrays[0]}
-        if len(ids := [log.episodes for log in logs if log.episodes is not None]) == len(logs):
-            codes = [pd.factorize(part)[0] for part in ids]
-            firsts = np.cumsum([0, *(part.max() + 1 for part in codes[:-1])])
-            joined["episodes"] = np.concatenate(codes) + firsts.repeat(list(map(len, codes)))
-        if named := [log.state_labels for log in logs if log.state_labels is not None]:
-            joined["state_labels"] = pd.unique(np.concatenate(named))
-        joined["action_labels"] = np.sort(order) if is_sorted else order
-        joined["exact"] = all(log.exact for log in logs)
-        return cls(**joined, state_names=names, action_names=logs[0].action_names)
+
+        first = logs[0]
+        arrays_by_log = [log._arrays(first.state_names) for log in logs]
+        joined: dict[str, Any] = {}
+        for name in (*ARRAYS, "weights"):
+            joined[name] = np.concatenate([arrays[name] for arrays in arrays_by_log])
+        state_labels = [log.state_labels for log in logs if log.state_labels is not None]
+        return cls(
+            **joined,
+            state_names=first.state_names,
+            action_labels=_joined_action_labels(logs),
+            action_names=first.action_names,
+            episodes=_joined_episodes(logs),
+            state_labels=pd.unique(np.concatenate(state_labels)) if state_labels else None,
+            exact=all(log.exact for log in logs),
+        )
 
     def read_states(self, states: ArrayLike) -> Array:
-        """States in any form that `predict` takes, as rows of numbers. An unknown name gives -1.
+        """Turn states, in any form that `predict` takes, into rows of numbers.
+
+        A name becomes its position in `state_labels`, or -1 if it is not there.
 
         >>> data = rk.Transitions(["wet", "dry"], [0, 1], [0, 5], ["dry", "dry"], False)
         >>> data.read_states(["wet", "dry", "icy"]).ravel()
@@ -275,47 +323,56 @@ class Transitions:
         """
         states = columns.by_name("states", states, self.state_names)
         if self.state_labels is not None:
-            cells = np.atleast_1d(as_array("states", states))
-            states = positions("states", cells, self.state_labels, refuse_unknown=False)
+            states = self._state_index.query("states", states)
         return columns.as_states("states", states, len(self.state_names))
 
     def to_frame(self) -> pd.DataFrame:
-        """One row a transition, with `weight` unless all are 1, and `episode` if it is known.
+        """Return the rows as a table. It has `weight` unless all are 1, and `episode` if known.
 
         >>> rk.Transitions([0], ["go"], [5], [2], False, ["x"]).to_frame()
              x action  reward  next_x  terminated
         0  0.0     go     5.0     2.0       False
         """
-        names, arrays = list(self.state_names), self._arrays(self.state_names)
-        states, after = (pd.DataFrame(arrays[k], columns=names) for k in ("states", "next_states"))
-        outcome = pd.DataFrame({"action": self.actions, "reward": self.rewards})
-        if (self.action_labels[:-1] > self.action_labels[1:]).any():  # keep their order
-            outcome["action"] = pd.Categorical.from_codes(self.action_numbers, self.action_labels)
-        rest = pd.DataFrame({"terminated": self.terminated})
-        if (self.weights != 1).any():
-            rest["weight"] = self.weights
-        if self.episodes is not None:
-            rest["episode"] = self.episodes
-        return pd.concat([states, outcome, after.add_prefix("next_"), rest], axis=1)
+        arrays = self._arrays(self.state_names)
+        states = pd.DataFrame(arrays["states"], columns=list(self.state_names))
+        next_states = pd.DataFrame(arrays["next_states"], columns=list(self.state_names))
 
-    def _arrays(self, names: tuple[str, ...]) -> dict[str, Array]:
-        """The rows, with the states' columns in this order, and names in place of positions."""
-        own, labels = self.state_names, self.state_labels
-        if sorted(map(folded, own)) != sorted(map(folded, names)):
-            raise ValueError(f"The parts must have the same state columns, not {names} and {own}.")
+        middle = pd.DataFrame({"action": self.actions, "reward": self.rewards})
+        if not _is_sorted(self.action_labels):  # categories keep the order that the user chose
+            middle["action"] = pd.Categorical.from_codes(self.action_numbers, self.action_labels)
+
+        end = pd.DataFrame({"terminated": self.terminated})
+        if (self.weights != 1).any():
+            end["weight"] = self.weights
+        if self.episodes is not None:
+            end["episode"] = self.episodes
+        return pd.concat([states, middle, next_states.add_prefix("next_"), end], axis=1)
+
+    def _arrays(self, state_names: tuple[str, ...]) -> dict[str, Array]:
+        """Return the arrays, with the state's columns in this order, and named states by name."""
+        if sorted(map(folded, self.state_names)) != sorted(map(folded, state_names)):
+            raise ValueError(
+                f"The parts must have the same state columns, not {state_names} and "
+                f"{self.state_names}."
+            )
+        order = match_columns("A part", self.state_names, state_names)
         arrays = {name: getattr(self, name) for name in (*ARRAYS, "weights")}
         for name in ("states", "next_states"):
-            states = arrays[name][:, match_columns("A part", own, names) or slice(None)]
-            arrays[name] = states if labels is None else labels[states.astype(int)]
+            if order is not None:
+                arrays[name] = arrays[name][:, order]
+            if self.state_labels is not None:
+                arrays[name] = self.state_labels[arrays[name].astype(int)]
         return arrays
 
     def __getitem__(self, rows: slice | ArrayLike) -> Self:
-        """Some of the rows, by slice, positions or mask."""
+        """Return some of the rows, chosen by a slice, by positions or by a mask."""
         index = np.arange(len(self))[rows] if isinstance(rows, slice) else np.atleast_1d(rows)
         if index.size == 0:
             raise ValueError("There are no transitions: no rows were chosen.")
         if index.ndim != 1 or index.dtype.kind not in "iub" or isinstance(rows, tuple):
-            raise TypeError("Choose rows by slice, positions or mask. For columns: to_frame().")
+            raise TypeError(
+                "Choose rows by a slice, by positions or by a mask. For columns, use to_frame()."
+            )
         return type(self)(
             **{name: getattr(self, name)[index] for name in (*ARRAYS, "weights")},
             state_names=self.state_names,
@@ -326,7 +383,8 @@ class Transitions:
             exact=self.exact,
         )
 
-    __iter__ = None  # or NumPy would unpack rows of rows without end
+    # A row is again a Transitions, so NumPy would otherwise unpack rows of rows for ever.
+    __iter__ = None
 
     def __len__(self) -> int:
         return len(self.rewards)
@@ -338,25 +396,78 @@ class Transitions:
 
 
 def _align_tables(states: Any, next_states: Any) -> tuple[Any, Any, list[str]]:
-    """Both arguments, with next_states' columns in the order of states', and those names."""
-    first, second = as_frame(states), as_frame(next_states)
-    labels = [] if first is None else first.columns
-    names = [str(label[-1] if isinstance(label, tuple) else label) for label in labels]
-    if second is not None:
-        next_states = second
-        with suppress(ValueError):  # as for lagged columns: the states x0, x1 lead to x1, x2
-            next_states = columns.by_name("next_states", second, names) if names else second
-    return states if first is None else first, next_states, names
+    """If the arguments are tables, put the columns of `next_states` in the order of `states`.
+
+    Return both, and the names of the columns of `states`, which are none if it is no table.
+    """
+    names = []
+    frame = as_frame(states)
+    if frame is not None:
+        states = frame
+        # Under a header of several rows, a column goes by its lowest name.
+        names = [str(label[-1] if isinstance(label, tuple) else label) for label in frame.columns]
+
+    next_frame = as_frame(next_states)
+    if next_frame is not None:
+        next_states = next_frame
+        if names:
+            # If only some names match, go by position: the columns x0, x1 may lead to x1, x2.
+            with suppress(ValueError):
+                next_states = columns.by_name("next_states", next_frame, names)
+    return states, next_states, names
 
 
-def _common_length(arrays: dict[str, Any]) -> int:
-    for name, array in arrays.items():
+def _common_length(required: dict[str, Any], optional: dict[str, Any]) -> int:
+    """Return the number of rows, which all the arrays must share."""
+    given = {name: array for name, array in optional.items() if not isinstance(array, bool | None)}
+    lengths = {}
+    for name, array in (required | given).items():
         if not isinstance(array, Sized) or getattr(array, "ndim", 1) == 0:
             raise ValueError(f"{name} must have one row a transition, not {array!r}.")
-    lengths = {name: len(array) for name, array in arrays.items()}
+        lengths[name] = len(array)
     _checks.check_limit("transitions", max(lengths.values()), _checks.MAX_TRANSITIONS)
     if len(set(lengths.values())) > 1:
         raise ValueError(f"The arrays must have equal lengths, but they have {lengths}.")
     if lengths["states"] == 0:
         raise ValueError("There are no transitions: states has no rows.")
     return lengths["states"]
+
+
+def _name_columns(
+    given: Sequence[Hashable] | None, from_table: list[str], width: int
+) -> tuple[str, ...]:
+    """Return the names of the state's columns: as given, or the table's, or s0, s1, ..."""
+    if given is not None:
+        names = tuple(str(name) for name in given)
+        if len(names) != width:
+            raise ValueError(f"state_names must name all {width} columns: {names}.")
+        return names
+    if len(from_table) == width:
+        return tuple(from_table)
+    return tuple(f"s{k}" for k in range(width))
+
+
+def _is_sorted(labels: Array) -> bool:
+    return bool((labels[:-1] < labels[1:]).all())
+
+
+def _joined_action_labels(logs: list[Transitions]) -> Array:
+    """Return all the logs' actions. If a log has an order of its own, the fullest log leads."""
+    fullest_first = sorted((log.action_labels for log in logs), key=len, reverse=True)
+    labels = pd.unique(np.concatenate(fullest_first))
+    if all(_is_sorted(log.action_labels) for log in logs):
+        return np.sort(labels)
+    return labels
+
+
+def _joined_episodes(logs: list[Transitions]) -> Array | None:
+    """Number the episodes so that no two logs share one. Return None if any log has none."""
+    parts = []
+    n_episodes = 0
+    for log in logs:
+        if log.episodes is None:
+            return None
+        numbers, distinct = pd.factorize(log.episodes)
+        parts.append(n_episodes + numbers)
+        n_episodes += len(distinct)
+    return np.concatenate(parts)

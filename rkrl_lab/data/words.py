@@ -4,76 +4,109 @@ import re
 import unicodedata
 from collections.abc import Hashable, Sequence
 
+# White space, with the invisible characters that spreadsheets and web pages leave behind.
 PADDING = " \t\r\n\0\u00a0\u2009\u200b\u202f\u3000\ufeff"
-MISSING = {"na", "n/a", "nan", "#n/a", "<na>", "nat", "null", "none"}
-PLACEHOLDERS = (MISSING | {"?"}) - {"none", "null"}  # doing nothing is an action
-# A number, perhaps with a unit: 3, 1e-3, $3, 12 kg, (1.5) or x=0.5, but not s1 or 10-20.
-MEASURE = re.compile(r"[-+−($€£]*\.?\d+([.,\s'’]\d+|e[-+]?\d+)*[^\d.]*\.?|\D*\d+[.,]\d+\D*")
+# Words that stand in for a value. "none" may also be a real label, as for doing nothing.
+MISSING_NUMBER = {"na", "n/a", "nan", "#n/a", "<na>", "nat", "null", "none"}
+MISSING_LABEL = {"na", "n/a", "nan", "#n/a", "<na>", "nat", "?"}
+# A number, perhaps with other text round it. Names such as s1 and 10-20 do not match.
+QUANTITY = re.compile(
+    r"""
+    [-+−($€£]* \.?\d+ ([.,\s'’]\d+ | e[-+]?\d+)* [^\d.]* \.?  # 3, 1e-3, $3, 12 kg or (1.5)
+    | \D* \d+[.,]\d+ \D*                                      # one fraction in any text: x=0.5
+    """,
+    re.VERBOSE,
+)
 
 
 def stripped(cell: Hashable) -> Hashable:
-    """A cell without its padding, or None if it holds nothing else."""
-    return (cell.strip(PADDING) or None) if isinstance(cell, str) else cell
+    """Return text without its padding, or None if nothing is left. Other cells stay as they are."""
+    if not isinstance(cell, str):
+        return cell
+    return cell.strip(PADDING) or None
 
 
 def folded(word: object) -> str:
-    """What all spellings of a word share, whatever their case, padding or Unicode form."""
+    """Return one spelling for all that differ only in case, padding or Unicode form."""
     return unicodedata.normalize("NFKC", str(word)).strip(PADDING).casefold()
 
 
 def is_name(cell: object) -> bool:
-    """Whether this is text that stands for no number."""
+    """Whether this is text such as "wet", which stands for no number, flag or missing value."""
+    if not isinstance(cell, str):
+        return False
     word = folded(cell)
-    is_text = isinstance(cell, str) and word not in {*PLACEHOLDERS, "", "true", "false"}
-    return is_text and not MEASURE.fullmatch(word)
+    if word in MISSING_LABEL or word in ("", "true", "false"):
+        return False
+    return not QUANTITY.fullmatch(word)
 
 
 def find_columns(labels: Sequence[Hashable], name: Hashable) -> list[int]:
-    """The positions of the columns that a name means. Its exact spelling goes before others.
+    """Return the positions of the column labels that `name` may mean.
 
-    Under a header of several rows, a column also answers to the name in any one of them.
+    An exact spelling wins. Failing that, case is ignored and a space matches an underscore.
+    Under a header of several rows a label is a tuple, and any one of its parts may match.
     """
-    for spelling in (_exact, _loose):
+    for spelling in (_exact_spelling, _loose_spelling):
         wanted = spelling(name)
-        found = [k for k, label in enumerate(labels) if spelling(label) == wanted] or [
-            k
-            for k, label in enumerate(labels)
-            if isinstance(label, tuple) and wanted in map(spelling, label)
-        ]
+        found = [k for k, label in enumerate(labels) if spelling(label) == wanted]
+        if found:
+            return found
+        for k, label in enumerate(labels):
+            if isinstance(label, tuple) and wanted in map(spelling, label):
+                found.append(k)
         if found:
             return found
     return []
 
 
 def match_columns(what: str, labels: Sequence[Hashable], names: Sequence[str]) -> list[int] | None:
-    """The position of each name among a table's labels, or None if it goes by other names."""
-    if list(map(str, labels)) == list(names) or len(set(names)) < len(names):
+    """Return the position of each of `names` among a table's column labels.
+
+    None means that the columns should be taken as they stand: they are in order already, or they
+    have other names altogether. A table with only some of the names is refused as `what`.
+    """
+    is_in_order = [str(label) for label in labels] == list(names)
+    names_repeat = len(set(names)) < len(names)
+    if is_in_order or names_repeat:
         return None
-    found = [find_columns(labels, name) for name in names]
-    if not any(found):
-        return _match_affixed(list(map(folded, labels)), list(map(folded, names)))
-    if lacking := [name for name, places in zip(names, found, strict=True) if not places]:
+
+    matches = [find_columns(labels, name) for name in names]
+    if not any(matches):
+        return _match_with_affix(labels, names)
+    lacking = [name for name, found in zip(names, matches, strict=True) if not found]
+    if lacking:
         raise ValueError(f"{what} lacks the columns {lacking}. It has {list(labels)}.")
-    positions = [place for places in found for place in places]
-    if not len(positions) == len(set(positions)) == len(names):
+    positions = [position for found in matches for position in found]
+    if len(positions) > len(names) or len(set(positions)) < len(names):
         raise ValueError(f"{what} needs one column for each of {names}. It has {list(labels)}.")
     return positions
 
 
-def _match_affixed(labels: list[str], names: list[str]) -> list[int] | None:
-    """Match x and y to columns such as next_y and next_x."""
-    for label in labels:
+def _match_with_affix(labels: Sequence[Hashable], names: Sequence[str]) -> list[int] | None:
+    """Match names such as x and y to labels that add one prefix or suffix: next_y and next_x."""
+    folded_labels = [folded(label) for label in labels]
+    folded_names = [folded(name) for name in names]
+    if len(set(folded_labels)) < len(folded_labels):
+        return None
+
+    # Wherever the first name occurs in a label, try the text round it on all the names.
+    first_name = folded_names[0]
+    for label in folded_labels:
         for start in range(len(label)):
-            before, after = label[:start], label[start + len(names[0]) :]
-            affixed = [before + name + after for name in names]
-            if affixed[0] == label and sorted(affixed) == sorted(set(labels)) == sorted(labels):
-                return [labels.index(name) for name in affixed]
+            if not label.startswith(first_name, start):
+                continue
+            prefix = label[:start]
+            suffix = label[start + len(first_name) :]
+            expected = [prefix + name + suffix for name in folded_names]
+            if sorted(expected) == sorted(folded_labels):
+                return [folded_labels.index(each) for each in expected]
     return None
 
 
-def _exact(name: Hashable) -> str:
+def _exact_spelling(name: Hashable) -> str:
     return str(name).strip(PADDING)
 
 
-def _loose(name: Hashable) -> str:
+def _loose_spelling(name: Hashable) -> str:
     return re.sub(r"[\s_]+", " ", folded(name))

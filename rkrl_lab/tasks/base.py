@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from rkrl_lab._types import Array
 from rkrl_lab.data.columns import as_states
-from rkrl_lab.data.state_labels import positions
+from rkrl_lab.data.state_labels import StateIndex
 from rkrl_lab.tasks import checks, walks
 from rkrl_lab.tasks.dynamics import Outcome
 from rkrl_lab.tasks.scenes import Scene
@@ -234,7 +234,7 @@ class Task(ABC):
         array([-41.])
         """
         if self.state_labels is not None:
-            states = positions("states", np.atleast_1d(states), self.state_labels)
+            states = StateIndex(self.state_labels).positions("states", states)
         batch = as_states("states", states, len(self.state_names))
         action_numbers = self.check_actions(actions, len(batch))
         noise = checks.noise(self, len(batch), rng)

@@ -1,143 +1,230 @@
 """Which row of a table follows which: by episode, and by a step counter or a clock."""
 
 import re
-import warnings
 
 import numpy as np
 import pandas as pd
 
 from rkrl_lab._types import Array
-from rkrl_lab.data.columns import as_episodes, as_numbers, first_bad, refuse_first
+from rkrl_lab.data.columns import as_episodes, as_numbers
+from rkrl_lab.data.messages import describe_first, refuse_first, warn
 from rkrl_lab.data.readers import clocks
 from rkrl_lab.data.readers.spellings import refuse_markup
-from rkrl_lab.data.words import MISSING, folded
+from rkrl_lab.data.words import MISSING_NUMBER, folded
 
-NO_STEP = "If the rows are complete, put them in time order and leave out step"
-LONGEST_RUN = 10  # so many gaps in a row are another pace, and no bad luck
+EPISODE_NUMBER = re.compile(r"0|[1-9]\d{0,17}")  # it fits in 64 bits
+LEAVE_OUT_STEP = "If the rows are complete, put them in time order and leave out step"
+LONG_GAP = 1.6  # times the typical gap: a row is missing
+SLOWER_PACE = 10  # so many long gaps in a row are a change of pace, and not missing rows
 
 
 class Timeline:
-    """Each row's episode, in `ids`, and its time.
+    """The episode and the time of each row.
 
-    `idle` rows have no action and no reward. After a row that `ends`, only an idle one may come.
+    Parameters
+    ----------
+    episodes, steps : Series
+        The table's columns. Without `steps`, the rows are taken to be in time order.
+    has_only_state, terminated : boolean arrays
+        A row with only a state closes its episode. No other row may follow a terminated one.
+
+    Attributes
+    ----------
+    episode_ids : array of whole numbers
     """
 
     def __init__(
-        self, episodes: pd.Series, steps: pd.Series | None, idle: Array, ends: Array
+        self,
+        episodes: pd.Series,
+        steps: pd.Series | None,
+        has_only_state: Array,
+        terminated: Array,
     ) -> None:
-        self.episodes, self.steps, self.idle, self.ends = episodes, steps, idle, ends
-        refuse_markup(episodes)
-        spelled = pd.factorize(as_episodes(episodes.name, episodes))[0]
-        words = [re.sub(r"\.0?$", "", folded(name)) for name in episodes.unique()]
-        are_numbers = all(re.fullmatch(r"0|[1-9]\d{0,17}", word) for word in words)
-        self.ids = as_episodes("episode", list(map(int, words)) if are_numbers else words)[spelled]
-        self.times = np.arange(len(spelled)) if steps is None else _times(steps, self.ids, idle)
-        if len(set(words)) < len(words):
-            self._part_spellings(spelled)
+        self._episodes = episodes
+        self._steps = steps
+        self._has_only_state = has_only_state
+        self._terminated = terminated
 
-    def _part_spellings(self, spelled: Array) -> None:
-        """Spellings such as "a" and "A" are two episodes after all where they cannot be one."""
-        ids, times, idle = self.ids, self.times, self.idle
-        before, after = _neighbours(ids, times)
-        apart = (times[before] == times[after]) | idle[before] | (self.ends[before] & ~idle[after])
-        if self.steps is None and (np.diff(spelled) >= 0).all():  # each spelling is one block
-            apart |= after - before > 1
-        apart &= spelled[before] != spelled[after]
-        if self.steps is None and not apart.any():
-            usual = pd.Series(spelled).where(np.bincount(spelled)[spelled] > 1)
-            unsure = usual > usual.groupby(ids).transform("min")
+        # Number the names as they are spelled, and then merge spellings such as "a", "A" and "a.".
+        refuse_markup(episodes)
+        spelling_ids, _ = pd.factorize(as_episodes(episodes.name, episodes))
+        words = [re.sub(r"\.0?$", "", folded(name)) for name in episodes.unique()]
+        if all(EPISODE_NUMBER.fullmatch(word) for word in words):
+            id_of_spelling = as_episodes("episode", [int(word) for word in words])
+        else:
+            id_of_spelling = as_episodes("episode", words)
+        self.episode_ids = id_of_spelling[spelling_ids]
+
+        if steps is None:
+            self._times = np.arange(len(episodes))
+        else:
+            self._times = _read_times(steps, self.episode_ids, has_only_state)
+        if len(set(words)) < len(words):
+            self._separate_spellings(spelling_ids)
+
+    def _separate_spellings(self, spelling_ids: Array) -> None:
+        """Make "a" and "A" two episodes after all, wherever their rows cannot be one episode."""
+        ids = self.episode_ids
+        earlier, later = self._consecutive_rows()
+        same_time = self._times[earlier] == self._times[later]
+        after_closing = self._has_only_state[earlier]
+        after_ending = self._terminated[earlier] & ~self._has_only_state[later]
+        cannot_follow = same_time | after_closing | after_ending
+
+        spellings_are_blocks = (np.diff(spelling_ids) >= 0).all()
+        if self._steps is None and spellings_are_blocks:
+            has_rows_between = later - earlier > 1
+            cannot_follow |= has_rows_between
+        is_boundary = cannot_follow & (spelling_ids[earlier] != spelling_ids[later])
+
+        if self._steps is None and not is_boundary.any():
+            # A spelling in one row is a slip. Two that each have several rows could be either.
+            has_several_rows = np.bincount(spelling_ids)[spelling_ids] > 1
+            recurring = pd.Series(spelling_ids).where(has_several_rows)
+            is_second_spelling = recurring > recurring.groupby(ids).transform("min")
             advice = "spelled two ways, it may be one episode or two. Name the step column"
-            refuse_first(self.episodes.name, self.episodes, unsure, advice)
-        self.ids = np.where(np.isin(ids, ids[before[apart]]), ids.max() + 1 + spelled, ids)
+            refuse_first(self._episodes, is_second_spelling, advice)
+
+        must_separate = np.isin(ids, ids[earlier[is_boundary]])
+        self.episode_ids = np.where(must_separate, ids.max() + 1 + spelling_ids, ids)
+
+    def _consecutive_rows(self) -> tuple[Array, Array]:
+        """Return each pair of rows that follow each other in an episode, as earlier and later."""
+        order = np.lexsort((self._times, self.episode_ids))
+        in_same_episode = np.diff(self.episode_ids[order]) == 0
+        return order[:-1][in_same_episode], order[1:][in_same_episode]
 
     def in_time_order(self, rows: Array) -> Array:
-        """These rows, with each episode's sorted among the places that it holds."""
-        ids, ordered = self.ids[rows], rows.copy()
-        ordered[np.argsort(ids, kind="stable")] = rows[np.lexsort((self.times[rows], ids))]
+        """Sort each episode's rows by time. Interleaved episodes keep the places that they have."""
+        ids = self.episode_ids[rows]
+        places_by_episode = np.argsort(ids, kind="stable")
+        rows_by_episode_and_time = rows[np.lexsort((self._times[rows], ids))]
+        ordered = np.empty_like(rows)
+        ordered[places_by_episode] = rows_by_episode_and_time
         return ordered
 
     def successors(self) -> Array:
-        """For each row, the row that follows it, or -1. It warns of rows that are not joined."""
-        (before, after), steps = _neighbours(self.ids, self.times), self.steps
-        _warn("are alone in their episode, and are left out", self.episodes, self._lone_rows())
-        if steps is not None:
-            start, end = self.times[before], self.times[after]
-            advice = f"its episode has it twice. Drop a row that was logged twice. {NO_STEP}"
-            refuse_first(steps.name, steps.iloc[after], start == end, advice)
-            timed, skips = np.isfinite(end), np.zeros(len(end), dtype=bool)
-            if timed.any():
-                skips[timed] = _skips(steps.iloc[after[timed]], start[timed], end[timed])
-            late = np.isin(np.arange(len(steps)), after[skips])
-            _warn("come after a gap, and are not joined to the row before", steps, late)
-            before, after = before[~skips], after[~skips]
-        successor = np.full(len(self.ids), -1)
-        successor[before] = after
+        """Return the row that follows each row, or -1. Warn of rows that are not joined up."""
+        is_alone = self._lone_rows()
+        _warn_of_rows(self._episodes, is_alone, "are alone in their episode, and are left out")
+
+        earlier, later = self._consecutive_rows()
+        if self._steps is not None:
+            is_gap = self._find_gaps(self._steps, earlier, later)
+            earlier = earlier[~is_gap]
+            later = later[~is_gap]
+        successor = np.full(len(self.episode_ids), -1)
+        successor[earlier] = later
         return successor
 
+    def _find_gaps(self, steps: pd.Series, earlier: Array, later: Array) -> Array:
+        """Flag the pairs of consecutive rows that have a row missing between them."""
+        start = self._times[earlier]
+        end = self._times[later]
+        advice = f"its episode has it twice. Drop a row that was logged twice. {LEAVE_OUT_STEP}"
+        refuse_first(steps.iloc[later], start == end, advice)
+
+        is_gap = np.zeros(len(later), dtype=bool)
+        is_timed = np.isfinite(end)
+        if is_timed.any():
+            later_steps = steps.iloc[later[is_timed]]
+            is_gap[is_timed] = _long_gaps(later_steps, start[is_timed], end[is_timed])
+
+        is_after_gap = np.zeros(len(steps), dtype=bool)
+        is_after_gap[later[is_gap]] = True
+        _warn_of_rows(steps, is_after_gap, "come after a gap, and are not joined to the row before")
+        return is_gap
+
     def _lone_rows(self) -> Array:
-        """A row alone in its episode leads nowhere. Many, or one amid another, are a mistake."""
-        episodes, ids = self.episodes, pd.factorize(self.ids)[0]
-        single = np.bincount(ids)[ids] == 1
-        alone = single & ~self.ends
-        if alone.mean() > 0.5 or single.all():
+        """Flag the rows that lead nowhere, since they are alone in their episode.
+
+        Refuse them where they show a mistake in the episode column.
+        """
+        ids, _ = pd.factorize(self.episode_ids)
+        is_only_row = np.bincount(ids)[ids] == 1
+        is_alone = is_only_row & ~self._terminated
+        if is_alone.mean() > 0.5 or is_only_row.all():
             advice = (
-                f"its episode has no other row, as with {single.sum():,} of the {len(ids):,} rows. "
-                "Is this a row number? Name the episode column, or else the next_state columns"
+                f"its episode has no other row, as with {is_only_row.sum():,} of the {len(ids):,} "
+                "rows. Is this a row number? Name the episode column, or else the next_state "
+                "columns"
             )
-            refuse_first(episodes.name, episodes, alone, advice)
-        if self.steps is None and (np.diff(ids[~alone]) >= 0).all():
-            amid = alone[1:-1] & (ids[:-2] == ids[2:])
-            advice = "it stands alone amid the rows of another episode. Mend its name, or drop it"
-            refuse_first(episodes.name, episodes.iloc[1:-1], amid, advice)
-        return alone
+            refuse_first(self._episodes, is_alone, advice)
+
+        episodes_are_blocks = (np.diff(ids[~is_alone]) >= 0).all()
+        if self._steps is None and episodes_are_blocks:
+            neighbours_agree = ids[:-2] == ids[2:]  # the rows above and below
+            advice = (
+                "it stands alone amid the rows of another episode. Correct its name, or drop it"
+            )
+            refuse_first(self._episodes.iloc[1:-1], is_alone[1:-1] & neighbours_agree, advice)
+        return is_alone
 
 
-def _warn(what: str, column: pd.Series, rows: Array) -> None:
-    if rows.any():
-        where = first_bad(column.name, column, rows)
-        warnings.warn(f"{rows.sum():,} of {len(rows):,} rows {what}. First: {where}.", stacklevel=5)
+def _warn_of_rows(column: pd.Series, flags: Array, what: str) -> None:
+    if flags.any():
+        first = describe_first(column, flags)
+        warn(f"{flags.sum():,} of {len(flags):,} rows {what}. First: {first}.")
 
 
-def _neighbours(ids: Array, times: Array) -> tuple[Array, Array]:
-    """The rows that are neighbours in time within an episode."""
-    order = np.lexsort((times, ids))
-    same = np.diff(ids[order]) == 0
-    return order[:-1][same], order[1:][same]
+def _long_gaps(steps: pd.Series, start: Array, end: Array) -> Array:
+    """Flag the gaps from `start` to `end` that hide a missing row.
 
-
-def _skips(steps: pd.Series, start: Array, end: Array) -> Array:
-    """Which gaps hide a lost row, which must not make one transition of two."""
+    Joining the rows on either side of one would make a single transition out of two steps.
+    """
     gaps = end - start
-    ratios = gaps / np.quantile(gaps, 0.5, method="lower")
-    is_multiple = (ratios > 1.6) & (np.abs(ratios - ratios.round()) < 0.15)
-    is_steady = np.mean(is_multiple | (np.abs(ratios - 1) < 0.4)) >= 0.8
-    skips = (ratios > 1.6) & is_steady  # an irregular clock gives only the order
-    is_slow = np.convolve(skips, np.ones(LONGEST_RUN))[LONGEST_RUN - 1 :] == LONGEST_RUN
-    faults = {"from here the steps are slower than most. Resample the log to one pace": is_slow}
-    if not clocks.is_clock(steps):
-        ticks, carries = gaps / gaps.min(), end // 100 > start // 100
-        if np.abs(ticks - ticks.round()).max() < 0.01 and 1.5 < ticks[ratios == 1][0] < 10:
-            faults["some steps are small, but most skip, as if rows were lost"] = ticks > 1.5
-        if skips[carries].all() and (np.r_[start, end] % 100 < 60).all():
-            faults["its last digits start again, as minutes do. Make it a date or a time"] = carries
-    for cause, bad in faults.items():
-        refuse_first(steps.name, steps, bad, f"{cause}. {NO_STEP}")
-    return skips
+    typical_gap = np.quantile(gaps, 0.5, method="lower")
+    ratios = gaps / typical_gap
 
+    # Only a steady clock can show a missing row. An irregular one gives just the order.
+    is_typical = np.abs(ratios - 1) < 0.4
+    is_multiple = (ratios > LONG_GAP) & (np.abs(ratios - ratios.round()) < 0.15)
+    is_steady = np.mean(is_typical | is_multiple) >= 0.8
+    is_long = (ratios > LONG_GAP) & is_steady
 
-def _times(steps: pd.Series, ids: Array, idle: Array) -> Array:
-    """Each row's time. A closing row that has none comes last in its episode."""
-    untimed = idle.copy()
-    untimed[idle] = [pd.isna(cell) or folded(cell) in MISSING for cell in steps[idle]]
-    if untimed.any() and not pd.Series(ids).duplicated()[untimed].any():
-        advice = (
-            "the row has only a state, and stands first in its episode. Give it its step. If the "
-            "episode began there, also shift each action and reward up a row"
-        )
-        refuse_first(steps.name, steps, untimed, advice)
-    times, given = np.full(len(steps), np.inf), steps[~untimed]
+    # Refuse the patterns in which we would drop many rows, or join many wrongly.
+    def refuse(is_bad: Array, cause: str) -> None:
+        refuse_first(steps, is_bad, f"{cause}. {LEAVE_OUT_STEP}")
+
+    n_long_from_here = np.convolve(is_long, np.ones(SLOWER_PACE))[SLOWER_PACE - 1 :]
+    is_slower = n_long_from_here == SLOWER_PACE
+    refuse(is_slower, "from here the steps are slower than most. Resample the log to one pace")
     if clocks.is_clock(steps):
-        times[~untimed] = clocks.seconds(given, ids[~untimed])
+        return is_long
+
+    ticks = gaps / gaps.min()
+    is_counter = np.abs(ticks - ticks.round()).max() < 0.01
+    if is_counter and 1.5 < typical_gap / gaps.min() < 10:
+        refuse(ticks > 1.5, "some steps are small, but most skip, as if rows were lost")
+
+    # The time 1159 is followed by 1200, and the week 202052 by 202101.
+    passes_a_hundred = end // 100 > start // 100
+    ends_below_sixty = (start % 100 < 60).all() and (end % 100 < 60).all()
+    if ends_below_sixty and is_long[passes_a_hundred].all():
+        cause = "its last digits start again, as minutes do. Make it a date or a time"
+        refuse(passes_a_hundred, cause)
+    return is_long
+
+
+def _read_times(steps: pd.Series, episode_ids: Array, has_only_state: Array) -> Array:
+    """Return each row's time. A closing row may have none: it gets infinity, and so comes last."""
+    is_untimed = np.zeros(len(steps), dtype=bool)
+    is_untimed[has_only_state] = [
+        pd.isna(cell) or folded(cell) in MISSING_NUMBER for cell in steps[has_only_state]
+    ]
+    if is_untimed.any():
+        is_first_row = ~pd.Series(episode_ids).duplicated()
+        if is_first_row[is_untimed].all():
+            advice = (
+                "the row has only a state, and stands first in its episode. Give it its step. If "
+                "the episode began there, also shift each action and reward up a row"
+            )
+            refuse_first(steps, is_untimed, advice)
+
+    times = np.full(len(steps), np.inf)
+    given = steps[~is_untimed]
+    if clocks.is_clock(steps):
+        times[~is_untimed] = clocks.seconds_in_episode(given, episode_ids[~is_untimed])
     else:
-        times[~untimed] = clocks.unpack_dates(as_numbers(steps.name, given))
+        times[~is_untimed] = clocks.days_if_dates(as_numbers(steps.name, given))
     return times
