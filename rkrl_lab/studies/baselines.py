@@ -1,4 +1,4 @@
-"""Other policies to set beside the agent. Each maps a batch of states to actions."""
+"""Other policies to compare the agent with. Each maps states (n, d) to actions (n,)."""
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from rkrl_lab.solver.riccati import linear_model
 
 
 def random_policy(data: Transitions, seed: int = 0) -> Policy:
-    """A policy that takes each of the data's actions equally often.
+    """Return a policy that takes each of the data's actions equally often.
 
     It maps states (n, d) to actions (n,). An action whose rows all have weight 0 is never taken.
 
@@ -21,15 +21,18 @@ def random_policy(data: Transitions, seed: int = 0) -> Policy:
     >>> rk.random_policy(data)(data.states).shape
     (100,)
     """
-    rng, labels = np.random.default_rng(seed), data[data.weights > 0].action_labels
+    rng = np.random.default_rng(seed)
+    labels = data[data.weights > 0].action_labels
     return lambda states: rng.choice(labels, len(states))
 
 
 def lqr_policy(data: Transitions) -> Policy:
-    """The regulator of the linear fit behind metric="riccati", rounded to the nearest action.
+    """Return the linear-quadratic regulator (LQR) of a linear model that is fitted to the data.
 
-    It maps states (n, d) to actions (n,), and steers towards the mean of the sampled states.
-    The data's actions are taken for evenly spaced pushes, in the order of `action_labels`.
+    The model is the one behind metric="riccati": x' = A x + B u. The data's actions are taken
+    for evenly spaced pushes u from -1 to 1, in the order of `action_labels`. The policy maps states
+    (n, d) to actions (n,). It steers towards the mean of the sampled states, and takes the action
+    that is nearest to the regulator's push.
 
     Examples
     --------
@@ -39,13 +42,17 @@ def lqr_policy(data: Transitions) -> Policy:
     """
     data = data[data.weights > 0]
     model = linear_model(Samples(data))
-    A, B, P = model.A, model.B, model.cost_to_go
-    gain = np.linalg.solve(1 + B.T @ P @ B, B.T @ P @ A)
-    levels = np.linspace(-1, 1, len(data.action_labels))
+    A = model.A
+    B = model.B
+    P = model.cost_to_go
+    gain = np.linalg.solve(1 + B.T @ P @ B, B.T @ P @ A)  # the best push is u = -gain · x
+    pushes = np.linspace(-1, 1, len(data.action_labels))
 
     def policy(states: Array) -> Array:
-        u = -(states - model.centre) @ model.scaling @ gain.T
-        return data.action_labels[np.abs(u - levels).argmin(axis=1)]
+        x = (data.read_states(states) - model.centre) @ model.scaling
+        best_push = -x @ gain.T
+        nearest = np.abs(best_push - pushes).argmin(axis=1)
+        return data.action_labels[nearest]
 
     return _fitted_to(data, policy)
 
@@ -59,14 +66,16 @@ def fitted_q_iteration(
     transform: Array | None = None,
     seed: int = 0,
 ) -> Policy:
-    """Fitted Q-iteration with one forest of extra trees for each action.
+    """Return the policy of fitted Q-iteration, with a forest of extra trees for each action.
 
-    It returns a policy, from states (n, d) to actions (n,).
+    Each iteration fits Q(s, a) to the targets r + γ · max Q(s', ·), which it takes from the
+    previous iteration's Q. The policy maps states (n, d) to the actions (n,) of highest Q.
 
     Parameters
     ----------
     data : Transitions
-        A leaf's value is the mean of its rows' targets, under `data.weights`.
+        A leaf's value is the mean of its rows' targets, under `data.weights`. If states are
+        names, the trees split on their positions in `state_labels`.
     gamma : float in [0, 1)
     iterations, trees, leaf_size : int
         The number of backups, of trees in a forest, and of rows in the smallest leaf.
@@ -84,26 +93,57 @@ def fitted_q_iteration(
     _checks.check_gamma(gamma)
     _checks.check_count("iterations", iterations)
     data = data[data.weights > 0]
-    matrix = np.eye(data.states.shape[1]) if transform is None else transform
-    rows = [data.action_numbers == number for number in range(len(data.action_labels))]
+    if transform is None:
+        transform = np.eye(data.states.shape[1])
+    origin, unit = _float32_scaling(data.states @ transform)
+
+    def as_features(states: Array) -> Array:
+        return ((states @ transform - origin) / unit).astype(np.float32)
+
     forests = [
-        ExtraTreesRegressor(trees, min_samples_leaf=leaf_size, random_state=seed) for _ in rows
+        ExtraTreesRegressor(trees, min_samples_leaf=leaf_size, random_state=seed)
+        for _ in data.action_labels
     ]
 
-    def q_values(states: Array) -> Array:
-        # Tree by tree: a forest's own predict costs milliseconds a call, which rollouts feel.
-        points = (states @ matrix).astype(np.float32)
-        by_tree = [[tree.predict(points, check_input=False) for tree in f] for f in forests]
-        return np.mean(by_tree, axis=1).T
+    def q_values(features: Array) -> Array:
+        # For speed, ask each tree: a forest's own predict takes milliseconds, even for one state.
+        by_action_and_tree = [
+            [tree.predict(features, check_input=False) for tree in forest] for forest in forests
+        ]
+        return np.mean(by_action_and_tree, axis=1).T
 
+    features = as_features(data.states)
+    next_features = as_features(data.next_states)
     targets = data.rewards
     for _ in range(iterations):
-        for forest, taken in zip(forests, rows, strict=True):
-            forest.fit(data.states[taken] @ matrix, targets[taken], data.weights[taken])
-        targets = data.rewards + gamma * ~data.terminated * q_values(data.next_states).max(axis=1)
-    return _fitted_to(data, lambda states: data.action_labels[q_values(states).argmax(axis=1)])
+        for action, forest in enumerate(forests):
+            rows = data.action_numbers == action
+            forest.fit(features[rows], targets[rows], sample_weight=data.weights[rows])
+        next_values = q_values(next_features).max(axis=1)
+        targets = data.rewards + gamma * np.where(data.terminated, 0, next_values)
+
+    def policy(states: Array) -> Array:
+        best = q_values(as_features(data.read_states(states))).argmax(axis=1)
+        return data.action_labels[best]
+
+    return _fitted_to(data, policy)
+
+
+def _float32_scaling(points: Array) -> tuple[Array, Array]:
+    """Return an origin and a unit for each column, in which scikit-learn's trees can split it.
+
+    The trees round their inputs to float32, which has 7 digits, and ignore differences below 1e-7.
+    So a column that varies little beside its size, or beside 1, is mapped to [0, 1]. A timestamp
+    is one such. The other columns stay as they are.
+    """
+    low = points.min(axis=0)
+    spread = points.max(axis=0) - low
+    size = np.abs(points).max(axis=0).clip(min=1)
+    would_be_blurred = (spread > 0) & (spread < 1e-3 * size)
+    return np.where(would_be_blurred, low, 0), np.where(would_be_blurred, spread, 1)
 
 
 def _fitted_to(data: Transitions, policy: Policy) -> Policy:
-    vars(policy)["data_"] = data  # so that a score on these very rows says so
+    """Record the policy's data, so that a score on the very same rows can warn of that."""
+    vars(policy)["data_"] = data
     return batched(policy)
