@@ -31,6 +31,14 @@ def test_the_results_page_shows_the_committed_rows():
     assert [name for name in tables.MAKERS if f"<!-- {name} from " not in page] == []
 
 
+def test_a_new_table_is_kept_apart_from_the_next_paragraph():
+    makers = {"count": lambda rows: [{"Tests": rows.test.nunique()}]}
+    marker = "<!-- count from targets.csv -->"
+    expected = f"{marker}\n\n| Tests |\n| --- |\n| 2 |\n\nText\n"
+    for page in (f"{marker}\n\nText\n", f"{marker}\n\n| old |\nText\n", expected):
+        assert markdown.fill(page, RESULTS, makers) == expected
+
+
 def test_the_committed_rows_back_the_stories_and_the_readme():
     stories = robust_against_plain(saved("presets"))
     assert list(stories.index) == list(PRESETS)

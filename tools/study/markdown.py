@@ -4,8 +4,8 @@ import re
 
 import pandas as pd
 
-# A comment such as <!-- fair from fair.csv -->, a blank line, and the table that is there now.
-MARKED_TABLE = r"(?P<marker><!-- (?P<maker>\w+) from (?P<files>.+) -->)\n\n(\|.*\n)*"
+# A comment such as <!-- fair from fair.csv -->, and then any table and blank lines that follow it.
+MARKED_TABLE = r"(?P<marker><!-- (?P<maker>\w+) from (?P<files>.+) -->)\n+(\|.*\n)*\n*"
 
 
 def fill(page, folder, makers):
@@ -18,9 +18,11 @@ def fill(page, folder, makers):
     def new_table(match):
         frames = [pd.read_csv(folder / file) for file in match["files"].split()]
         rows = list(makers[match["maker"]](*frames))
-        return f"{match['marker']}\n\n{as_markdown(rows)}"
+        # Without the blank line at the end, the next paragraph would become a row of the table.
+        return f"{match['marker']}\n\n{as_markdown(rows)}\n"
 
-    return re.sub(MARKED_TABLE, new_table, page)
+    filled = re.sub(MARKED_TABLE, new_table, page)
+    return filled.rstrip("\n") + "\n"
 
 
 def as_markdown(rows):
