@@ -7,7 +7,7 @@ The rows must agree to all the digits that are saved. So they are chosen among t
 does not affect, which another CPU also gives. These kinds of rows are left out:
 
 - Acrobot under the paper's protocol. Its data come from chaotic walks of 1,000 steps.
-- Long episodes of an agent that is failing, on Acrobot or the poles. They are chaotic too.
+- Agents that struggle for many steps before they fail, on Acrobot or the poles. That is chaotic.
 - Agents with nearly equal values for all actions, so that rounding picks the action. Examples
   are the story "Too much β", and most seeds of the paper's poles with 25 representatives.
 """
@@ -56,15 +56,8 @@ def defaults():
 
 
 def fair():
-    with_tuning = experiments.fair(on_tasks("puddle_world"))
-
-    # With a shorter pole these agents fail quickly. Elsewhere they earn the maximum of 1,000,
-    # which would hide a change.
-    system = "pole1_half_length=0.35"
-    rows = saved("fair").query("task == 'double_pole' and seed == 0")
-    systems = design.mismatched_systems(rk.DoublePole(), design.POLE_MISMATCHES, SCALE)
-    poles = rescore(rk.DoublePole(), systems, rows[rows.system == system])
-    return pd.concat([with_tuning, poles.assign(task="double_pole")])
+    """This one repeats the tuning too. The others take the chosen settings from the file."""
+    return experiments.fair(on_tasks("puddle_world"))
 
 
 def links():
@@ -85,9 +78,12 @@ def acrobot_regimes():
 
 
 def representatives():
-    hanging = experiments.representative_rows("hanging_double_pole", [30], [0], SCALE)
-    puddles = experiments.representatives(on_tasks("puddle_world"))
-    return pd.concat([puddles, hanging.assign(task="hanging_double_pole")])
+    tables = [experiments.representatives(on_tasks("puddle_world"))]
+    # On most seeds the upright poles earn the maximum of 1,000, which would hide a change.
+    for task, seed in [("double_pole", 2), ("hanging_double_pole", 0)]:
+        rows = experiments.representative_rows(task, [30], [seed], SCALE)
+        tables.append(rows.assign(task=task))
+    return pd.concat(tables)
 
 
 def bandwidths():
