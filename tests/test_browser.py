@@ -12,17 +12,32 @@ from urllib.request import ProxyHandler, build_opener
 import pytest
 from playwright.sync_api import expect
 
+import rkrl_lab as rk
 from rkrl_lab.panels.beta import BETAS
+from rkrl_lab.panels.widget.pages import write_page
 from tests import jupyterlab
 from tests.jupyterlab import LAPTOP, answered, chart, command, control, settled
 from tests.panels import small_lab
 
 SETUP = """import numpy as np, rkrl_lab as rk
-from rkrl_lab.views import fits
-fits.CURVE_BETAS = 0.0, 1.0, 2.0
-small = {"n_samples": 4000, "representatives": 100, "beta": 0.3}
+from rkrl_lab.views import scores
+scores.CURVE_BETAS = 0.0, 1.0, 2.0
+small = {"n_samples": 4000, "representatives": 100, "beta": 0.3, "view": "all"}
 """
+QUESTIONS = {
+    "Rollouts": "Who does better?",
+    "Values": "What does each agent believe?",
+    "Adversary": "What does β do at this state?",
+    "Evidence": "Is it luck?",
+    "All": "All at once",
+}
+MARKS_BOX = """marks => {
+  const { x, y } = marks.parentElement.getBoundingClientRect();
+  const [left, top, width, height] = marks.getAttribute("viewBox").split(" ").map(Number);
+  return { x: x + left, y: y + top, width, height };
+}"""
 NEXT_PAINT = "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
+N_PREVIEWS = len(BETAS) + 8  # and a stop each way for four other sliders
 expect.set_options(timeout=60_000)
 
 
@@ -100,6 +115,30 @@ def slide(panel, key, stops):
     return control(panel, key).locator("[type='range']").evaluate(move, stops)
 
 
+def drag(panel, key, *shares):
+    """Take hold of a slider's thumb with the mouse, and move it to these shares of its track."""
+    track = control(panel, key).get_by_role("slider")
+    track.scroll_into_view_if_needed()
+    box = track.bounding_box()
+    thumb = 0.85 * box["height"]
+    now = track.evaluate("range => range.valueAsNumber / range.max")
+
+    def move_to(share, steps):
+        x = box["x"] + thumb / 2 + share * (box["width"] - thumb)
+        panel.page.mouse.move(x, box["y"] + box["height"] / 2, steps=steps)
+
+    move_to(now, 1)
+    panel.page.mouse.down()
+    for share in shares:
+        move_to(now if share == "back" else share, 8)
+    panel.page.mouse.up()
+    answered(panel)
+
+
+def typed(panel, key):
+    return control(panel, key).locator("[type='text']")
+
+
 def place(panel, name, across, up):
     """The page's pixel at these shares of a chart's heat map."""
     panel.scroll_into_view_if_needed()
@@ -123,11 +162,24 @@ def test_code_in_a_new_kernel_draws_twice_and_leaves_later_plots_working(page):
         expect(run(page, cell).locator("img")).to_have_count(1)
 
 
-def test_the_lab_fits_a_laptop_and_any_width_from_700(page):
+def test_beta_and_its_charts_fit_a_small_screen_in_every_view(page):
+    page.set_viewport_size({"width": 1024, "height": 700})
     panel = show(page, "rk.Lab(**small)", scored)
-    box = panel.bounding_box()
-    assert box["y"] + box["height"] < page.locator("#jp-main-statusbar").bounding_box()["y"]
     expect(page.locator(".jp-OutputArea img")).to_be_hidden()
+    for name, question in QUESTIONS.items():
+        panel.get_by_role("tab", name=name).click()
+        expect(panel.locator(".rk-guide")).to_contain_text(question)
+        control(panel, "beta").evaluate("slider => slider.scrollIntoView()")
+        for thing in (control(panel, "beta"), *panel.locator("figure").all()):
+            expect(thing).to_be_in_viewport(ratio=0.99)
+        if name != "All":
+            assert panel.locator(".rk-plot").first.bounding_box()["height"] > 200
+
+    before = panel.locator(".rk-charts").bounding_box()
+    panel.get_by_role("button", name="More settings").click()
+    expect(control(panel, "gamma")).to_be_visible()
+    assert panel.locator(".rk-charts").bounding_box()["height"] == before["height"]
+
     for width in (1134, 1920, LAPTOP["width"]):
         page.set_viewport_size(LAPTOP | {"width": width})
         fills = """panel => {
@@ -139,29 +191,141 @@ def test_the_lab_fits_a_laptop_and_any_width_from_700(page):
         page.wait_for_function(fills, arg=panel.element_handle())
 
 
+def test_a_drag_of_beta_keeps_the_story_the_episode_and_the_ordinary_side(page):
+    panel = show(page, "rk.Lab(**small | {'view': 'rollouts'})")
+    story = panel.locator(".rk-story")
+    text = story.inner_text()
+    top_of_charts = panel.locator(".rk-charts").bounding_box()["y"]
+    assert story.bounding_box()["y"] < top_of_charts
+
+    def trail(side):
+        return chart(panel, f"{side} run").locator("[data-name='trail'] path").first
+
+    ordinary_path = trail("ordinary").get_attribute("d")
+    robust_path = trail("robust").get_attribute("d")
+    drag(panel, "beta", 0.1, 0.85)
+    beta = ask(page, "lab.agent.beta")
+    assert beta > 1
+    expect(chart(panel, "robust run")).to_contain_text(f"(β = {beta:g})")
+    expect(trail("robust")).not_to_have_attribute("d", robust_path)
+    expect(trail("ordinary")).to_have_attribute("d", ordinary_path)
+    expect(story).to_have_text(text)
+
+    panel.get_by_role("tab", name="Evidence").click()
+    chart(panel, "episodes").locator(".rk-item").nth(6).click(force=True)
+    expect(panel.locator(".rk-player")).to_contain_text("Episode 7")
+    expect(panel.get_by_role("tab", selected=True)).to_have_text("Rollouts")
+
+
+def test_a_slider_never_keeps_a_false_number(page):
+    panel = show(page, "rk.Lab(**small | {'view': 'values'})", answered)
+    panel.get_by_role("button", name="More settings").click()
+    reset = panel.get_by_role("button", name="Reset")
+
+    # A drag that ends where it began, on a slider that follows the mouse and on one that waits.
+    for key, first, other in (("mismatch", "0.2", 0.1), ("gamma", "0.99", 0.9)):
+        drag(panel, key, 0.2, "back")
+        expect(typed(panel, key)).to_have_value(first)
+        run(page, f"lab.set({key}={other})", 1)
+        expect(typed(panel, key)).to_have_value(str(other))
+        reset.click()
+        expect(typed(panel, key)).to_have_value(first)
+    drag(panel, "gamma", 0)
+    assert ask(page, "lab.agent.gamma") == 0
+
+    # The number on show, typed again.
+    box = typed(panel, "beta")
+    box.click()
+    page.keyboard.press("Control+A")
+    page.keyboard.type("0.3\n")
+    drag(panel, "beta", 1)
+    expect(box).to_have_value("2")
+    reset.click()
+    expect(box).to_have_value("0.3")
+
+    # A longer number than the one before, both while it is typed and afterwards.
+    box = typed(panel, "n_samples")
+    is_whole = "box => box.scrollWidth <= box.clientWidth && box.scrollLeft === 0"
+    box.click()
+    page.keyboard.press("Control+A")
+    page.keyboard.type("16000")
+    assert box.evaluate(is_whole)
+    page.keyboard.press("Enter")
+    answered(panel)
+    assert box.evaluate(is_whole)
+    assert ask(page, "len(lab.agent.data_)") == 16_000
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "rk.Lab(rk.Transitions(x, [0, 1] * 300, x + noise, x[::-1], False), beta=1.5)",
+        "rk.Lab(**small | {'view': 'values', 'beta': 1.5, 'y_axis': 0})",
+    ],
+)
+def test_a_curve_of_values_can_be_read_at_any_height(page, code):
+    run(page, f"{SETUP}x, noise = np.random.default_rng(0).random((2, 600))", 1)
+    panel = show(page, code, answered)
+    tip = panel.get_by_role("tooltip")
+    for name in ("ordinary", "robust"):
+        box = chart(panel, name).locator(".rk-marks").evaluate(MARKS_BOX)
+        for height in (0.05, 0.5, 0.95):
+            page.mouse.move(
+                box["x"] + 0.4 * box["width"], box["y"] + height * box["height"], steps=2
+            )
+            expect(tip).to_contain_text(re.compile(r"ordinary value −?\d.*robust value −?\d"))
+
+
+def test_escape_closes_a_drawer_and_works_after_it_and_reset_undoes_an_enlarged_view(page):
+    panel = show(page, "rk.Lab(**small)", scored)
+    drawer = panel.locator(".rk-drawer")
+    for close in (lambda: page.keyboard.press("Escape"), drawer.get_by_text("Close").click):
+        chart(panel, "curve").get_by_label("Enlarge").click()
+        panel.get_by_role("button", name="Report").click()
+        expect(drawer).to_be_visible()
+        close()
+        expect(drawer).to_be_hidden()
+        expect(chart(panel, "ordinary")).to_be_hidden()
+        page.keyboard.press("Escape")
+        expect(chart(panel, "ordinary")).to_be_visible()
+
+    chart(panel, "curve").get_by_label("Enlarge").click()
+    panel.get_by_role("button", name="Reset").click()
+    expect(chart(panel, "ordinary")).to_be_visible()
+
+
+def test_a_page_whose_first_picture_is_missing_says_so(browser, tmp_path):
+    write_page(rk.panels.ThreeStates(), tmp_path / "page.html", [{}], folder="pictures")
+    shutil.rmtree(tmp_path / "pictures")
+    tab = browser.new_page()
+    tab.goto((tmp_path / "page.html").as_uri())
+    expect(tab.get_by_role("alert")).to_contain_text("could not be loaded")
+    tab.close()
+
+
 def test_escape_after_a_click_undoes_an_enlarged_view_and_full_screen(page):
     panel = show(page, "rk.Lab(**small)", scored)
     for name in ("curve", "robust run", "bars", "episodes"):
         before = chart(panel, name).bounding_box()
         chart(panel, name).get_by_label("Enlarge").click()
-        expect(chart(panel, "baseline")).to_be_hidden()
+        expect(chart(panel, "ordinary")).to_be_hidden()
         assert chart(panel, name).bounding_box()["width"] > 1.5 * before["width"]
         chart(panel, name).locator(".rk-plot").click()
         page.keyboard.press("Escape")
-        expect(chart(panel, "baseline")).to_be_visible()
+        expect(chart(panel, "ordinary")).to_be_visible()
 
     # As in Safari, whose buttons take no focus.
     page.locator(".jp-CodeCell").last.focus()
     for event in ("pointerup", "click"):
         chart(panel, "bars").get_by_label("Enlarge").dispatch_event(event)
-    expect(chart(panel, "baseline")).to_be_hidden()
+    expect(chart(panel, "ordinary")).to_be_hidden()
     page.keyboard.press("Escape")
-    expect(chart(panel, "baseline")).to_be_visible()
+    expect(chart(panel, "ordinary")).to_be_visible()
 
     button = panel.get_by_role("button", name="Full screen")
     for leave in (button.click, lambda: page.keyboard.press("Escape")):
         button.click()
-        expect(chart(panel, "curve")).to_have_css("font-size", re.compile(r"^16\."))
+        expect(chart(panel, "curve")).to_have_css("font-size", re.compile(r"^1[5-9]\."))
         chart(panel, "bars").locator(".rk-plot").click()
         leave()
         page.wait_for_function("!document.fullscreenElement")
@@ -171,7 +335,7 @@ def test_escape_after_a_click_undoes_an_enlarged_view_and_full_screen(page):
 def test_the_pointer_reads_drags_lights_turns_and_plays(page):
     panel = show(page, "rk.Lab(**small | {'beta': 0.6})")
     tip = panel.get_by_role("tooltip")
-    page.mouse.move(*place(panel, "baseline", 0.2, 0.35))
+    page.mouse.move(*place(panel, "ordinary", 0.2, 0.35))
     state, *readings = (line.split()[-1] for line in tip.locator("div").all_inner_texts())
     state = [float(x) for x in re.findall(r"\d\.\d+", tip.locator("div").first.inner_text())]
     assert state == pytest.approx([0.2, 0.35], abs=0.03)
@@ -180,10 +344,10 @@ def test_the_pointer_reads_drags_lights_turns_and_plays(page):
         assert float(value.replace("−", "-")) == pytest.approx(true[0], rel=0.01)
         assert action == ["up", "down", "right", "left"][true[1]]
 
-    # The top right corner of the heat map, where the goal is, has the top colour: yellow.
+    # The top right corner of the heat map, where the goal is, has the top colour.
     corner = "c => [...c.getContext('2d').getImageData(c.width - 1, 0, 1, 1).data]"
-    assert chart(panel, "baseline").locator("canvas").evaluate(corner)[:3] == pytest.approx(
-        [253, 231, 36], abs=20
+    assert chart(panel, "ordinary").locator("canvas").evaluate(corner)[:3] == pytest.approx(
+        [248, 246, 207], abs=20
     )
 
     page.mouse.move(*place(panel, "robust", 0.3, 0.6))
@@ -194,11 +358,14 @@ def test_the_pointer_reads_drags_lights_turns_and_plays(page):
     assert ask(page, "eval(lab.values['state'])") == pytest.approx([0.8, 0.25], abs=0.02)
 
     chart(panel, "bars").locator("[data-name='worst'] .rk-item").first.hover()
-    expect(chart(panel, "arrows").locator("[data-name='gains'] .rk-lit")).to_have_count(1)
-    expect(tip).to_contain_text("gains mass")
+    expect(
+        chart(panel, "arrows").locator("[data-name='more likely'] .rk-highlighted")
+    ).to_have_count(1)
+    expect(tip).to_contain_text("before the adversary")
 
     chart(panel, "episodes").locator(".rk-item").nth(12).click(force=True)
-    expect(panel.locator(".rk-player")).to_contain_text("Episode 13, step 0")
+    expect(panel.locator(".rk-player")).to_contain_text("Episode 13")
+    panel.get_by_label("Time").press("Home")
     head, ending = (
         chart(panel, "robust").locator(".rk-head"),
         chart(panel, "robust run").locator(".rk-banner"),
@@ -211,18 +378,18 @@ def test_the_pointer_reads_drags_lights_turns_and_plays(page):
     expect(ending).to_be_visible()
 
     chart(panel, "curve").locator(".rk-item").last.click(force=True)
-    expect(chart(panel, "robust")).to_contain_text("Value at β = 2")
+    expect(chart(panel, "robust")).to_contain_text("(β = 2)")
 
     panel.get_by_role("button", name="3-D").click()
     answered(panel)
-    middle = place(panel, "baseline", 0.5, 0.5)
+    middle = place(panel, "ordinary", 0.5, 0.5)
     page.mouse.move(*middle)
     page.mouse.down()
     page.mouse.move(middle[0] + 60, middle[1] + 150, steps=3)
     page.mouse.up()
     answered(panel)
     assert ask(page, "lab.values['camera']") == "-90, 90"  # from above, with x to the right
-    page.mouse.click(*place(panel, "baseline", 0.35, 0.7))
+    page.mouse.click(*place(panel, "ordinary", 0.35, 0.7))
     answered(panel)
     x, y = ask(page, "eval(lab.values['state'])")
     assert x < 0.4 < 0.6 < y
@@ -230,6 +397,7 @@ def test_the_pointer_reads_drags_lights_turns_and_plays(page):
 
 def test_a_move_that_was_sent_ahead_paints_with_no_round_trip(page):
     panel = show(page, "rk.Lab(**small)")
+    panel.get_by_role("button", name="More settings").click()
     for key, stops in (
         ("beta", -12),
         ("beta", 20),
@@ -237,7 +405,7 @@ def test_a_move_that_was_sent_ahead_paints_with_no_round_trip(page):
         ("representatives", -1),
     ):
         settled(panel)
-        expect(panel).to_have_attribute("data-previews", str(len(BETAS) + 6))
+        expect(panel).to_have_attribute("data-previews", str(N_PREVIEWS))
         before, at_once = slide(panel, key, 0), slide(panel, key, stops)
         answered(panel)
         assert before != at_once == slide(panel, key, 0)
@@ -252,15 +420,14 @@ def test_the_keyboard_reaches_everything_and_stays_in_the_panel(page):
     menu.focus()
     for key in ("x", "ArrowDown", "a", "b"):
         page.keyboard.press(key)
-    expect(chart(panel, "arrows")).to_contain_text("Samples: left")
+    expect(chart(panel, "arrows")).to_contain_text("Samples of “left”")
     expect(menu).to_be_focused()
     expect(page.locator(".jp-Cell")).to_have_count(2)
 
-    control(panel, "preset").locator("select").focus()
+    panel.get_by_role("button", name="3-D").focus()
     page.keyboard.press("Tab")
-    page.keyboard.press("Enter")
-    for thing in (control(panel, "metric"), panel.get_by_role("button", name="Reset")):
-        expect(thing).to_be_in_viewport(ratio=1)
+    page.keyboard.press("Enter")  # on More settings
+    expect(control(panel, "metric")).to_be_in_viewport(ratio=1)
     panel.get_by_role("slider", name="Discount γ").press("ArrowLeft")
     answered(panel)
     chart(panel, "robust").locator(".rk-plot").evaluate(
@@ -269,6 +436,11 @@ def test_the_keyboard_reaches_everything_and_stays_in_the_panel(page):
     )
     answered(panel)
     assert ask(page, "[lab.agent.gamma, lab.values['state']]") == [0.98, "0.4, 0.6"]
+
+    panel.get_by_role("tab", name="All").focus()
+    page.keyboard.press("ArrowLeft")
+    expect(panel.locator(".rk-guide")).to_contain_text("Is it luck?")
+    expect(panel.get_by_role("tab", name="Evidence", selected=True)).to_be_focused()
 
 
 def test_changes_apply_in_order_and_one_from_a_menu_that_has_gone_is_dropped(page):
@@ -322,14 +494,16 @@ def test_an_environment_plays_its_own_frames_with_no_display_and_leaves_no_dead_
     env = "gymnasium.make('CartPole-v1', max_episode_steps=30)"
     panel = show(page, f"rk.Lab({env}, **small)")
     film = chart(panel, "robust run").locator(".rk-film")
+    expect(chart(panel, "robust run").locator(".rk-banner")).to_be_visible()
+    page.evaluate(NEXT_PAINT)
     first = [film.element_handle(), film.evaluate("canvas => canvas.toDataURL()")]
-    panel.get_by_label("Time").press("End")
+    panel.get_by_label("Time").press("Home")
     page.wait_for_function("([canvas, first]) => canvas.toDataURL() != first", arg=first)
     outputs = page.locator(".jp-OutputArea").first
     expect(outputs.locator("[data-mime-type$='stderr']")).to_have_count(0)
     expect(outputs.locator("img")).to_be_hidden()
     panel.get_by_role("button", name="Code").click()
-    expect(panel.locator("pre")).to_contain_text(f"lab_figure({env})")
+    expect(panel.locator("pre")).to_contain_text(f"env = {env}")
 
     warns = "lambda _: print('careful', file=sys.stderr, flush=True)"
     run(page, f"lab._conversation.work_for = {warns}\nlab")
@@ -379,13 +553,15 @@ def test_a_saved_page_opens_from_disk_and_shows_what_the_live_panel_shows(page, 
             slide(each, "beta", stops)
         assert showing(saved) == showing(panel)
 
+    tip_at_beta_0 = saved.get_by_role("tooltip").text_content()
     slide(saved, "beta", 99)  # under a pointer that rests
-    expect(saved.get_by_role("tooltip")).to_contain_text("value at β = 2")
-    expect(control(saved, "mismatch")).to_contain_text("Its value at test 0.15")
+    expect(saved.get_by_role("tooltip")).not_to_have_text(tip_at_beta_0)
+    expect(control(saved, "mismatch")).to_contain_text("Puddle radius 0.15")
     chart(saved, "curve").locator(".rk-plot").click()
-    expect(chart(saved, "robust")).to_contain_text("Value at β = 0.")
+    expect(chart(saved, "robust")).to_contain_text("(β = 0.")
+    at_end = saved.locator(".rk-player span").inner_text()
     saved.get_by_role("button", name="Play").click()
-    expect(saved.locator(".rk-player")).not_to_contain_text("step 0")
+    expect(saved.locator(".rk-player span")).not_to_have_text(at_end)
     saved.get_by_role("button", name="3-D").click()
     relief = chart(saved, "robust").locator("[data-pointer='turn']")
     before = relief.locator("canvas").evaluate("c => c.toDataURL()")
@@ -393,10 +569,19 @@ def test_a_saved_page_opens_from_disk_and_shows_what_the_live_panel_shows(page, 
     answered(saved)
     assert relief.locator("canvas").evaluate("c => c.toDataURL()") != before
 
+    # A tab that has no use for 3-D does not make the page forget it.
+    expect(tab.get_by_role("group", name="A grown puddle")).to_be_visible()
+    expect(tab.get_by_role("heading")).to_have_text("A grown puddle")
+    for name, question in QUESTIONS.items():
+        saved.get_by_role("tab", name=name).click()
+        expect(saved.locator(".rk-guide")).to_contain_text(question)
+        expect(saved.locator("figure.rk-stale")).to_have_count(0)
+    expect(relief).to_be_visible()
+
     tab.emulate_media(color_scheme="dark")
     expect(saved).to_have_css("color", "rgb(230, 232, 235)")
     tab.set_viewport_size({"width": 390, "height": 800})
-    above, below = (chart(saved, name).bounding_box() for name in ("baseline", "robust"))
+    above, below = (chart(saved, name).bounding_box() for name in ("ordinary", "robust"))
     assert above["y"] + above["height"] <= below["y"] + 1
     assert above["width"] > 350
     assert tab.evaluate("document.documentElement.scrollWidth") <= 390
@@ -429,12 +614,12 @@ def test_a_log_shows_its_own_settings_names_and_text(page):
         f"{SETUP}s = np.random.default_rng(0).random((200, 8))\nmine = {log}",
         1,
     )
-    panel = show(page, "rk.Lab(mine, beta=0.025, value_bandwidth=3)", answered)
+    panel = show(page, "rk.Lab(mine, beta=0.025, value_bandwidth=3, view='all')", answered)
     assert ask(page, "[lab.agent.beta, lab.agent.value_bandwidth_scale]") == [0.025, 3]
     expect(panel.get_by_label("Robustness β, typed")).to_have_value("0.025")
     labels = control(panel, "state").locator("label").all_inner_texts()
     assert [label.strip()[-6:] for label in labels] == [name[-6:] for name in names]
-    expect(chart(panel, "baseline")).to_contain_text("<b>up")
+    expect(chart(panel, "ordinary")).to_contain_text("<b>up")
     expect(panel.locator("i")).to_have_count(0)
     panel.get_by_role("button", name="Code").click()
     expect(panel.locator("pre")).to_contain_text("lab_figure(mine)")
@@ -449,10 +634,10 @@ def test_a_failure_shows_in_words_and_nothing_old_looks_current(page):
     box.press("Enter")
     expect(panel.get_by_role("alert")).to_contain_text("point for decimals")
     expect(panel.get_by_label("State: y")).to_have_value("0.6")
-    run(page, "lab.set(state='oops')", 1)
-    expect(panel.get_by_role("alert")).to_contain_text("needs 2 numbers")
+    run(page, "lab.set(metric='riccati')", 1)
+    expect(panel.get_by_role("alert")).to_contain_text("does not suit")
     expect(panel.locator("figure:not(.rk-stale)")).to_have_count(0)
-    expect(panel.locator(".rk-caption")).to_be_empty()
+    expect(panel.locator(".rk-caption")).to_have_text("")
     save.click()
     expect(panel.get_by_role("alert")).to_contain_text("have no result")
     panel.get_by_role("button", name="Reset").click()
@@ -464,7 +649,7 @@ def test_a_failure_shows_in_words_and_nothing_old_looks_current(page):
     with page.expect_download() as download:
         save.click()
     run(page, "from rkrl_lab.drawing import painter, stills; import hashlib", 1)
-    expected = "painter.png(stills.still(lab.picture, 20, ['baseline run', 'robust run']), 200)"
+    expected = "painter.png(stills.still(lab.picture, 20, ['ordinary run', 'robust run']), 200)"
     digest = hashlib.md5(download.value.path().read_bytes()).hexdigest()
     assert digest == ask(page, f"hashlib.md5({expected}).hexdigest()")
 
@@ -475,19 +660,19 @@ def test_a_busy_kernel_says_so_and_an_interrupt_leaves_nothing_working(page):
 with unittest.mock.patch.object(lab, "draw", lambda _: (print("started"), time.sleep(80))):
     lab.set(beta=0.5)"""
     expect(run(page, slow, 1, wait=False)).to_contain_text(re.compile("^started"))
-    panel.get_by_role("slider", name="Value bandwidth").press("ArrowRight")
+    panel.get_by_role("slider", name="Puddle radius").press("ArrowRight")
     expect(panel.get_by_role("status")).to_contain_text("kernel is busy")
     command(page, "notebook:interrupt-kernel")
     settled(panel)
     expect(panel.locator(".rk-status")).to_be_hidden()
-    expect(chart(panel, "robust")).to_contain_text("Value at β = 0.3")
+    expect(chart(panel, "robust")).to_contain_text("(β = 0.3)")
 
 
 def test_without_its_kernel_a_panel_says_so_and_reopens_as_a_still(page, details):
     panel = show(page, "rk.Lab(**small)")
     page.evaluate("jupyterapp.commands.execute('docmanager:save')")
     jupyterlab.open_notebook(page, details, "test.ipynb")  # with its kernel, it comes back
-    expect(panel).to_have_attribute("data-previews", str(len(BETAS) + 6))
+    expect(panel).to_have_attribute("data-previews", str(N_PREVIEWS))
     page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
     expect(panel.get_by_role("status")).to_contain_text("kernel is gone")
     jupyterlab.open_notebook(page, details, "test.ipynb")

@@ -8,8 +8,7 @@ import pytest
 
 import rkrl_lab as rk
 from rkrl_lab.views.grids import stated_shape
-from tests.panels import points, tell
-from tests.test_lab_marks import numbers
+from tests.panels import numbers, points, tell
 
 WAYS = {"▲": (-1, 0), "▼": (1, 0), "◀": (0, -1), "▶": (0, 1)}  # in rows and columns
 
@@ -27,7 +26,7 @@ def outcomes(lab, columns):
     """Each arrow's two states and its tip."""
     return sorted(
         (*(np.array([[x, y], [to_x, to_y]]) @ [1, -columns]).tolist(), tip.split("\n")[0])
-        for mark in marks(lab.picture.charts["arrows"], "gains", "keeps", "loses")
+        for mark in marks(lab.picture.charts["arrows"], "more likely", "unchanged", "less likely")
         for x, y, to_x, to_y, tip in zip(mark.x, mark.y, mark.to_x, mark.to_y, mark.tips)  # noqa: B905
     )
 
@@ -48,7 +47,9 @@ def maze(seed, rows=3, columns=5, slip=0.4):
 
 @pytest.fixture(scope="module")
 def lake():
-    return rk.Lab(gymnasium.make("FrozenLake-v1", max_episode_steps=40), state=6, action=1)
+    return rk.Lab(
+        gymnasium.make("FrozenLake-v1", max_episode_steps=40), state=6, action=1, view="all"
+    )
 
 
 def test_every_cell_of_the_lake_has_its_value_and_arrow_or_is_an_end(lake):
@@ -63,15 +64,15 @@ def test_every_cell_of_the_lake_has_its_value_and_arrow_or_is_an_end(lake):
     for mark in marks(chart, "black", "white"):
         written = numbers(" ".join(mark.text))
         assert written == pytest.approx(lake.agent.value(cells(mark, 4)), abs=1e-3)
-    state = lake.picture.charts["baseline"].readings[0]
+    state = lake.picture.charts["ordinary"].readouts[0]
     assert state.words[int(state.cells[-1, 1])] == "1"  # the top row
 
 
 def test_two_holes_get_an_arrow_each_with_their_own_chances(lake):
     assert outcomes(lake, 4) == [
-        (6, 5, "to the end in state 5, reward 0"),
-        (6, 7, "to the end in state 7, reward 0"),
-        (6, 10, "to state 10, reward 0"),
+        (6, 5, "The episode ends in state 5, reward 0"),
+        (6, 7, "The episode ends in state 7, reward 0"),
+        (6, 10, "To state 10, reward 0"),
     ]
     data, bars = lake.agent.data_, lake.picture.charts["bars"].named("nominal")
     after = data.next_states[(data.states[:, 0] == 6) & (data.actions == 1), 0]
@@ -87,11 +88,13 @@ def test_the_lake_says_where_an_episode_ended(lake):
 
 
 def test_a_step_off_the_cliff_is_an_arrow_or_a_loop():
-    lab = rk.Lab(gymnasium.make("CliffWalking-v1", max_episode_steps=300), state=29, action=2)
-    assert outcomes(lab, 12) == [(29, 36, "to state 36, reward −100")]
-    assert sum(len(mark.x) for mark in marks(lab.picture.charts["baseline"], "action")) == 37
+    lab = rk.Lab(
+        gymnasium.make("CliffWalking-v1", max_episode_steps=300), state=29, action=2, view="all"
+    )
+    assert outcomes(lab, 12) == [(29, 36, "To state 36, reward −100")]
+    assert sum(len(mark.x) for mark in marks(lab.picture.charts["ordinary"], "action")) == 37
     lab.set(state=36, action=1)
-    assert outcomes(lab, 12) == [(36, 36, "to state 36, reward −100")]
+    assert outcomes(lab, 12) == [(36, 36, "To state 36, reward −100")]
     tell(lab, click=["robust", 5.2, -3])  # on the cliff, where no row starts
     assert lab.values["state"] == "29"
 
@@ -99,7 +102,7 @@ def test_a_step_off_the_cliff_is_an_arrow_or_a_loop():
 @pytest.mark.parametrize("seed", range(4))
 def test_arrows_follow_the_samples_and_not_the_names(seed):
     data, ways = maze(seed, slip=2 / 3 * (seed % 2))
-    chart = rk.Lab(data, grid=(3, 5)).picture.charts["baseline"]
+    chart = rk.Lab(data, grid=(3, 5)).picture.charts["ordinary"]
     assert {mark.label: mark.shape for mark in chart.marks if mark.label} == ways
 
 
@@ -107,7 +110,7 @@ def test_a_table_of_two_columns_is_a_grid_too():
     data, ways = maze(0)
     places = [np.c_[s % 5, -(s // 5)] / 2 for s in (data.states, data.next_states)]
     log = rk.Transitions(places[0], data.actions, data.rewards, places[1], data.terminated)
-    chart = rk.Lab(rk.RobustKBRL(metric="discrete").fit(log)).picture.charts["baseline"]
+    chart = rk.Lab(rk.RobustKBRL(metric="discrete").fit(log)).picture.charts["ordinary"]
     assert {mark.label: mark.shape for mark in chart.marks if mark.label} == ways
     assert points(chart.named("end cells"))[0] == pytest.approx([2, -1], abs=0.1)
 
@@ -131,27 +134,27 @@ def test_a_shape_is_taken_only_while_the_states_number_its_cells():
 
 def test_a_state_that_the_log_lacks_has_no_value():
     data = maze(0)[0]
-    lab = rk.Lab(data[data.states[:, 0] != 7], state=7)
+    lab = rk.Lab(data[data.states[:, 0] != 7], state=7, view="all")
     assert lab.agent.is_table_
     chart = lab.picture.charts["robust"]
-    assert np.isnan([chart.named("state").y[0], chart.readings[0].cells[0, 7]]).all()
+    assert np.isnan([chart.named("state").y[0], chart.readouts[0].cells[0, 7]]).all()
     assert lab.picture.charts["arrows"].title == "No samples"
 
 
 def test_states_that_are_names_are_shown_by_name(monkeypatch):
-    monkeypatch.setattr("rkrl_lab.views.fits.CURVE_BETAS", (0.0,))
+    monkeypatch.setattr("rkrl_lab.views.scores.CURVE_BETAS", (0.0,))
     data, names = maze(0)[0], np.array([f"room, ${letter}$" for letter in "ABCDEFGHIJKLMNO"])
     states, after = (names[s[:, 0].astype(int)] for s in (data.states, data.next_states))
     log = rk.Transitions(states, data.actions, data.rewards, after, data.terminated)
-    lab = rk.Lab(log, state="room, $C$")
+    lab = rk.Lab(log, state="room, $C$", view="all")
     charts = lab.complete().charts
     assert [*charts["robust"].x.ticks.values()] == names.tolist()
     assert charts["robust"].named("state").y == pytest.approx(lab.agent.value(["room, $C$"]))
     assert "room, $C$" in charts["arrows"].title
-    assert all(tip.startswith("to state room, $") for tip in charts["bars"].named("worst").tips)
+    assert all(tip.startswith("To state room, $") for tip in charts["bars"].named("worst").tips)
     assert set(charts["robust run"].y.ticks.values()) <= set(names)
     tell(lab, click=["robust", 4.2, 0])
     assert lab.values["state"] == "room, $E$"
-    scope = {"log": log}
+    scope = {}
     exec(lab.code(), scope)
     scope["figure"].savefig(io.BytesIO(), dpi=20)

@@ -2,7 +2,10 @@
 
 import io
 import re
+import subprocess
+import sys
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import gymnasium
 import numpy as np
@@ -12,10 +15,9 @@ from PIL import Image
 
 import rkrl_lab as rk
 from rkrl_lab.panels.beta import BETAS
-from rkrl_lab.views import fits as fits_module
+from rkrl_lab.views import scores
 from tests.conftest import changed, random_data
-from tests.panels import page, points, small_lab, tell
-from tests.test_lab_marks import numbers, playing
+from tests.panels import described, numbers, page, playing, points, small_lab, tell
 from tests.unseen_task import Car
 
 NASTY = ["$\\frac$ <img src=x>", "'); raise SystemExit #", '_"\n']
@@ -23,16 +25,12 @@ NASTY = ["$\\frac$ <img src=x>", "'); raise SystemExit #", '_"\n']
 
 @pytest.fixture(autouse=True)
 def short_curves(monkeypatch):
-    monkeypatch.setattr(fits_module, "CURVE_BETAS", (0.0, 2.0))
-
-
-def described(lab, key):
-    return next(control for control in page(lab)["controls"] if control["key"] == key)
+    monkeypatch.setattr(scores, "CURVE_BETAS", (0.0, 2.0))
 
 
 def test_an_unseen_task_has_a_slider_for_each_field():
     lab = small_lab(Car())
-    assert described(lab, "mismatched")["options"] == ["power", "wind", "gusts", "passengers"]
+    assert described(lab, "mismatched")["options"] == ["Power", "Wind", "Gusts", "Passengers"]
     for field, value in (("wind", -2.5), ("passengers", 5)):
         lab.set(mismatched=field, mismatch=value)
         expected = rk.evaluate(lab.agent, replace(Car(), **{field: value}), 20)
@@ -113,14 +111,17 @@ def test_a_log_is_scored_on_held_out_rows_and_no_winner_is_named():
     rng = np.random.default_rng(0)
     x, actions, luck = rng.random((4000, 2)), rng.integers(4, size=4000), rng.normal(size=4000)
     data = rk.Transitions(x, actions, luck, x, [True] * 4000)  # no action has any effect
-    lab = rk.Lab(data, model_neighbors=1, caution=0, beta=0.5)
+    lab = rk.Lab(data, model_neighbors=1, caution=0, beta=0.5, view="all")
     fitting, judging = rk.LogSimulator(data).split(0)
     twin = rk.RobustKBRL(beta=0.5, model_neighbors=1, caution=0).fit(fitting.data)
     assert lab.scores()[1].returns.tolist() == rk.evaluate(twin, judging, 20).returns.tolist()
     picture = lab.complete()
-    assert not any(len(picture.charts["arrows"].named(fate).x) for fate in ("gains", "keeps"))
-    assert not re.search("better|worse|ties|±", picture.caption)
-    assert ("held-out" in picture.caption, "half of the log" in picture.note) == (True, True)
+    assert not any(
+        len(picture.charts["arrows"].named(fate).x) for fate in ("more likely", "unchanged")
+    )
+    assert not re.search("wins|±", picture.caption + picture.note)
+    assert "estimated" in picture.caption
+    assert "half of the log" in picture.note
     assert not any(mark.name.endswith("band") for mark in picture.charts["curve"].marks)
     tell(lab, drawer="Report")
     assert page(lab)["drawer"]["text"] == repr(lab.agent.report())
@@ -130,10 +131,10 @@ def test_a_log_can_be_tested_in_a_task():
     task = rk.PuddleWorld()
     data = rk.collect(task, 4000)
     named = changed(data, actions=np.array(task.action_names)[data.actions])
-    lab = rk.Lab(named, env=task, mismatch=0.2, action="up")
+    lab = rk.Lab(named, env=task, mismatch=0.2, action="up", view="all")
     expected = rk.evaluate(lab.agent, rk.PuddleWorld(0.2), 20)
     assert lab.scores()[1].returns.tolist() == expected.returns.tolist()
-    keys = {m.label: m.shape for m in lab.picture.charts["baseline"].marks if m.label}
+    keys = {m.label: m.shape for m in lab.picture.charts["ordinary"].marks if m.label}
     assert keys == {"down": "▼", "left": "◀", "right": "▶", "up": "▲"}
 
 
@@ -153,12 +154,12 @@ def test_an_environment_plays_its_own_frames_if_it_renders():
 def test_a_table_with_gaps_and_untried_actions():
     states = [[0, 17], [0, 17], [1, 1042], [3, 99999]]
     data = rk.Transitions(states, ["a", "b", "a", "a"], [1, 2, 3, 4], states[::-1], False)
-    lab = rk.Lab(rk.RobustKBRL(metric="discrete", gamma=0.5).fit(data))
+    lab = rk.Lab(rk.RobustKBRL(metric="discrete", gamma=0.5).fit(data), view="all")
     chart = lab.complete().charts["robust"]
-    rows, columns = np.nonzero(np.isfinite(chart.readings[0].cells))
-    read = np.c_[chart.centres[0][columns], chart.centres[1][rows]]
+    rows, columns = np.nonzero(np.isfinite(chart.readouts[0].cells))
+    read = np.c_[chart.cell_centres[0][columns], chart.cell_centres[1][rows]]
     assert read.tolist() == states[1:]
-    assert chart.readings[0].cells[rows, columns] == pytest.approx(lab.agent.value(read))
+    assert chart.readouts[0].cells[rows, columns] == pytest.approx(lab.agent.value(read))
     lab.set(state=states[2], action="b")
     assert (lab.error, lab.picture.charts["arrows"].title) == (None, "No samples")
     lab.save_figure(io.BytesIO(), dpi=20)
@@ -166,7 +167,7 @@ def test_a_table_with_gaps_and_untried_actions():
 
 @pytest.mark.parametrize(("width", "n_actions"), [(1, 2), (3, 1), (9, 12)])
 def test_logs_of_any_shape(width, n_actions):
-    lab = rk.Lab(random_data(width=width, n_actions=n_actions), three_d=True)
+    lab = rk.Lab(random_data(width=width, n_actions=n_actions), three_d=True, view="all")
     lab.save_figure(io.BytesIO(), dpi=20)
     assert len(described(lab, "state")["parts"]) == width
 
@@ -178,8 +179,8 @@ def test_long_names_and_extreme_numbers_stay_readable(data, size):
     log = changed(
         data, states=states, next_states=after, rewards=size * data.rewards, state_names=names
     )
-    lab = rk.Lab(log)
-    chart = lab.complete().charts["baseline"]
+    lab = rk.Lab(log, view="all")
+    chart = lab.complete().charts["ordinary"]
     assert chart.x.label != chart.y.label
     assert len(set(described(lab, "state")["parts"])) == 2
     run, shown = lab.scores()[1], numbers(lab.picture.charts["robust run"].title)[1]
@@ -195,9 +196,12 @@ def test_sources_that_do_not_suit_are_explained(data, agent):
         (data, {"env": rk.Acrobot()}, "4 columns"),
         (changed(data, actions=data.actions - 1), {"env": car}, "Relabel"),
         (data, {"n_samples": 1000}, "n_samples has no meaning"),
-        (data, {"metric": np.eye(2)}, "metric must be one of"),
-        (data, {"model_neighbors": 100}, "ends at 80"),
+        (data, {"metric": np.eye(2)}, "Metric must be one of"),
+        (data, {"model_neighbors": 100}, "from 1 to 80"),
         ("acrobot", {"env": car}, "env is for"),
+        ("log.csv", {}, r"Transitions.from_csv\('log.csv'"),
+        (Path("my/agent.npz"), {}, "rk.load"),
+        ("CartPole-v7", {}, "Did you mean 'CartPole-v"),
         (rk.RobustKBRL(), {}, "not fitted"),
         (agent.set_params(beta=1), {}, "changed after its fit"),
     ):
@@ -222,7 +226,7 @@ def test_the_button_runs_autofit_in_turns_and_can_be_stopped(monkeypatch):
     while page(lab)["job"]:
         tell(lab, work="step")
     assert repr(lab.agent) == repr(expected) != repr(first)
-    assert "Autofit chose" in page(lab)["note"]
+    assert "Autofit's choice" in page(lab)["intro"]
     assert "rk.autofit(data, seed=0)" in lab.code()
     lab.reset()
     assert (lab.agent.weights_ == first.weights_).all()
@@ -238,20 +242,25 @@ def users_things(seed):
     data = random_data(seed)
     data = changed(data, actions=np.array(NASTY)[data.actions], state_names=NASTY[:2])
     env = gymnasium.make("CartPole-v1", max_episode_steps=10)
-    env.unwrapped.length += seed
+    env.unwrapped.length += 0.1 + seed  # so that gymnasium.make cannot make it
     agent = rk.RobustKBRL(metric=[[1, 0], [1, 2 + seed]]).fit(data)
     return {"data": data, "env": env, "agent": agent, "task": Car(wind=-seed)}
 
 
 @pytest.mark.parametrize("source", ["acrobot", "data", "env", "agent", "task"])
-def test_the_code_makes_the_saved_figure_or_stops(source):
+def test_the_code_makes_the_saved_figure_or_stops(source, tmp_path):
     mine = users_things(0)
-    lab = rk.Lab(mine.get(source, source), beta=0.4, representatives=60)
+    cell = tmp_path / "cell.py"
+    cell.write_text("lab = rk.Lab(mine.get(source, source), beta=0.4, representatives=60)")
+    scope = mine | {"rk": rk, "mine": mine, "source": source}
+    exec(compile(cell.read_text(), cell, "exec"), scope)
+    lab = scope["lab"]
+    lab.set(view="all")
     if source == "acrobot":
         lab.set(mismatched="link2_mass", mismatch=1.5, three_d=True, camera=[20, 50], episode=4)
     if source in ("acrobot", "env", "task"):
         lab.set(seed=3, n_samples=2000)
-    scope = mine | {"mine": mine, "source": source}  # the code repeats the call's expression
+
     exec(lab.code(), scope)
     assert (pixels(scope["figure"].savefig) == pixels(lab.save_figure)).all()
     assert all(scope[name] is mine[name] for name in mine)
@@ -259,6 +268,68 @@ def test_the_code_makes_the_saved_figure_or_stops(source):
     if source in mine:
         with pytest.raises(ValueError, match="that the panel showed"):
             exec(lab.code(), {"mine": users_things(1), "source": source})
+
+
+@pytest.mark.parametrize("view", ["rollouts", "values", "adversary", "evidence"])
+def test_the_code_makes_each_view_of_a_story(view):
+    lab = small_lab(beta=0.4, view=view)
+    scope = {}
+    exec(lab.code(), scope)
+    assert (pixels(scope["figure"].savefig) == pixels(lab.save_figure)).all()
+
+
+def test_the_code_runs_for_a_log_that_was_made_inside_a_function():
+    def explore():
+        log = random_data(3)
+        return rk.Lab(log, beta=0.4)
+
+    lab = explore()
+    scope = {}
+    exec(lab.code(), scope)
+    assert (pixels(scope["figure"].savefig) == pixels(lab.save_figure)).all()
+
+
+def test_the_code_for_a_registered_environment_runs_as_a_script(tmp_path):
+    env = gymnasium.make("FrozenLake-v1", is_slippery=False, max_episode_steps=12)
+    lab = rk.Lab(env, n_samples=2000, view="values")
+    assert "gymnasium.make('FrozenLake-v1', is_slippery=False, max_episode_steps=12)" in lab.code()
+    script = f"{lab.code()}\nfigure.savefig('figure.png', dpi=50)"
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
+    assert (np.array(Image.open(tmp_path / "figure.png")) == pixels(lab.save_figure)).all()
+
+
+def test_an_environment_opens_by_its_name():
+    lab = small_lab("CartPole-v1", view="values")
+    assert "CartPole-v1" in lab.picture.intro
+    expected = rk.collect(gymnasium.make("CartPole-v1"), 4000)
+    assert (lab.agent.data_.states == expected.states).all()
+
+
+def test_a_task_is_introduced_by_its_docstring_and_a_log_opens_on_its_values(data):
+    assert small_lab(Car()).picture.intro == Car.__doc__.splitlines()[0]
+    assert Jumper().describe() == ""
+    assert rk.Lab(Car(), n_samples=1000).values["view"] == "rollouts"
+    assert rk.Lab(data).values["view"] == "values"
+
+
+@dataclass(frozen=True)
+class Toll(Jumper):
+    """A task with no rule of its own for costly steps."""
+
+    max_steps = 10
+
+    def advance(self, states, actions, noise):
+        far = states[:, 0]
+        rewards = noise - 50 * (np.floor(far) == 3)
+        return np.column_stack([far + 1, states[:, 1]]), rewards, far > 9
+
+
+def test_by_default_the_steps_with_an_unusually_low_reward_are_marked():
+    mark = small_lab(Toll()).complete().charts["robust run"].named("costly")
+    assert mark.label == "1 step with an unusually low reward"
+    assert mark.x == pytest.approx([3], abs=0.01)
+    marks = small_lab(Jumper()).complete().charts["robust run"].marks
+    assert "costly" not in [mark.name for mark in marks]
 
 
 class Corridor(gymnasium.Env):
@@ -289,5 +360,5 @@ def test_a_failure_of_autofit_leaves_the_picture_true():
     lab = rk.Lab(gymnasium.wrappers.TimeLimit(Corridor(), 10**6), n_samples=1000)
     tell(lab, press="Autofit")
     tell(lab, work="step")
-    assert "too few" in page(lab)["complaint"]
+    assert "too few" in page(lab)["refusal"]
     assert (page(lab)["job"], lab.error) == (None, None)

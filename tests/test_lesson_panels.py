@@ -47,7 +47,7 @@ def test_the_adversarys_three_charts_agree():
     assert distributions(mark(panel, "simplex", "worst"))[0] == pytest.approx(worst)
     assert mark(panel, "outcomes", "worst").y == pytest.approx(worst)
     assert mark(panel, "outcomes", "nominal").y == pytest.approx([0.2, 0.5, 0.3])
-    assert panel.picture.charts["outcomes"].title == "Mass moved: 0.400"
+    assert panel.picture.charts["outcomes"].title == "Probability moved: 0.400"
     curve = mark(panel, "value", "worst")
     assert np.c_[curve.x, curve.y] == pytest.approx(np.array([[0, 6], [0.6, 3], [0.8, 2.4]]))
 
@@ -88,8 +88,8 @@ def test_clicks_choose_a_point_and_a_typed_one_is_never_moved():
     simplex, room = rk.panels.Adversary(), rk.panels.Averager()
     assert simplex.click(simplex.settings, "simplex", 0.25, -1e-9) == {"p": "0.75, 0, 0.25"}
     assert room.click(room.settings, "true", 0.104, 1.2) == {"point": "0.1, 1"}
-    room.set(point="1.5, 0.3")
-    assert "outside the room" in str(room.error)
+    with pytest.raises(ValueError, match="outside the room"):
+        room.set(point="1.5, 0.3")
 
 
 @pytest.mark.parametrize("beta", [0, 0.1, 1, 2])

@@ -9,17 +9,17 @@ import numpy as np
 import pytest
 
 import rkrl_lab as rk
-from rkrl_lab.drawing.marks import Axis, Chart, Strokes
+from rkrl_lab.drawing.marks import Axis, Chart, MovingLine
 from rkrl_lab.panels.beta import BETAS
 from rkrl_lab.panels.widget.encoding import pack
 from rkrl_lab.panels.widget.pages import write_page
-from rkrl_lab.views import fits
-from tests.panels import finish_work, look, page, small_lab, tell
+from rkrl_lab.views import scores
+from tests.panels import finish_work, look, packed_charts, page, small_lab, tell
 
 
 @pytest.fixture
 def path(tmp_path, monkeypatch):
-    monkeypatch.setattr(fits, "CURVE_BETAS", (0.0, 2.0))
+    monkeypatch.setattr(scores, "CURVE_BETAS", (0.0, 2.0))
     return tmp_path / "page.html"
 
 
@@ -32,7 +32,7 @@ def read(path):
     pictures = []
     for values, name in json.loads(parts["index"])["pictures"]:
         picture = json.loads(parts[name])
-        packed = [tuple(map(parts.get, pair)) for pair in picture["parts"].values()]
+        packed = {name: tuple(map(parts.get, pair)) for name, pair in picture["parts"].items()}
         controls = {control["key"]: control for control in picture["controls"]}
         pictures.append(picture | {"values": values, "packed": packed, "controls": controls})
     return pictures
@@ -43,17 +43,23 @@ def test_every_picture_is_the_live_panels_and_the_panel_is_left_as_it_was(path):
     before = look(lab)
     lab.save_html(path, vary={"value_bandwidth": [1], "beta": [0, 0.6]})
     pictures = read(path)
-    assert pictures[0]["values"] == {"value_bandwidth": 2, "beta": 0.025, "three_d": False}
-    assert len(pictures) == 2 * 3 * 2
+    assert pictures[0]["values"] == {
+        "value_bandwidth": 2,
+        "beta": 0.025,
+        "view": 4,
+        "three_d": False,
+    }
+    assert len(pictures) == 2 * 3 * 7  # five views, two of which can be in 3-D
+
     live = small_lab(mismatch=0.15)
     for saved in reversed(pictures):
-        live.set(**saved["values"])
-        assert (*saved["packed"], saved["caption"], saved["note"], saved["warning"]) == look(live)
+        tell(live, set=saved["values"])
+        assert (saved["packed"], saved["caption"], saved["note"], saved["warning"]) == look(live)
     controls = pictures[0]["controls"]
     assert controls["beta"]["stops"] == [0, 0.025, 0.6]
     assert (controls["mismatch"]["kind"], controls["mismatch"]["value"]) == ("Fixed", "0.15")
     finish_work(lab)
-    assert tuple(map(pack, lab.picture.charts.values())) == before[:-3]
+    assert packed_charts(lab.picture) == before[0]
 
 
 def test_the_button_downloads_the_same_page(path, monkeypatch):
@@ -65,7 +71,7 @@ def test_the_button_downloads_the_same_page(path, monkeypatch):
     )
     tell(panel, press="Save page")
     finish_work(panel)
-    assert (files, page(panel)["complaint"]) == ([path.read_bytes()], "")
+    assert (files, page(panel)["refusal"]) == ([path.read_bytes()], "")
 
 
 def test_a_page_holds_no_markup_of_the_users_and_no_column_that_it_does_not_draw(path):
@@ -73,13 +79,13 @@ def test_a_page_holds_no_markup_of_the_users_and_no_column_that_it_does_not_draw
     states = rng.random((300, 3))
     names = [name, "y", "salary"]
     log = rk.Transitions(states, [name, "b"] * 150, states[:, 0], states[::-1], False, names)
-    lab = rk.Lab(log, representatives=20, show=["beta"], state=[0.5, 0.5, 0.5])
-    lab.save_html(path, vary={"beta": [1]})
+    lab = rk.Lab(log, representatives=20, show=["beta"], state=[0.5, 0.5, 0.5], view="all")
+    lab.save_html(path, vary={"beta": [1]}, title=name)
     assert "<b>" not in path.read_text("utf-8")
     picture = read(path)[0]
     assert picture["controls"]["x_axis"]["value"] == name
     assert "gamma" not in picture["controls"]
-    numbers = b"".join(arrays for _, arrays in picture["packed"])
+    numbers = b"".join(arrays for each in read(path) for _, arrays in each["packed"].values())
     assert any(x.tobytes() in numbers for x in states[:, 0])
     assert not any(x.tobytes() in numbers for x in states[:, 2])
 
@@ -88,16 +94,18 @@ def test_a_page_holds_no_markup_of_the_users_and_no_column_that_it_does_not_draw
 def test_motion_is_packed_finer_than_a_pixel_at_any_scale(scale):
     rng = np.random.default_rng(0)
     ends = scale * (rng.random((50, 4)) * [1, 0, 1, 0] + [1e6, 0.123456, 1e6, 0.123456])
-    _, arrays = pack(Chart([Strokes(ends, 1)], Axis(limits=(0, 1)), Axis(limits=(0, 1))))
-    errors = abs(np.frombuffer(arrays).reshape(50, 4) - ends)
+    text, arrays = pack(Chart([MovingLine(ends, 1)], Axis(limits=(0, 1)), Axis(limits=(0, 1))))
+    rounded = json.loads(text)["marks"][0]["ends"]
+    levels = np.frombuffer(arrays, np.uint16).reshape(100, 2)
+    errors = abs(rounded["low"] + rounded["step"] * levels - ends.reshape(100, 2))
     assert 0 < errors.max() < scale / 4000
     assert not errors[:, 1].any()
 
 
 def test_settings_that_fail_show_their_error(path):
-    small_lab().save_html(path, vary={"metric": ["riccati"], "beta": [], "three_d": []})
+    small_lab().save_html(path, vary={"metric": ["riccati"], "beta": [], "three_d": [], "view": []})
     good, bad = read(path)
-    assert (good["error"], bad["packed"]) == ("", [])
+    assert (good["error"], bad["packed"]) == ("", {})
     assert "does not suit" in bad["error"]
 
 
@@ -105,18 +113,66 @@ def test_a_bad_request_is_refused_before_any_solve(path, monkeypatch):
     lab = small_lab()
     monkeypatch.setattr(lab, "work", None)
     for vary, words in (
-        (["value_bandwidth", "model_bandwidth"], "87,120 pictures, and the most is 2,000"),
+        (["value_bandwidth", "model_bandwidth"], "87,120 combinations, and the most is 2,000"),
         (["betta"], "no control 'betta'"),
-        ({"beta": [3]}, "ends at 2"),
+        ({"beta": [3]}, "from 0 to 2"),
         ({"beta": 0.5}, "list of stops"),
         (["state"], "no stops of its own"),
+        ({"state": [0.1, 0.1]}, "each stop is a list of its own"),
         (["camera"], "does not offer"),
     ):
         with pytest.raises(ValueError, match=words):
             lab.save_html(path, vary=vary)
     with pytest.raises(FileNotFoundError, match="no folder"):
         lab.save_html(path / "page.html")
-    assert not path.exists()
+    with pytest.raises(IsADirectoryError, match="is a folder"):
+        lab.save_html(path.parent)
+    with pytest.raises(OSError, match="too long"):
+        lab.save_html(path.with_name(300 * "x"))
+    assert not list(path.parent.iterdir())
+
+
+def test_a_path_may_start_from_home(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("USERPROFILE", str(tmp_path))
+    panel = rk.panels.ThreeStates()
+    panel.save_html("~/page.html")
+    panel.save_figure("~/figure.png", dpi=20)
+    assert sorted(file.name for file in tmp_path.iterdir()) == ["figure.png", "page.html"]
+
+
+@pytest.mark.parametrize("name", ["Adversary", "Cliff", "Averager", "ThreeStates", "Chain", "Lab"])
+def test_a_page_has_a_title_a_heading_and_a_caption_for_each_view(name, path):
+    panel = small_lab() if name == "Lab" else getattr(rk.panels, name)()
+    panel.save_html(path, vary={panel.main_slider: []})
+    text = path.read_text("utf-8")
+    (title,) = re.findall("<title>(.+)</title>", text)
+    assert f"<h1>{title}</h1>" in text
+    for picture in read(path):
+        assert picture["title"] == title
+        assert all(picture[words] for words in ("intro", "question", "guide"))
+        assert picture["hint"] == ""  # it would ask for a drag that a page cannot answer
+
+
+def test_the_cliffs_page_opens_on_settled_values_and_can_step_through_the_sweeps(path):
+    panel = rk.panels.Cliff()
+    panel.save_html(path, vary={"beta": [1]})
+    first = read(path)[0]
+    assert b"Values settled" in first["packed"]["grid"][0]
+    assert first["controls"]["sweeps"]["stops"][:4] == [0, 1, 2, 3]
+    assert panel.values["sweeps"] == 0
+
+
+def test_a_control_of_another_view_can_vary_and_the_tabs_can_be_left_out(path):
+    lab = small_lab(view="rollouts")
+    lab.save_html(path, vary={"beta": [], "state": [[0.1, 0.1]]})
+    with_state = [
+        each["controls"]["view"]["value"] for each in read(path) if "state" in each["values"]
+    ]
+    assert sorted(with_state) == [2, 2, 4, 4, 4, 4]  # the adversary's, and all, flat and in 3-D
+    lab.save_html(path, vary={"beta": [], "view": []})
+    (picture,) = read(path)
+    assert "view" not in picture["controls"]
 
 
 def test_a_page_can_keep_its_pictures_in_files(path):

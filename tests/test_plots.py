@@ -6,7 +6,8 @@ import pytest
 from matplotlib import pyplot
 
 import rkrl_lab as rk
-from rkrl_lab.drawing.ticks import number, round_ticks, shorten_all
+from rkrl_lab.drawing.axes import round_ticks
+from rkrl_lab.drawing.text import format_number, shorten_all
 from tests.conftest import changed, random_data
 
 TABLE = pd.DataFrame(
@@ -45,7 +46,7 @@ def test_bands_are_whole_and_by_may_be_a_list():
     artists = rk.plots.plot_returns(table, "beta", by=["model_bandwidth_scale", "system"])
     labels = [text.get_text() for text in artists[-1].get_texts()]
     assert len(labels) == 4
-    assert labels[-1] == "model bandwidth, × automatic = 2, system = other"
+    assert labels[-1] == "model bandwidth (1 is automatic) = 2, system = other"
     low, high = artists[0].axes.get_ylim()
     for band in artists[1:8:2]:
         ends = band.get_paths()[0].get_extents().intervaly
@@ -88,7 +89,9 @@ def test_actions_go_by_the_names_that_the_panel_shows(tmp_path):
     agent = rk.load(tmp_path / "a.npz")
     by_name, by_label = (agent.worst_case([0.3, 0.6], action) for action in ("right", 2))
     assert by_name.samples.tolist() == by_label.samples.tolist()
-    assert rk.plots.plot_overview(agent, [0.3, 0.6], "left").axes[2].get_title() == "Samples: left"
+    assert (
+        rk.plots.plot_overview(agent, [0.3, 0.6], "left").axes[2].get_title() == "Samples of “left”"
+    )
     with pytest.raises(ValueError, match="'up', 'down'"):
         agent.worst_case([0.3, 0.6], "sideways")
 
@@ -112,7 +115,7 @@ def test_plots_leave_matplotlib_as_they_found_it(agent):
     ],
 )
 def test_numbers_are_written_in_full(value, precision, text):
-    assert number(value, precision) == text
+    assert format_number(value, precision) == text
 
 
 def test_short_names_stay_distinct():

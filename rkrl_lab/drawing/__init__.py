@@ -1,1 +1,5 @@
-"""Marks, and their matplotlib painter. Nothing here knows of reinforcement learning."""
+"""Pictures as plain data, and their matplotlib painter.
+
+Start with `marks.py`, which lists everything that a chart can hold. Nothing in this folder knows
+about reinforcement learning.
+"""

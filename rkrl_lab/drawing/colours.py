@@ -1,31 +1,46 @@
-"""Colours by name, as they are on white. The panel's style sheet gives the dark theme's."""
+"""The named colours, as they look on white. The panel's style sheet has the dark theme's.
 
-import matplotlib
+In the panels, blue always means the ordinary agent and orange the robust one. Pink is the
+adversary's colour. The colour map of the values avoids all three.
+"""
 
-ROLES = {
-    "ink": "#22262b",
-    "muted": "#6f7780",
+import numpy as np
+from matplotlib.colors import LinearSegmentedColormap
+
+NAMED_COLOURS = {
+    "ink": "#22262b",  # text
+    "muted": "#667079",
     "faint": "#c3c8ce",
-    "stage": "#f1f3f5",  # behind a scene
-    "paper": "#ffffff",
+    "stage": "#f4f5f6",  # the background of a scene
+    "paper": "#ffffff",  # the background of the page
     "blue": "#1d6fa5",
-    "orange": "#c2410c",
-    "pink": "#d01c5b",
+    "orange": "#cf5a00",
+    "pink": "#bf1f8c",
     "green": "#1f8049",
-    "red": "#c62828",
+    "red": "#c81e32",
     "purple": "#7b4ea3",
     "gold": "#a17c00",
-    "white": "#ffffff",  # these two keep their colour in every theme, as heat maps do
+    # These two are for marks on a heat map, and so they are the same in every theme.
+    "white": "#ffffff",
     "black": "#000000",
 }
-SERIES = ("blue", "orange", "green", "purple", "gold", "muted")
-COLOUR_MAP = "viridis"
+ORDINARY_COLOUR = "blue"
+ROBUST_COLOUR = "orange"
+ADVERSARY_COLOUR = "pink"
+LINE_COLOURS = ("blue", "orange", "green", "purple", "gold", "muted")
+
+# It gets steadily lighter from low values to high ones, so it also reads in greyscale.
+COLOUR_MAP = LinearSegmentedColormap.from_list(
+    "rkrl_values", ["#1b2022", "#2a4f41", "#4f8a5e", "#a3c883", "#f8f6cf"]
+)
 
 
-def colour_of(name: str) -> str:
-    return ROLES.get(name, name) or "none"
+def colour_code(colour: str) -> str:
+    """Return a colour as matplotlib reads it. An empty name means no colour at all."""
+    return NAMED_COLOURS.get(colour, colour) or "none"
 
 
-def colour_table() -> list[int]:
-    """Red, green and blue of each of the colour map's 256 colours, end to end."""
-    return [*matplotlib.colormaps[COLOUR_MAP](range(256), bytes=True)[:, :3].tobytes()]
+def colour_map_table() -> list[list[int]]:
+    """Return the colour map's 256 colours, each as its red, green and blue from 0 to 255."""
+    with_opacity = COLOUR_MAP(np.arange(256), bytes=True)
+    return with_opacity[:, :3].tolist()

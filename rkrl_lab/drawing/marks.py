@@ -1,12 +1,15 @@
-"""A picture as plain data, which the browser and matplotlib both paint.
+"""A picture as plain data, which both the browser and matplotlib can paint.
 
-Places are in the units of a chart's axes. Sizes are in pixels beside text of 12 pixels, and grow
-with the text. A colour is a role in `colours.ROLES`, which follows the theme, or else "#rrggbb".
-All text is plain: it is never read as HTML or as mathematics.
+A `Picture` is a grid of charts, and a `Chart` is a list of marks: lines, bars, symbols and so on.
+
+Positions are in the units of the chart's axes. Sizes are in pixels for a chart whose text is 12
+pixels high, and they grow with the text. A colour is either a name from `colours.NAMED_COLOURS`,
+which follows the light or dark theme, or a code such as "#2e9e5b". All text is shown as it is, and
+is never read as HTML or as a formula.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -15,28 +18,38 @@ from numpy.typing import ArrayLike
 from rkrl_lab._types import Array
 
 Box = tuple[float, float, float, float]  # left, right, bottom, top
+Limits = tuple[float, float]  # low, high
+Camera = tuple[float, float]  # azimuth and elevation, in degrees
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Mark:
+    """What all marks have in common."""
+
     colour: str = "ink"
-    alpha: float = 1
+    alpha: float = 1  # from 0 for invisible to 1 for solid
     label: str = ""  # its words in the legend
-    name: str = ""  # finds it again, in `Chart.named` and in the page
+    name: str = ""  # to find it again, with `Chart.named` or in the web page
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Items(Mark):
-    """Several things of one kind. Each of these lists is empty, or has an entry for each thing."""
+    """A mark that is made of several items, such as bars, which can answer the mouse.
 
-    tips: Sequence[str] = ()  # shown under the pointer
-    keys: Sequence[str] = ()  # things with the same key light up together, in any chart
-    sets: Sequence[Mapping[str, float]] = ()  # the settings that a click on it changes
+    Each of these lists is either empty or has one entry for each item.
+    """
+
+    tips: Sequence[str] = ()  # the text to show under the mouse
+    keys: Sequence[str] = ()  # items with the same key are highlighted together, in any chart
+    on_click: Sequence[Mapping[str, float]] = ()  # the controls that a click sets
+
+
+# Marks that stand still
 
 
 @dataclass(frozen=True, eq=False)
 class Line(Mark):
-    """Points joined in order. A NaN leaves a gap."""
+    """Points that are joined in order. A NaN leaves a gap."""
 
     x: ArrayLike
     y: ArrayLike
@@ -44,24 +57,24 @@ class Line(Mark):
     width: float = 2
     dashed: bool = False
     dots: float = 0  # the size of a dot on each point
-    edge: str = ""  # a rim, to stand out from a heat map
+    edge: str = ""  # the colour of an outline, which makes it stand out on a heat map
 
 
 @dataclass(frozen=True, eq=False)
 class Rule(Mark):
-    """A line across the whole chart, at one x or at one y."""
+    """A line across the whole chart: vertical at `x`, or else horizontal at `y`."""
 
     x: float | None = None
     y: float | None = None
     _: KW_ONLY
     width: float = 1
     dashed: bool = False
-    follows: str = ""  # the slider that moves its x during a drag
+    follows: str = ""  # the key of a slider that moves its x during a drag
 
 
 @dataclass(frozen=True, eq=False)
 class Area(Mark):
-    """A filled polygon. `alpha` applies to the fill alone."""
+    """A filled polygon. `alpha` applies to the fill, and not to the edge."""
 
     x: ArrayLike
     y: ArrayLike
@@ -71,7 +84,7 @@ class Area(Mark):
 
 @dataclass(frozen=True, eq=False)
 class Bars(Items):
-    """Bars from 0 up to y, centred on x."""
+    """Bars from 0 to y, centred on x."""
 
     x: ArrayLike
     y: ArrayLike
@@ -81,7 +94,7 @@ class Bars(Items):
 
 @dataclass(frozen=True, eq=False)
 class Arrows(Items):
-    """One that ends where it starts is a loop."""
+    """Arrows from (x, y) to (to_x, to_y). One that ends where it starts is drawn as a loop."""
 
     x: ArrayLike
     y: ArrayLike
@@ -89,20 +102,21 @@ class Arrows(Items):
     to_y: ArrayLike
     _: KW_ONLY
     width: float = 1.3
-    head: float = 6  # 0 leaves plain lines
+    head: float = 6  # the length of the head; 0 gives plain lines
 
 
 @dataclass(frozen=True, eq=False)
 class Symbols(Items):
-    """`shape` is one of `shapes.SHAPES`, or else a short text such as "12"."""
+    """A symbol at each point. `shape` is a key of `shapes.SHAPES`, or a short text such as "12"."""
 
     x: ArrayLike
     y: ArrayLike
     _: KW_ONLY
     shape: str = "●"
-    size: ArrayLike = 8  # across: one for all, or one each
+    size: ArrayLike = 8  # the width: one for all, or one for each point
     edge: str = ""
-    handle: bool = False  # it follows the pointer when a chart is dragged
+    max_share: float = 1  # on a small screen, it shrinks to this share of the chart's size
+    draggable: bool = False  # whether it follows the mouse when the chart is dragged
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,45 +130,63 @@ class Text(Mark):
     align: Literal["left", "center", "right"] = "center"
     size: float = 12
     bold: bool = False
+    edge: str = ""  # the colour of a halo, which keeps the text legible on top of other marks
 
 
 @dataclass(frozen=True, eq=False)
 class Image(Mark):
-    """A heat map, under all other marks. Row 0 is at the bottom, and NaN is blank."""
+    """A heat map, which lies under all other marks. Row 0 is at the bottom, and NaN is blank."""
 
     values: Array
     box: Box
     _: KW_ONLY
-    limits: tuple[float, float] = (0, 1)  # the values at the two ends of the colour map
+    limits: Limits = (0, 1)  # the values at the two ends of the colour map
     opacity: Array | None = None  # of each cell, from 0 to 255
     smooth: bool = False
 
 
+# Marks that move. Time is counted in frames, and a saved figure shows the last frame.
+
+
 @dataclass(frozen=True, eq=False)
-class Strokes(Mark):
-    """A thick line that moves: a row (x0, y0, x1, y1) for each frame, or one row if it is fixed."""
+class MovingLine(Mark):
+    """A thick line. `ends` has a row (x0, y0, x1, y1) for each frame, or one row if it is fixed."""
 
     ends: Array
     width: float  # in the units of the axes
-    round: bool = True
+    round: bool = True  # whether its ends are rounded
 
 
 @dataclass(frozen=True, eq=False)
 class Trail(Mark):
-    """A point for each frame, and the path so far."""
+    """A dot that has a position in each frame, and the path that it has taken so far."""
 
     x: ArrayLike
     y: ArrayLike
     _: KW_ONLY
-    size: float = 9  # of the dot at its head
+    size: float = 9  # of the dot
+    width: float = 1.8  # of the path
+    past_alpha: float = 1  # of all but the most recent part of the path
     edge: str = ""
-    length: int | None = None  # in frames, if the older path is to vanish
-    joined: ArrayLike = True  # to the point before: one for all, or one each
+    length: int | None = None  # how many frames of the path to keep, if not all
+    joined: ArrayLike = True  # whether each point is joined to the one before
+
+
+@dataclass(frozen=True, eq=False)
+class TimedDots(Mark):
+    """Dots that each appear at their own frame, and then stay."""
+
+    x: ArrayLike
+    y: ArrayLike
+    frames: ArrayLike
+    _: KW_ONLY
+    size: float = 8
+    edge: str = ""
 
 
 @dataclass(frozen=True, eq=False)
 class Banner(Mark):
-    """Words above the chart and a border round it, from one frame on."""
+    """Words in a coloured box above the chart, which appear at one frame and then stay."""
 
     text: str
     frame: int = 0
@@ -162,35 +194,38 @@ class Banner(Mark):
 
 @dataclass(frozen=True, eq=False)
 class Film(Mark):
-    """JPEG pictures that fill the chart's axes, each from its frame on."""
+    """JPEG pictures that fill the chart. Each one is shown from its entry in `frames` onwards."""
 
     pictures: Sequence[bytes]
     frames: ArrayLike
 
 
+# Charts and pictures
+
+
 @dataclass(frozen=True)
 class Axis:
-    """Limits and ticks follow the marks unless given. `ticks={}` leaves a bare edge."""
+    """The limits and ticks follow the marks unless they are given. `ticks={}` gives no ticks."""
 
     label: str = ""
-    limits: tuple[float, float] | None = None
-    ticks: Mapping[float, str] | None = None
-    scale: Literal["linear", "log", "symlog", "sqrt"] = "linear"  # symlog: ±log(1 + |x|)
+    limits: Limits | None = None
+    ticks: Mapping[float, str] | None = None  # from a position to its text
+    scale: Literal["linear", "log", "symlog", "sqrt"] = "linear"  # symlog is ±log(1 + |x|)
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
-    """A number for each cell of a grid that fills the chart, told under the pointer."""
+class Readout:
+    """A line of the tip that appears under the mouse, for a grid of cells that fills the chart."""
 
     name: str
-    cells: Array
-    words: Sequence[str] = ()  # if given, the cells are positions in it
+    cells: Array  # (rows, columns): the number to show in each cell
+    words: Sequence[str] = ()  # if given, a cell that holds k shows words[k]
     colour: str = "ink"
 
 
 @dataclass(frozen=True, eq=False)
 class Chart:
-    """Marks on one pair of axes, painted in order."""
+    """Marks on one pair of axes. Later marks are painted over earlier ones."""
 
     marks: Sequence[Mark]
     x: Axis = field(default_factory=Axis)
@@ -199,57 +234,106 @@ class Chart:
     title: str = ""
     title_colour: str = "ink"
     subtitle: str = ""
-    equal: bool = False  # a unit is as long on both axes
-    frame: bool = True  # False hides the axes
+    equal_scales: bool = False  # whether one unit is equally long on both axes
+    show_axes: bool = True
     grid: bool = False
-    colour_bar: Mapping[float, str] | None = None  # ticks, at heights from 0 to 1
-    camera: tuple[float, float] | None = None  # azimuth and elevation: the image becomes a relief
-    pan: Array | None = None  # how far the x axis has slid in each frame
-    pointer: Literal["", "click", "drag"] = ""  # what reaches `Panel.click`
-    view: str = ""  # charts of one view are enlarged together, and share their readings
-    readings: Sequence[Reading] = ()
-    place: Sequence[str] = ()  # the names of x and y in a reading, then any more lines
-    centres: Sequence[Array] = ()  # of the readings' cells along x and y, to which a reading snaps
+    colour_bar: Mapping[float, str] | None = None  # its ticks, at heights from 0 to 1
+    camera: Camera | None = None  # if given, the heat map is raised into a 3-D surface
+    pan: Array | None = None  # how far the x axis has scrolled in each frame
+
+    is_unfinished: bool = False  # whether slow work is still adding to it
+
+    # The rest is only for the browser.
+    pointer: Literal["", "click", "drag"] = ""  # which use of the mouse reaches `Panel.click`
+    group: str = ""  # the charts of a group are enlarged together, and share one tip
+    readouts: Sequence[Readout] = ()
+    tip_axes: Sequence[str] = ()  # what the tip calls x and y; an empty name leaves one out
+    tip_note: str = ""  # one more line of the tip
+    cell_centres: Sequence[Array] = ()  # of the readouts' cells, along x and along y
+
+    def plus(self, *marks: Mark) -> "Chart":
+        """Return the same chart with more marks on top."""
+        return replace(self, marks=[*self.marks, *marks])
 
     def named(self, name: str) -> Mark:
-        """The first mark of this name."""
-        return {mark.name: mark for mark in reversed(self.marks)}[name]
+        """Return the first mark that has this name."""
+        for mark in self.marks:
+            if mark.name == name:
+                return mark
+        raise KeyError(name)
 
 
 @dataclass(frozen=True)
 class Playback:
-    """The clock of the moving marks. It starts again when `key` changes."""
+    """The clock of the moving marks."""
 
-    key: str
-    name: str
+    key: str  # the player starts again when this changes
+    name: str  # such as "Episode 3"
     frames: int
-    steps: int  # at which the count stops, though the frames may go on
+    steps: int  # the count of steps stops here, even if more frames follow
     frames_per_step: int
     steps_per_second: float
+    is_unfinished: bool = False  # whether more frames are on their way
 
 
 @dataclass(frozen=True, eq=False)
 class Picture:
-    """Charts in a grid. A name in `rows` that has no chart is still being worked out."""
+    """Charts in a grid, with the words above and below them.
+
+    `rows` gives the names of the charts, row by row, and a repeated name spans several cells.
+    A name that is missing from `charts` stands for a chart that is still being worked out.
+    """
 
     charts: Mapping[str, Chart]
     _: KW_ONLY
-    rows: Sequence[Sequence[str]] = ()  # one row of all the charts, if not given
-    widths: Sequence[float] = ()  # of the columns, in proportion
-    heights: Sequence[float] = ()
-    aspect: float = 2.2  # width over height
-    caption: str = ""  # what the picture shows, in a line under it
-    note: str = ""
-    hint: str = ""  # about the controls, so not in a saved figure
-    warning: str = ""
+    rows: Sequence[Sequence[str]] = ()  # by default, all the charts in one row
+    phone_rows: Sequence[Sequence[str]] = ()  # on a narrow screen; by default, one chart a row
+    widths: Sequence[float] = ()  # of the columns, relative to each other
+    heights: Sequence[float] = ()  # of the rows
+    aspect: float = 2.2  # the width of the grid, divided by its height
     playback: Playback | None = None
+
+    # The words above the charts
+    intro: str = ""  # what the task is
+    story: str = ""  # what happens, and why
+    question: str = ""  # the question that these charts answer
+    guide: str = ""  # what to look at
+    hint: str = ""  # what to click or drag. A saved page leaves it out, as it may not work there.
+
+    # The words below the charts
+    caption: str = ""  # the result, in bold
+    note: str = ""  # the details of the result
+    warning: str = ""
+    progress: str = ""  # stands in for a caption that is still being worked out
 
     @property
     def grid(self) -> list[list[str]]:
-        return [list(row) for row in self.rows or [list(self.charts)]]
+        """The names of the charts, row by row."""
+        if not self.rows:
+            return [list(self.charts)]
+        return [list(row) for row in self.rows]
+
+    @property
+    def phone_grid(self) -> list[list[str]]:
+        """The same, for a narrow screen."""
+        if self.phone_rows:
+            return [list(row) for row in self.phone_rows]
+        names = dict.fromkeys(name for row in self.grid for name in row)
+        return [[name] for name in names]
 
 
 def band(x: ArrayLike, low: ArrayLike, high: ArrayLike, colour: str, name: str = "") -> Area:
-    """The area between two curves."""
+    """Return a pale area between two curves."""
     x, low, high = np.atleast_1d(x, low, high)
-    return Area(np.r_[x, x[::-1]], np.r_[low, high[::-1]], colour=colour, alpha=0.16, name=name)
+    # The outline runs along the lower curve, and back along the upper one.
+    outline_x = np.concatenate([x, x[::-1]])
+    outline_y = np.concatenate([low, high[::-1]])
+    return Area(outline_x, outline_y, colour=colour, alpha=0.16, name=name)
+
+
+def rectangle(box: Box, colour: str, alpha: float = 1, name: str = "") -> Area:
+    """Return a filled rectangle."""
+    left, right, bottom, top = box
+    corners_x = [left, right, right, left]
+    corners_y = [bottom, bottom, top, top]
+    return Area(corners_x, corners_y, colour=colour, alpha=alpha, name=name)

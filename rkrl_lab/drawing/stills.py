@@ -1,38 +1,54 @@
-"""A moving picture, stopped at one frame."""
+"""A moving picture, stopped at one frame so that it can be saved as a figure."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from rkrl_lab.drawing.marks import Banner, Chart, Film, Mark, Picture, Strokes, Trail
+from rkrl_lab.drawing import marks
+from rkrl_lab.drawing.marks import Chart, Mark, Picture
 
 
 def still(picture: Picture, frame: int | None = None, charts: Sequence[str] = ()) -> Picture:
-    """The picture at `frame`, by default the last. It keeps only `charts`, if they are given."""
-    if kept := {name: chart for name, chart in picture.charts.items() if name in charts}:
+    """Return the picture at `frame`, by default its last, with only `charts` if they are given."""
+    kept = {name: chart for name, chart in picture.charts.items() if name in charts}
+    if kept:
         aspect = 1.2 * len(kept) + 0.4
         picture = replace(picture, charts=kept, rows=(), widths=(), heights=(), aspect=aspect)
-    if frame is None or not (clock := picture.playback):
+
+    playback = picture.playback
+    if frame is None or playback is None:
         return picture
-    step = min(clock.steps, frame // clock.frames_per_step)
-    stopped = {name: _chart_until(chart, frame + 1) for name, chart in picture.charts.items()}
-    return replace(picture, charts=stopped, note=f"{clock.name}, step {step}. {picture.note}")
+    step = min(playback.steps, frame // playback.frames_per_step)
+    stopped = {name: _stop_chart(chart, frame) for name, chart in picture.charts.items()}
+    note = f"{picture.note} {playback.name}, at step {step}."
+    return replace(picture, charts=stopped, note=note)
 
 
-def _chart_until(chart: Chart, end: int) -> Chart:
-    begun = [mark for mark in chart.marks if not isinstance(mark, Banner) or mark.frame < end]
-    pan = None if chart.pan is None else chart.pan[:end]
-    return replace(chart, marks=[_mark_until(mark, end) for mark in begun], pan=pan)
+def _stop_chart(chart: Chart, frame: int) -> Chart:
+    stopped = []
+    for mark in chart.marks:
+        comes_later = isinstance(mark, marks.Banner) and mark.frame > frame
+        if not comes_later:
+            stopped.append(_stop_mark(mark, frame))
+    pan = None if chart.pan is None else chart.pan[: frame + 1]
+    return replace(chart, marks=stopped, pan=pan)
 
 
-def _mark_until(mark: Mark, end: int) -> Mark:
+def _stop_mark(mark: Mark, frame: int) -> Mark:
+    """Drop all that a mark does after this frame."""
+    so_far = slice(frame + 1)
     match mark:
-        case Strokes():
-            return replace(mark, ends=np.atleast_2d(mark.ends)[:end])
-        case Trail():
-            x, y, joined = (part[:end] for part in np.broadcast_arrays(mark.x, mark.y, mark.joined))
-            return replace(mark, x=x, y=y, joined=joined)
-        case Film():
-            return replace(mark, pictures=mark.pictures[: int(np.searchsorted(mark.frames, end))])
+        case marks.MovingLine():
+            return replace(mark, ends=np.atleast_2d(mark.ends)[so_far])
+        case marks.Trail():
+            x, y, joined = np.broadcast_arrays(mark.x, mark.y, mark.joined)
+            return replace(mark, x=x[so_far], y=y[so_far], joined=joined[so_far])
+        case marks.TimedDots():
+            x, y, frames = np.broadcast_arrays(mark.x, mark.y, mark.frames)
+            appeared = frames <= frame
+            return replace(mark, x=x[appeared], y=y[appeared], frames=frames[appeared])
+        case marks.Film():
+            n_shown = int(np.searchsorted(mark.frames, frame, side="right"))
+            return replace(mark, pictures=mark.pictures[:n_shown])
     return mark

@@ -1,4 +1,7 @@
-"""Widgets: they read controls, call downwards and show a picture."""
+"""The interactive panels. Each one reads its controls, asks the layers below, and shows a picture.
+
+`lab/` is `rk.Lab`. The other files are the lessons' panels, and `widget/` is what they all share.
+"""
 
 from rkrl_lab.panels.lab.panel import Lab
 from rkrl_lab.panels.lessons import Adversary, Averager, Chain, Cliff, ThreeStates

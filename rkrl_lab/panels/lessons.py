@@ -1,4 +1,4 @@
-"""The small panels of notebooks 01 to 04. Keywords set their controls."""
+"""The small panels of the first lessons. Keywords give their controls' first values."""
 
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
@@ -8,95 +8,143 @@ import numpy as np
 from rkrl_lab import theory
 from rkrl_lab._types import Array
 from rkrl_lab.drawing.marks import Picture
+from rkrl_lab.drawing.text import count_of
 from rkrl_lab.panels.beta import beta_slider
+from rkrl_lab.panels.widget.combinations import Grid
 from rkrl_lab.panels.widget.controls import (
     Button,
     Choice,
     Control,
     Numbers,
     Slider,
+    doubling_stops,
+    even_stops,
     format_numbers,
-    log_slider,
     parse_numbers,
-    slider,
 )
 from rkrl_lab.panels.widget.panel import Panel
 from rkrl_lab.panels.widget.settings import Changes, Settings
 from rkrl_lab.plots import cliff, simplex, theorem, wall
-from rkrl_lab.plots.theorem import GAMMAS
 from rkrl_lab.theory.ball import ball_round
 from rkrl_lab.theory.cliff import all_sweeps, plan_from
-from rkrl_lab.theory.examples import CHAIN_LENGTH, three_state_belief
+from rkrl_lab.theory.examples import CHAIN_LENGTH, SOLVERS, three_state_belief
 
-SWEEPS = (*range(31), *range(35, 61, 5), 80, 100, 150, 250)
-SIDES = tuple(range(2, 21, 2))
-SQUARES = [str(side**2) for side in SIDES]
-SOLVERS = {name: name for name in theorem.COLOURS}
+SWEEP_STOPS = (*range(31), *range(35, 61, 5), 80, 100, 150, 250)
+ALL_SWEEPS = SWEEP_STOPS[-1]  # enough for the values to settle at any settings
+SWEEPS_IN_A_PAGE = (0, 1, 2, 3, 5, 8, 13, 20, ALL_SWEEPS)
+GRID_SIDES = tuple(range(2, 21, 2))
+
+
+class Probabilities(Numbers):
+    """A box for three probabilities, which may be written as fractions."""
+
+    def parse(self, text: str) -> Array:
+        try:
+            p = np.array([float(Fraction(part.replace(" ", ""))) for part in text.split(",")])
+        except (ValueError, ArithmeticError):
+            p = np.empty(0)
+        if len(p) != 3:
+            raise ValueError(
+                f"{self.name} needs three numbers, such as 0.2, 0.5, 0.3 or 1/3, 1/3, 1/3. "
+                f"It was given “{text}”."
+            )
+        if p.min() < 0:
+            raise ValueError(f"Probabilities cannot be negative, but one of {text} is.")
+        if abs(p.sum() - 1) > 0.015:  # this lets 0.33 stand for a third
+            raise ValueError(f"Probabilities must sum to 1, but {text} sums to {p.sum():g}.")
+        return p / p.sum()
+
+
+class PointInRoom(Numbers):
+    """A box for a point of the unit square."""
+
+    def parse(self, text: str) -> Array:
+        point = super().parse(text)
+        if point.min() < 0 or point.max() > 1:
+            raise ValueError(f"The state {text} is outside the room. Use numbers from 0 to 1.")
+        return point
+
+
+PROBABILITIES = Probabilities(
+    "Probabilities p", "Of A, B and C, with no adversary.", "0.2, 0.5, 0.3"
+)
+
+
+def _worth_slider(outcome: str, value: float) -> Slider:
+    return Slider(f"Worth of {outcome}", "Its target z.", value, even_stops(-10, 10, 1.0))
 
 
 class Adversary(Panel):
-    """The L1 ball round a distribution on three outcomes, and its worst case.
+    """What the adversary does to a distribution on three outcomes.
 
     Parameters
     ----------
     beta : float in [0, 2]
     p : three probabilities, or text such as "1/3, 1/3, 1/3"
     A, B, C : float in [-10, 10]
-        The targets.
+        What each outcome is worth: its target z.
 
     Examples
     --------
     >>> rk.panels.Adversary(beta=0.5).picture.charts["outcomes"].title
-    'Mass moved: 0.250'
+    'Probability moved: 0.250'
     """
 
-    main_slider, other_sliders = "beta", simplex.NAMES
+    main_slider = "beta"
+    other_sliders = simplex.OUTCOMES
     offers: Mapping[str, Control] = {
-        "beta": beta_slider(0.3, "The radius of the ball."),
-        "p": Numbers("p", "Drag the dot, or type.", "0.2, 0.5, 0.3"),
-        **{
-            name: slider(f"Target z of {name}", f"What {name} is worth.", z, -10, 10, 1.0)
-            for name, z in zip(simplex.NAMES, (0, 6, 10), strict=True)
-        },
+        "beta": beta_slider(0.3, "The adversary's budget."),
+        "p": PROBABILITIES,
+        "A": _worth_slider("A", 0.0),
+        "B": _worth_slider("B", 6.0),
+        "C": _worth_slider("C", 10.0),
     }
 
+    def title(self, settings: Settings) -> str:
+        """Return the heading of a saved page."""
+        return "The adversary"
+
     def draw(self, settings: Settings) -> Picture:
-        z = [settings[name] for name in simplex.NAMES]
-        ball = ball_round(_distribution(settings.p), z, settings.beta)
+        """Return the picture at these settings."""
+        z = [settings[outcome] for outcome in simplex.OUTCOMES]
+        ball = ball_round(PROBABILITIES.parse(settings.p), z, settings.beta)
         charts = {
             "simplex": simplex.simplex_chart(ball),
             "outcomes": simplex.outcomes_chart(ball),
             "value": simplex.worst_value_chart(ball.p, z, ball.beta),
         }
-        return Picture(charts, widths=(1.3, 1, 1), aspect=2.7)
+        return Picture(
+            charts,
+            widths=(1.3, 1, 1),
+            aspect=2.7,
+            intro=(
+                "An action has three outcomes: A, B and C. An adversary may change their "
+                "probabilities from p to q, by at most β in total."
+            ),
+            question="How much harm can it do?",
+            guide=(
+                "Each point of the triangle is one set of probabilities: the nearer to a corner, "
+                "the likelier that outcome. The adversary picks the worst point of the shaded area."
+            ),
+            hint="Drag the dot to change p.",
+        )
 
     def click(self, settings: Settings, chart: str, x: float, y: float) -> Changes:
-        percents = np.diff((100 * simplex.distribution_at(x, y).cumsum()).round(), prepend=0)
+        """Move p to the point that was clicked."""
+        p = simplex.distribution_at(x, y)
+        # Rounding the running total, and not each probability, keeps their sum at exactly 100%.
+        percents = np.diff(np.round(100 * p.cumsum()), prepend=0)
         return {"p": format_numbers(percents / 100)}
 
 
-def _distribution(text: str) -> Array:
-    try:
-        a, b, c = (float(Fraction(part.replace(" ", ""))) for part in text.split(","))
-    except (ValueError, ArithmeticError):
-        raise ValueError(
-            f"Nominal p needs three numbers, such as 0.2, 0.5, 0.3 or 1/3, 1/3, 1/3, not {text!r}."
-        ) from None
-    if min(a, b, c) < 0:
-        raise ValueError(f"Nominal p cannot hold a negative probability, as {text} does.")
-    if abs(a + b + c - 1) > 0.015:  # 0.33 three times is a third, rounded
-        raise ValueError(f"Nominal p must sum to 1, but {text} sums to {a + b + c:g}.")
-    return np.array([a, b, c]) / (a + b + c)
-
-
 class Cliff(Panel):
-    """Robust value iteration on a cliff grid, one sweep at a time.
+    """Robust value iteration on a grid with a cliff, one sweep at a time.
 
     Parameters
     ----------
     beta : float in [0, 2]
     slip : float in [0, 0.3]
-        The model's chance of a step in a random direction.
+        The chance, in the agent's model, that a step goes in a random direction.
     sweeps : int in [0, 250]
 
     Examples
@@ -105,44 +153,80 @@ class Cliff(Panel):
     'Values settled after 13 sweeps'
     """
 
-    main_slider, other_sliders = "beta", ("slip", "sweeps")
+    main_slider = "beta"
+    other_sliders = ("slip", "sweeps")
     offers: Mapping[str, Control] = {
         "beta": beta_slider(0.1),
-        "slip": slider("Slip in the model", "The chance of a random step.", 0, 0, 0.3, 0.01),
-        "sweeps": Slider("Sweeps", "Backups so far, from v = 0.", 0, SWEEPS),
+        "slip": Slider(
+            "Chance of a slip",
+            "How often the agent expects a step to go astray.",
+            0.0,
+            even_stops(0, 0.3, 0.01),
+        ),
+        "sweeps": Slider("Sweeps", "How many times every cell has been updated.", 0, SWEEP_STOPS),
     }
 
+    def title(self, settings: Settings) -> str:
+        """Return the heading of a saved page."""
+        return "A walk by a cliff"
+
     def draw(self, settings: Settings) -> Picture:
+        """Return the picture at these settings."""
         world = theory.cliff_example(settings.slip)
         history = all_sweeps(settings.slip, settings.beta)
-        done = min(settings.sweeps, len(history) - 1)
-        settled = "settled " if done == len(history) - 1 else ""
-        title = f"Values {settled}after {done} sweep{'s' * (done != 1)}"
-        plan = plan_from(world, history[done], settings.beta)
-        if not settled:  # until then, ties would choose the route
-            plan = plan._replace(route=[])
+        sweeps_needed = len(history) - 1
+        n_sweeps = min(settings.sweeps, sweeps_needed)
+        plan = plan_from(world, history[n_sweeps], settings.beta)
+        if n_sweeps == sweeps_needed:
+            title = f"Values settled after {count_of(n_sweeps, 'sweep')}"
+        else:
+            title = f"Values after {count_of(n_sweeps, 'sweep')}"
+            plan = plan._replace(route=[])  # until the values settle, ties would choose it
         charts = {
-            "grid": cliff.cliff_chart(plan, history.min(), title),
-            "changes": cliff.changes_chart(history, done, world.gamma),
+            "grid": cliff.cliff_chart(plan, settings.beta, history.min(), title),
+            "changes": cliff.changes_chart(history, n_sweeps, world.gamma),
         }
-        return Picture(charts, widths=(2.7, 1), aspect=2.4)
+        return Picture(
+            charts,
+            widths=(2.5, 1),
+            aspect=2.4,
+            intro="A walker must get from the start to the goal. A step costs 1, and a fall 50.",
+            question="Which way is best?",
+            guide=(
+                "Each cell shows its value, which is the total reward to expect from there, and "
+                "its best actions. All values start at 0, and each sweep looks one step further."
+            ),
+            hint="Press Step, or Run.",
+        )
 
     def buttons(self) -> list[Button]:
-        step = Button("Step", "One backup of every cell.", self._step)
+        """Return Step and Run, and the buttons that every panel has."""
+        step = Button("Step", "Do one more sweep.", self._step)
         run = Button("Run", "Sweep until the values settle.", self._run)
         return [step, run, *super().buttons()]
 
+    def page_plan(self, grid: Grid) -> tuple[Settings, Grid]:
+        """A page has no Step or Run, so its Sweeps slider moves, and it never opens on zeros."""
+        start = self.settings
+        if start.sweeps == 0:
+            start |= {"sweeps": ALL_SWEEPS}
+        if "slip" in grid:  # the page is large enough already
+            return start, grid
+        return start, {"sweeps": SWEEPS_IN_A_PAGE, **grid}
+
     def _step(self) -> None:
-        self.set(sweeps=min(self.settings.sweeps + 1, SWEEPS[-1]))
+        self.set(sweeps=min(self.settings.sweeps + 1, ALL_SWEEPS))
 
     def _run(self) -> Iterator[None]:
-        """Sweep ever faster. End on the last stop, to stay settled as the other sliders move."""
-        last = len(all_sweeps(self.settings.slip, self.settings.beta)) - 1
-        sweeps = self.settings.sweeps if self.settings.sweeps < last else -1
-        while (sweeps := sweeps + 1 + max(sweeps, 0) // 8) < last:
+        sweeps_needed = len(all_sweeps(self.settings.slip, self.settings.beta)) - 1
+        has_settled = self.settings.sweeps >= sweeps_needed
+        sweeps = 0 if has_settled else self.settings.sweeps + 1
+        while sweeps < sweeps_needed:
             self.set(sweeps=sweeps)
             yield
-        self.set(sweeps=SWEEPS[-1])
+            sweeps += 1 + sweeps // 8  # ever faster, since the later sweeps change little
+        # On its last stop, the slider keeps the values settled when the other sliders move.
+        self.set(sweeps=ALL_SWEEPS)
 
 
 class Averager(Panel):
@@ -162,27 +246,54 @@ class Averager(Panel):
     '27% behind the wall'
     """
 
-    main_slider, other_sliders = "bandwidth", ("k", "side")
+    main_slider = "bandwidth"
+    other_sliders = ("k", "side")
     offers: Mapping[str, Control] = {
-        "k": slider("Neighbours K", "How many get any weight.", 8, 1, 40, 1),
-        "bandwidth": log_slider("Bandwidth σ", "How fast weight fades.", 1 / 16, 1 / 128, 1 / 2),
-        "side": Slider("Representatives m", "Points on a square grid.", 8, SIDES, texts=SQUARES),
-        "point": Numbers("State s", "Drag the cross, or type x, y.", "0.53, 0.3"),
+        "k": Slider("Neighbours K", "How many values are averaged.", 8, even_stops(1, 40, 1)),
+        "bandwidth": Slider(
+            "Bandwidth σ",
+            "How far away a value still counts.",
+            1 / 16,
+            doubling_stops(1 / 128, 1 / 2),
+        ),
+        "side": Slider(
+            "Representatives m",
+            "How many states store a value.",
+            8,
+            GRID_SIDES,
+            texts=[str(side * side) for side in GRID_SIDES],
+        ),
+        "point": PointInRoom("State ✖", "Its x and y.", "0.53, 0.3"),
     }
 
+    def title(self, settings: Settings) -> str:
+        """Return the heading of a saved page."""
+        return "A room with a wall"
+
     def draw(self, settings: Settings) -> Picture:
+        """Return the picture at these settings."""
         room = theory.wall_example(settings.side, settings.k, settings.bandwidth)
-        point = parse_numbers("State s", settings.point, 2)
-        if not ((point >= 0) & (point <= 1)).all():
-            raise ValueError(f"State s = {settings.point} is outside the room: use 0 to 1.")
+        point = parse_numbers(settings.point)
         charts = {
             "weights": wall.weights_chart(room, point),
-            "true": wall.values_chart(room, point, averaged=False, bar=False),
-            "averaged": wall.values_chart(room, point, averaged=True),
+            "true": wall.values_chart(room, point, is_averaged=False),
+            "averaged": wall.values_chart(room, point, is_averaged=True),
         }
-        return Picture(charts, widths=(1, 1, 1.17), aspect=3)
+        return Picture(
+            charts,
+            widths=(1, 1, 1.17),
+            aspect=3,
+            intro=(
+                "The true value of a state is minus the length of the walk to the star. Only a few "
+                "states, the representatives, store theirs. Any other state averages those nearby."
+            ),
+            question="What does averaging get wrong?",
+            guide="The area of a disc is its weight in the average. Red discs lie behind the wall.",
+            hint="Drag ✖ to look elsewhere.",
+        )
 
     def click(self, settings: Settings, chart: str, x: float, y: float) -> Changes:
+        """Move the state to the point that was clicked."""
         return {"point": format_numbers(np.clip([x, y], 0, 1).round(2))}
 
 
@@ -202,30 +313,54 @@ class ThreeStates(Panel):
 
     main_slider = "gamma"
     offers: Mapping[str, Control] = {
-        "solver": Choice("Solver", "Only the exact one tells A from B.", "robust", SOLVERS),
+        "solver": Choice(
+            "Solver",
+            "Only the exact one can tell A from B.",
+            "robust",
+            {solver: solver for solver in SOLVERS},
+        ),
         "gamma": Slider(
-            "Discount γ", "How much the future counts.", 0.9, GAMMAS, texts=[*map(str, GAMMAS)]
+            "Discount γ",
+            "How much later rewards count.",
+            0.9,
+            theorem.GAMMAS,
+            texts=[str(gamma) for gamma in theorem.GAMMAS],
         ),
     }
 
+    def title(self, settings: Settings) -> str:
+        """Return the heading of a saved page."""
+        return "Three states are enough to go wrong"
+
     def draw(self, settings: Settings) -> Picture:
+        """Return the picture at these settings."""
         belief = three_state_belief(settings.gamma, settings.solver)
         charts = {
             "states": theorem.states_chart(belief, settings.solver),
             "losses": theorem.losses_chart(settings.gamma, settings.solver),
         }
-        return Picture(charts, widths=(1.25, 1), aspect=2.7)
+        return Picture(
+            charts,
+            widths=(1.25, 1),
+            aspect=2.7,
+            intro="In state B the agent can pay 1 to leave, or pay far more at each step to stay.",
+            question="Does the solver leave?",
+            guide=(
+                "The thick arrows are its choices. Under each state are the value that it believes "
+                "in, and what it really earns from there."
+            ),
+        )
 
 
 class Chain(Panel):
-    """What the robust model promises, what its policy earns, and the optimum, on a chain.
+    """What the robust model promises on a chain of states, what its policy earns, and the optimum.
 
     Parameters
     ----------
     m : int in [4, 41]
     k : int in [1, 4]
     bandwidth : float in [0.25, 4]
-        In multiples of the representatives' spacing.
+        As a multiple of the gap between representatives.
 
     Examples
     --------
@@ -233,13 +368,38 @@ class Chain(Panel):
     'Loss 0.00 ≤ bound 0.00'
     """
 
-    main_slider, other_sliders = "m", ("k", "bandwidth")
+    main_slider = "m"
+    other_sliders = ("k", "bandwidth")
     offers: Mapping[str, Control] = {
-        "k": slider("Neighbours K", "1 is state aggregation.", 2, 1, 4, 1),
-        "m": slider("Representatives m", "Spread evenly on the chain.", 15, 4, CHAIN_LENGTH, 1),
-        "bandwidth": log_slider("Bandwidth σ", "× the representatives' spacing.", 0.5, 0.25, 4),
+        "k": Slider("Neighbours K", "How many values each state averages.", 2, even_stops(1, 4, 1)),
+        "m": Slider(
+            "Representatives m",
+            "How many states store a value.",
+            15,
+            even_stops(4, CHAIN_LENGTH, 1),
+        ),
+        "bandwidth": Slider(
+            "Bandwidth σ",
+            "How far a value reaches, in gaps between them.",
+            0.5,
+            doubling_stops(0.25, 4),
+        ),
     }
 
+    def title(self, settings: Settings) -> str:
+        """Return the heading of a saved page."""
+        return "The promise on a chain"
+
     def draw(self, settings: Settings) -> Picture:
-        result = theory.check_bound(*theory.chain_example(**settings))
-        return Picture({"chain": theorem.chain_chart(result)}, aspect=2.6)
+        """Return the picture at these settings."""
+        example = theory.chain_example(settings.m, settings.k, settings.bandwidth)
+        return Picture(
+            {"chain": theorem.chain_chart(theory.check_bound(*example))},
+            aspect=2.6,
+            intro=f"An agent jumps left or right along {CHAIN_LENGTH} states, to find rewards.",
+            question="Does the robust model keep its promise?",
+            guide=(
+                "Compare what it promises with what its policy earns. The loss is the largest gap "
+                "between those earnings and the best possible, and the theorem gives its bound."
+            ),
+        )

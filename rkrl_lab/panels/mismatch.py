@@ -1,4 +1,4 @@
-"""Return against mismatch, for notebooks 06 and 07."""
+"""The panel that shows return against a mismatch between training and test."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,24 +8,27 @@ from rkrl_lab.drawing.marks import Picture
 from rkrl_lab.panels.lab.rules import Rules
 from rkrl_lab.panels.widget.panel import Panel
 from rkrl_lab.panels.widget.settings import Settings
-from rkrl_lab.plots.rollouts import mismatch_chart
+from rkrl_lab.plots.agents import ORDINARY, Side, robust_side
+from rkrl_lab.plots.returns import mismatch_chart
+from rkrl_lab.rollouts.mismatch import field_values
 from rkrl_lab.tasks import Task
-from rkrl_lab.views.fits import Fits
+from rkrl_lab.views.episodes import EPISODES
 from rkrl_lab.views.problems import Problem
+from rkrl_lab.views.scores import Scores, Trial, Trials
 from rkrl_lab.views.workbench import Workbench
 
-CONTROLS = ("beta", "mismatched", "value_bandwidth", "model_bandwidth", "seed")
+CONTROLS = ("beta", "mismatched", "value_bandwidth", "model_bandwidth", "seed")  # from the lab's
 
 
 class Mismatch(Panel):
-    """The return of a robust agent and of its β = 0 twin, as the test system changes.
+    """The returns of the ordinary and the robust agent, as the test differs more from training.
 
     Parameters
     ----------
     task : str or Task
-        As for `rk.Lab`. It needs a numeric field.
+        As for `rk.Lab`. It must have a numeric field.
     **values
-        First values of `beta`, `mismatched`, `value_bandwidth`, `model_bandwidth` and `seed`.
+        The first values of `beta`, `mismatched`, `value_bandwidth`, `model_bandwidth` and `seed`.
 
     Examples
     --------
@@ -34,31 +37,64 @@ class Mismatch(Panel):
     """
 
     main_slider = "beta"
+    has_slow_work = True
 
     def __init__(self, task: str | Task = "acrobot", **values: Any) -> None:
-        problem = Problem(task)
-        if not problem.ranges:
+        self._problem = Problem(task)
+        if not (self._problem.task and self._problem.ranges):
             raise ValueError("Mismatch needs a task with physical fields, such as 'acrobot'.")
-        self._rules = Rules(problem)
-        self._rest = self._rules.first_settings()
-        controls = self._rules.controls(self._rest)
-        self.offers = {key: replace(controls[key], place="main") for key in CONTROLS}
+        self._task = self._problem.task
+        self._rules = Rules(self._problem)
+        self._lab_settings = self._rules.first_settings()
+        lab_controls = self._rules.controls(self._lab_settings)
+        self.offers = {key: replace(lab_controls[key], place="main") for key in CONTROLS}
         super().__init__(**values)
 
+    def title(self, settings: Settings) -> str:
+        """Return the heading of a saved page."""
+        return f"{self._problem.title}: return against mismatch"
+
     def draw(self, settings: Settings) -> Picture:
-        sweep = self._fits(settings).mismatches(settings.beta, settings.mismatched)
-        caption = "" if sweep.is_complete else "Scoring…"
-        note = "Each point is the mean of 20 episodes, and the band is its 95% interval."
-        return Picture({"returns": mismatch_chart(sweep)}, aspect=2.6, caption=caption, note=note)
+        """Return the picture at these settings, with the points that have been scored so far."""
+        scores = self._scores(settings)
+        curves = {side: scores.curve(trials) for side, trials in self._trials(settings).items()}
+        field = settings.mismatched
+        values = field_values(self._task, field)
+        trained = getattr(self._task, field)
+        chart = mismatch_chart(curves, self._problem.plain_name(field), values, trained)
+        is_complete = all(curve.is_complete for curve in curves.values())
+        return Picture(
+            {"returns": chart},
+            aspect=2.6,
+            intro=self._problem.describe(),
+            question="What if the test differs from training?",
+            guide=(
+                "Both agents are trained once, and then tested on changed systems. Each point is "
+                f"the mean return of {EPISODES} episodes, and the band is its 95% interval."
+            ),
+            progress="" if is_complete else "Playing episodes…",
+        )
 
     def work(self, settings: Settings) -> Iterator[bool]:
-        return self._fits(settings).trace_mismatches(settings.beta, settings.mismatched)
+        """Score the points, in short steps."""
+        return self._scores(settings).play_curves(list(self._trials(settings).values()))
 
     def preview(self, settings: Settings) -> Iterator[None]:
-        return iter(())  # all that it shows needs work
+        """Preview nothing, because all that this panel shows is slow to find."""
+        return iter(())
 
     def release(self) -> None:
-        self._rules.bench = Workbench()
+        """Drop the fits and their scores."""
+        self._rules.workbench = Workbench()
 
-    def _fits(self, settings: Settings) -> Fits:
-        return self._rules.fits(self._rules.next_settings(self._rest, settings))
+    def _scores(self, settings: Settings) -> Scores:
+        lab_settings = self._rules.next_settings(self._lab_settings, settings)
+        return self._rules.experiment(lab_settings).scores
+
+    def _trials(self, settings: Settings) -> dict[Side, Trials]:
+        field = settings.mismatched
+        systems = {x: self._problem.mismatched(field, x) for x in field_values(self._task, field)}
+        return {
+            side: {x: Trial(side.beta, system) for x, system in systems.items()}
+            for side in (ORDINARY, robust_side(settings.beta))
+        }

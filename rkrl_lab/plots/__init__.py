@@ -1,4 +1,9 @@
-"""Pictures. Each `plot_` function takes a result and an `Axes`, and gives matplotlib's artists."""
+"""The project's charts.
+
+Each `plot_` function draws a result on a matplotlib `Axes`, and returns the artists. Each
+`_chart` function builds the same picture as plain marks, which the panels send to the browser.
+`lab_views.py` puts together the lab's views, and is the place to start.
+"""
 
 from rkrl_lab.plots.cliff import plot_cliff, plot_cliff_returns
 from rkrl_lab.plots.overview import plot_overview
@@ -6,10 +11,11 @@ from rkrl_lab.plots.scenes import plot_scene
 from rkrl_lab.plots.simplex import plot_worst_value
 from rkrl_lab.plots.sweeps import plot_return_map, plot_returns
 from rkrl_lab.plots.theorem import plot_chain
-from rkrl_lab.plots.values import ValueScale, plot_values
+from rkrl_lab.plots.value_scale import ValueScale
+from rkrl_lab.plots.values import plot_values
 from rkrl_lab.plots.wall import plot_wall_section
 from rkrl_lab.plots.worst_case import plot_worst_case_arrows, plot_worst_case_bars
-from rkrl_lab.views.fingerprints import require
+from rkrl_lab.views.fingerprints import recall, require
 from rkrl_lab.views.slices import Slice
 
 __all__ = [
@@ -27,5 +33,6 @@ __all__ = [
     "plot_worst_case_arrows",
     "plot_worst_case_bars",
     "plot_worst_value",
+    "recall",
     "require",
 ]

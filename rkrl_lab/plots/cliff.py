@@ -1,4 +1,4 @@
-"""The cliff grid."""
+"""Value iteration on the grid with a cliff."""
 
 from collections.abc import Sequence
 from itertools import cycle
@@ -6,87 +6,145 @@ from itertools import cycle
 import numpy as np
 
 from rkrl_lab._types import Array
-from rkrl_lab.drawing.colours import SERIES
-from rkrl_lab.drawing.marks import Area, Arrows, Axis, Chart, Image, Line, Mark, Reading, Text
+from rkrl_lab.drawing.axes import round_ticks
+from rkrl_lab.drawing.colours import LINE_COLOURS, NAMED_COLOURS
+from rkrl_lab.drawing.marks import Arrows, Axis, Chart, Image, Line, Mark, Readout, Text, rectangle
 from rkrl_lab.drawing.painter import Artists, OptionalAxes, paint
-from rkrl_lab.drawing.ticks import number, round_ticks
-from rkrl_lab.theory import cliff as world
-from rkrl_lab.theory.cliff import CLIFF, COLUMNS, GOAL, MOVES, ROWS, START, Cliff, Plan
+from rkrl_lab.drawing.text import format_number
+from rkrl_lab.plots.grids import PALE
+from rkrl_lab.plots.values import BRIGHT_ORANGE
+from rkrl_lab.theory.cliff import (
+    CLIFF,
+    COLUMNS,
+    GOAL,
+    MOVES,
+    N_CELLS,
+    ROWS,
+    START,
+    Cliff,
+    Plan,
+    plan_from,
+    returns_when_slipping,
+)
 
-BOX = -0.5, COLUMNS - 0.5, -0.5, ROWS - 0.5
-CELL = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) / 2
-RIM = 0.92 * np.vstack([CELL, CELL[0], [np.nan, np.nan]])
-DIRECTIONS = "up", "down", "right", "left"
-SMALLEST_CHANGE = 1e-5
+CELL_Y, CELL_X = np.divmod(np.arange(N_CELLS), COLUMNS)
+IS_WALKABLE = ~np.isin(np.arange(N_CELLS), [*CLIFF, GOAL])
+ACTION_NAMES = ("up", "down", "right", "left")
+BRIGHT_BLUE = "#3d9be0"
+ARROW_HALF_LENGTH = 0.17  # in cells
+SMALLEST_CHANGE = 1e-5  # a logarithmic axis has no place for 0, so this stands for it
 
 
-def cliff_chart(plan: Plan, lowest: float, title: str) -> Chart:
-    """`lowest` is the value with the darkest colour."""
-    y, x = np.divmod(np.arange(len(plan.v)), COLUMNS)
-    walkable, lowest = (y > 0) | (x == START), min(lowest, -1)
-
-    def grid(values: Array) -> Array:
-        return np.where(walkable, values, np.nan).reshape(ROWS, COLUMNS)
-
-    rims = (np.c_[x, y][plan.route, None] + RIM).reshape(-1, 2)
+def cliff_chart(plan: Plan, beta: float, lowest: float, title: str) -> Chart:
+    """Return each cell's value and best actions, and the route. `lowest` has the darkest colour."""
+    lowest = min(lowest, -1)
+    box = (-0.5, COLUMNS - 0.5, -0.5, ROWS - 0.5)
     marks: list[Mark] = [
-        Image(grid(plan.v), BOX, limits=(lowest, 0), name="values"),
-        Area(CLIFF[[0, -1, -1, 0]] + CELL[:, 0], CELL[:, 1], colour="#3a3a3a"),
-        Area(GOAL + CELL[:, 0], CELL[:, 1], colour="#1f8049"),
+        Image(_as_grid(plan.v), box, limits=(lowest, 0), name="values"),
+        rectangle((CLIFF[0] - 0.5, CLIFF[-1] + 0.5, -0.5, 0.5), "#5c3a3f"),
+        rectangle((GOAL - 0.5, GOAL + 0.5, -0.5, 0.5), NAMED_COLOURS["green"]),
         Text([CLIFF.mean(), GOAL], [0, 0], ["the cliff", "goal"], colour="white", bold=True),
-        Line(*rims.T, colour="#ff7a29", width=3, label="the route, if no step slips", name="route"),
+        _route_mark(plan.route, BRIGHT_ORANGE if beta > 0 else BRIGHT_BLUE),
     ]
-    pale, best = plan.v > 0.45 * lowest, plan.q >= plan.q.max(axis=1, keepdims=True) - 1e-9
-    for cells, ink in (walkable & pale, "black"), (walkable & ~pale, "white"):
-        cell, action = np.nonzero(best & cells[:, None])
-        middle, half = np.c_[x, y - 0.17][cell], 0.17 * MOVES[action]
-        tails = middle - half * (best.sum(axis=1) == 1)[cell, None]  # tied arrows form a star
-        marks.append(Arrows(*tails.T, *(middle + half).T, colour=ink, head=5, name=f"{ink} moves"))
-        texts = [number(value, 0.1) for value in plan.v[cells]]
-        marks.append(Text(x[cells], y[cells] + 0.2, texts, colour=ink, size=11, name=ink))
+    is_pale = 1 - plan.v / lowest > PALE
+    marks += _cell_marks(plan, IS_WALKABLE & is_pale, "black")
+    marks += _cell_marks(plan, IS_WALKABLE & ~is_pale, "white")
     return Chart(
         marks,
-        Axis(limits=BOX[:2], ticks={START: "start"}),
-        Axis(limits=BOX[2:], ticks={}),
+        Axis(limits=box[:2], ticks={START: "start"}),
+        Axis(limits=box[2:], ticks={}),
         title=title,
-        equal=True,
-        colour_bar={1 - tick / lowest: text for tick, text in round_ticks(lowest, 0).items()},
-        readings=[Reading(f"Q of {way}", grid(plan.q[:, a])) for a, way in enumerate(DIRECTIONS)],
+        equal_scales=True,
+        colour_bar={1 - value / lowest: text for value, text in round_ticks(lowest, 0).items()},
+        readouts=[
+            Readout(f"value of going {name}", _as_grid(plan.q[:, action]))
+            for action, name in enumerate(ACTION_NAMES)
+        ],
     )
 
 
-def changes_chart(history: Array, done: int, gamma: float) -> Chart:
-    """The largest change in each of the first `done` sweeps, under what a contraction allows."""
-    sweeps, changes = np.arange(1, len(history)), np.abs(np.diff(history, axis=0)).max(axis=1)
-    most = changes[0] * gamma ** (sweeps - 1)
-    found = sweeps[:done], changes[:done].clip(min=SMALLEST_CHANGE)
+def _as_grid(values: Array) -> Array:
+    """Arrange a number for each cell in rows, with NaN on the cliff and at the goal."""
+    return np.where(IS_WALKABLE, values, np.nan).reshape(ROWS, COLUMNS)
+
+
+def _route_mark(route: Sequence[int], colour: str) -> Line:
+    """Draw a frame round each cell of the route."""
+    # A closed square that is a little smaller than a cell, and then a gap.
+    frame_x = 0.46 * np.array([-1, 1, 1, -1, -1, np.nan])
+    frame_y = 0.46 * np.array([-1, -1, 1, 1, -1, np.nan])
+    x = np.add.outer(CELL_X[list(route)], frame_x).ravel()
+    y = np.add.outer(CELL_Y[list(route)], frame_y).ravel()
+    return Line(x, y, colour=colour, width=3, label="the route, if no step slips", name="route")
+
+
+def _cell_marks(plan: Plan, chosen: Array, ink: str) -> list[Mark]:
+    """Write the value of each chosen cell, with an arrow under it for each of its best actions."""
+    is_best = plan.q >= plan.q.max(axis=1, keepdims=True) - 1e-9
+    cells, actions = np.nonzero(is_best & chosen[:, None])
+    centres = np.column_stack([CELL_X[cells], CELL_Y[cells] - ARROW_HALF_LENGTH])
+    half_arrows = ARROW_HALF_LENGTH * MOVES[actions]
+    # Where several actions tie, their arrows all start from the centre and form a star.
+    is_alone = is_best.sum(axis=1)[cells] == 1
+    tails = np.where(is_alone[:, None], centres - half_arrows, centres)
+    heads = centres + half_arrows
+
+    texts = [format_number(value, 0.1) for value in plan.v[chosen]]
+    return [
+        Arrows(*tails.T, *heads.T, colour=ink, head=5, name=f"{ink} moves"),
+        Text(CELL_X[chosen], CELL_Y[chosen] + 0.2, texts, colour=ink, size=11, name=ink),
+    ]
+
+
+def changes_chart(history: Array, n_sweeps: int, gamma: float) -> Chart:
+    """Return the largest change in each of the first sweeps, beside the most that γ allows.
+
+    `history` holds the values after each sweep, indexed by [sweep, cell].
+    """
+    sweeps = np.arange(1, len(history))
+    changes = np.abs(np.diff(history, axis=0)).max(axis=1)
+    upper_bound = changes[0] * gamma ** (sweeps - 1)
+    so_far = changes[:n_sweeps].clip(min=SMALLEST_CHANGE)
     marks = [
-        Line(sweeps, most, colour="muted", dashed=True, width=1.5, label="at most", name="most"),
-        Line(*found, colour="orange", dots=4, label="in fact", name="changes"),
+        Line(
+            sweeps,
+            upper_bound,
+            colour="muted",
+            dashed=True,
+            width=1.5,
+            label="the most that γ allows",
+            name="most",
+        ),
+        Line(sweeps[:n_sweeps], so_far, dots=4, label="measured", name="changes"),
     ]
     ticks = {SMALLEST_CHANGE: "0", 0.001: "0.001", 0.1: "0.1", 10: "10"}
-    y = Axis("", (SMALLEST_CHANGE / 2, 100), ticks, "log")
-    return Chart(marks, Axis("sweep", (0, len(history))), y, title="Largest change", grid=True)
+    across = Axis("sweep", (0, len(history)))
+    up = Axis("", (SMALLEST_CHANGE / 2, 100), ticks, scale="log")
+    return Chart(marks, across, up, title="Largest change in a value", grid=True)
 
 
 def plot_cliff(cliff: Cliff, v: Array, beta: float, ax: OptionalAxes = None) -> Artists:
-    """Values `v` (45,) on `theory.cliff_example()`, the robust greedy actions, and their route.
+    """Draw values on `theory.cliff_example()`, with the best robust actions and their route.
+
+    `v` has one value for each of the 45 cells.
 
     >>> _ = rk.plots.plot_cliff(rk.theory.cliff_example(), np.zeros(45), beta=0.1)
     """
     title = f"Values and best actions at β = {beta:g}"
-    return paint(cliff_chart(world.plan_from(cliff, v, beta), v.min(), title), ax, (6.4, 3.8))
+    chart = cliff_chart(plan_from(cliff, v, beta), beta, v.min(), title)
+    return paint(chart, ax, size=(6.4, 3.8))
 
 
 def plot_cliff_returns(betas: Sequence[float], ax: OptionalAxes = None) -> Artists:
-    """A policy planned on firm ground for each of `betas`, against how often steps really slip.
+    """Plan for each β as if no step slips, and draw what the plan earns when steps really do.
 
     >>> _ = rk.plots.plot_cliff_returns([0, 0.1])
     """
     slips = np.linspace(0, 0.2, 21)
     marks = [
-        Line(slips, world.returns_when_slipping(beta, slips), colour=colour, label=f"β = {beta:g}")
-        for beta, colour in zip(betas, cycle(SERIES))
+        Line(slips, returns_when_slipping(beta, slips), colour=colour, label=f"β = {beta:g}")
+        for beta, colour in zip(betas, cycle(LINE_COLOURS))
     ]
-    x, y = Axis("true chance of a slip"), Axis("expected discounted return")
-    return paint(Chart(marks, x, y, title="Policies planned on firm ground", grid=True), ax)
+    across = Axis("true chance of a slip")
+    up = Axis("expected discounted return")
+    return paint(Chart(marks, across, up, title="Plans that assumed no slips", grid=True), ax)

@@ -1,69 +1,120 @@
 """The cells of a grid world: their borders, their numbers, and where episodes end."""
 
-from typing import Any
-
 import numpy as np
 
 from rkrl_lab._types import Array
 from rkrl_lab.drawing.marks import Line, Mark, Symbols, Text
-from rkrl_lab.drawing.ticks import number
+from rkrl_lab.drawing.text import format_number
 from rkrl_lab.views.names import state_name
 from rkrl_lab.views.slices import Slice
 
-ROOM = np.array([220, 200])  # about the width and height of a chart, in pixels
-DROP = 0.12  # of a cell: how far its symbol gives way to its number
-LETTER = 5.5  # the width of a digit, in pixels
+# The size of a small chart, and of a digit on it, in pixels. They decide what fits in a cell.
+CHART_WIDTH = 220
+CHART_HEIGHT = 200
+DIGIT_WIDTH = 5.5
+# A cell's number lies above its centre, and its symbol below, by these shares of its height.
+NUMBER_OFFSET = 0.28
+SYMBOL_OFFSET = -0.12
+PALE = 0.55  # above this height on the colour map, black text reads better than white
 
 
-def cell_steps(plane: Slice) -> Array:
-    """A cell's width and height, in the units of the axes."""
-    return np.asarray(np.ptp(plane.limits, axis=1) / plane.x.shape[::-1])
+def cell_size(plane: Slice) -> Array:
+    """Return a cell's width and height, in the units of the axes."""
+    n_rows, n_columns = plane.x.shape
+    return np.ptp(plane.limits, axis=1) / [n_columns, n_rows]
 
 
-def cell_size(plane: Slice) -> float:
-    """Its shorter side, in pixels."""
-    return float(min(ROOM / plane.x.shape[::-1]))
+def cell_pixels(plane: Slice) -> tuple[float, float]:
+    """Return roughly a cell's width and height on a small chart, in pixels."""
+    n_rows, n_columns = plane.x.shape
+    return CHART_WIDTH / n_columns, CHART_HEIGHT / n_rows
 
 
 def board_marks(plane: Slice) -> list[Mark]:
-    """The borders of the cells, and the ends. If some pay more than others, the best are stars."""
-    (left, right), (bottom, top), (rows, columns) = *plane.limits, plane.x.shape
-    lines = [[x, bottom, x, top, np.nan, 0] for x in np.linspace(left, right, columns + 1)]
-    lines += [[left, y, right, y, np.nan, 0] for y in np.linspace(bottom, top, rows + 1)]
-    marks: list[Mark] = [Line(*np.reshape(lines, (-1, 2)).T, width=0.6, colour="muted", alpha=0.5)]
-    states, rewards = plane.ends
-    best = rewards == rewards.max(initial=-np.inf)
-    best &= not best.all()
-    (x, y), drop = plane.project(states), DROP * cell_steps(plane)[1]
-    size = np.clip(0.4 * cell_size(plane), 5, 14)
-    for some, shape, colour, label in (~best, "■", "muted", "end"), (best, "★", "green", "best"):
+    """Return the borders of the cells, and a symbol in each cell where episodes end.
+
+    The symbol is a square. But if some ends pay more than others, the best ones get a star.
+    """
+    states, rewards = plane.terminal_cells
+    x, y = plane.project(states)
+    y = y + SYMBOL_OFFSET * cell_size(plane)[1]
+    size = np.clip(0.4 * min(cell_pixels(plane)), 5, 14)
+    is_best = rewards == rewards.max(initial=-np.inf)
+    if is_best.all():
+        is_best[:] = False
+
+    marks: list[Mark] = [_borders(plane)]
+    for chosen, shape, colour, name in (
+        (~is_best, "■", "muted", "end cells"),
+        (is_best, "★", "green", "best cells"),
+    ):
         tips = [
-            f"state {state_name(plane.data, state)}\nepisodes end here, reward {number(reward)}"
-            for state, reward in zip(states[some], rewards[some], strict=True)
+            f"State {state_name(plane.data, state)}\n"
+            f"Episodes end here, with a reward of {format_number(reward)}."
+            for state, reward in zip(states[chosen], rewards[chosen], strict=True)
         ]
         if tips:
-            style: dict[str, Any] = {"shape": shape, "colour": colour, "name": f"{label} cells"}
-            marks.append(Symbols(x[some], y[some] - drop, size=size, tips=tips, **style))
+            marks.append(
+                Symbols(
+                    x[chosen],
+                    y[chosen],
+                    shape=shape,
+                    size=size,
+                    colour=colour,
+                    tips=tips,
+                    name=name,
+                )
+            )
     return marks
+
+
+def _borders(plane: Slice) -> Line:
+    (left, right), (bottom, top) = plane.limits
+    n_rows, n_columns = plane.x.shape
+    gap = (np.nan, np.nan)
+    points = []
+    for x in np.linspace(left, right, n_columns + 1):
+        points += [(x, bottom), (x, top), gap]
+    for y in np.linspace(bottom, top, n_rows + 1):
+        points += [(left, y), (right, y), gap]
+    return Line(*np.transpose(points), width=0.6, colour="muted", alpha=0.5)
 
 
 def number_marks(plane: Slice, values: Array, heights: Array) -> list[Mark]:
-    """Each cell's value and each end's reward, if there is room to write them."""
-    known, (ends, rewards) = np.isfinite(values), plane.ends
-    width, height = (ROOM / values.shape[::-1]).tolist()
-    if not known.any() or min(width, height - 6) < 3 * LETTER:
+    """Write each cell's value, and the reward of each end. Return no marks if they do not fit.
+
+    `heights` are the places of the values on the colour map.
+    """
+    is_known = np.isfinite(values)
+    width, height = cell_pixels(plane)
+    is_too_small = width < 3 * DIGIT_WIDTH or height < 4 * DIGIT_WIDTH
+    if is_too_small or not is_known.any():
         return []
-    size = 10 ** np.floor(np.log10(abs(values[known]).max() or 1))
-    for precision in size / 100, size / 10:
-        texts = np.array([number(value, precision) for value in values[known]])
-        if max(map(len, texts)) * LETTER <= width:
-            break
-    else:
+    texts = _texts_that_fit(values[is_known], width)
+    if texts is None:
         return []
-    lift, is_pale = 0.28 * cell_steps(plane)[1], heights[known] > 0.55
-    (end_x, end_y), x, y = plane.project(ends), plane.x[known], plane.y[known] + lift
-    words = [f"{'end: ' * (width > 8 * LETTER)}{number(reward)}" for reward in rewards]
-    marks: list[Mark] = [Text(end_x, end_y + lift, words, size=9, name="end rewards")]
-    for some, ink in (is_pale, "black"), (~is_pale, "white"):
-        marks.append(Text(x[some], y[some], [*texts[some]], colour=ink, size=9, name=ink))
+
+    offset = NUMBER_OFFSET * cell_size(plane)[1]
+    terminal_states, rewards = plane.terminal_cells
+    end_x, end_y = plane.project(terminal_states)
+    prefix = "end: " if width > 8 * DIGIT_WIDTH else ""
+    end_texts = [prefix + format_number(reward) for reward in rewards]
+    marks: list[Mark] = [Text(end_x, end_y + offset, end_texts, size=9, name="end rewards")]
+
+    x = plane.x[is_known]
+    y = plane.y[is_known] + offset
+    is_pale = heights[is_known] > PALE
+    for chosen, ink in ((is_pale, "black"), (~is_pale, "white")):
+        marks.append(Text(x[chosen], y[chosen], list(texts[chosen]), colour=ink, size=9, name=ink))
     return marks
+
+
+def _texts_that_fit(values: Array, width: float) -> Array | None:
+    """Write the values to three digits, or else two. Return None if even that is too wide."""
+    largest = abs(values).max() or 1
+    first_place = 10 ** np.floor(np.log10(largest))
+    for precision in (first_place / 100, first_place / 10):
+        texts = [format_number(value, precision) for value in values]
+        if max(len(text) for text in texts) * DIGIT_WIDTH <= width:
+            return np.array(texts)
+    return None

@@ -1,53 +1,87 @@
-"""A task's mechanism."""
+"""A task's drawing of itself, such as Acrobot's arm or the walker among its puddles."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
 from rkrl_lab._types import Array
-from rkrl_lab.drawing.marks import Area, Axis, Chart, Mark, Strokes, Trail
+from rkrl_lab.drawing.marks import Axis, Chart, Mark, MovingLine, Text, Trail, rectangle
 from rkrl_lab.drawing.painter import Artists, OptionalAxes, paint
-from rkrl_lab.tasks import Scene, Stroke
+from rkrl_lab.tasks.scenes import AGENT_COLOUR, Scene, Stroke
+
+LONG_TRAIL_FRAMES = 300
+IMAGE_WIDTH = 480  # in pixels
+IMAGE_DPI = 128
 
 
-def scene_chart(scene: Scene, widest: float = np.inf) -> Chart:
-    """A scene over `widest` times as wide as tall is cut to that, and follows what moves."""
-    left, right, bottom, top = scene.window
-    stage = Area([left, right, right, left], [bottom, bottom, top, top], colour="stage")
-    marks: list[Mark] = [stage, *map(_strokes, scene.fixed)]
+def scene_chart(
+    scene: Scene, agent_colour: str = "ink", max_aspect: float = np.inf, extra: Sequence[Mark] = ()
+) -> Chart:
+    """Return a scene as a chart. The marks in `extra` lie just under the parts that move.
+
+    If the scene is more than `max_aspect` times as wide as it is tall, the chart shows only a
+    part of it, and scrolls to follow what moves.
+    """
+    marks: list[Mark] = [rectangle(scene.window, "stage")]
+    marks += [_stroke_mark(stroke, agent_colour) for stroke in scene.fixed]
     if scene.trail is not None:
-        marks.append(Trail(*scene.trail.T, colour="ink", size=0, name="trail"))
-    marks += map(_strokes, scene.moving)
+        marks.append(_trail_mark(scene.trail, agent_colour))
+    marks += extra
+    marks += [_stroke_mark(stroke, agent_colour) for stroke in scene.moving]
+    marks += [Text(x, y, text, size=11) for x, y, text in scene.labels]
+
+    left, right, bottom, top = scene.window
+    visible_width = max_aspect * (top - bottom)
     pan = None
-    if scene.moving and (width := widest * (top - bottom)) < right - left:
-        xs = np.hstack(np.broadcast_arrays(*(np.atleast_2d(s.ends)[:, ::2] for s in scene.moving)))
-        pan = np.clip(np.median(xs, axis=1) - width / 2 - left, 0, right - left - width)
-        right = left + width
-    x, y = Axis(limits=(left, right)), Axis(limits=(bottom, top))
-    return Chart(marks, x, y, equal=True, frame=False, pan=pan)
+    if scene.moving and visible_width < right - left:
+        centred = _middle_of_motion(scene) - visible_width / 2 - left
+        pan = np.clip(centred, 0, right - left - visible_width)
+        right = left + visible_width
+    across = Axis(limits=(left, right))
+    up = Axis(limits=(bottom, top))
+    return Chart(marks, across, up, equal_scales=True, show_axes=False, pan=pan)
 
 
-def _strokes(stroke: Stroke) -> Strokes:
-    return Strokes(np.asarray(stroke.ends, float), stroke.width, stroke.round, colour=stroke.colour)
+def _trail_mark(points: Array, colour: str) -> Trail:
+    """A long trail crosses itself again and again, so it is thin and pale."""
+    if len(points) > LONG_TRAIL_FRAMES:
+        return Trail(*points.T, colour=colour, size=0, width=1, past_alpha=0.35, name="trail")
+    return Trail(*points.T, colour=colour, size=0, width=2.2, name="trail")
+
+
+def _stroke_mark(stroke: Stroke, agent_colour: str) -> MovingLine:
+    colour = agent_colour if stroke.colour == AGENT_COLOUR else stroke.colour
+    return MovingLine(np.asarray(stroke.ends, float), stroke.width, stroke.round, colour=colour)
+
+
+def _middle_of_motion(scene: Scene) -> Array:
+    """Return, for each frame, the median x of the ends of all the moving parts."""
+    x_of_ends = [np.atleast_2d(stroke.ends)[:, [0, 2]] for stroke in scene.moving]
+    return np.median(np.hstack(np.broadcast_arrays(*x_of_ends)), axis=1)
 
 
 def plot_scene(scene: Scene, ax: OptionalAxes = None) -> Artists:
-    """The last frame of `task.scene(states)`, with the trail that led to it.
+    """Draw the last frame of `task.scene(states)`, with the trail that led to it.
 
     >>> artists = rk.plots.plot_scene(rk.PuddleWorld().scene(np.array([[0.2, 0.3]])))
     >>> artists[0].axes.get_aspect()
     1.0
     """
-    return paint(scene_chart(scene), ax, (3.5, 3.5))
+    return paint(scene_chart(scene), ax, size=(3.5, 3.5))
 
 
 def render_scene(scene: Scene) -> Array:
-    """An RGB image, made without a display."""
+    """Return the last frame of a scene as an RGB image. It needs no display."""
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure
 
     left, right, bottom, top = scene.window
-    height = 2 * round(240 * (top - bottom) / (right - left))  # video encoders want it even
-    figure = Figure(figsize=(480 / 128, height / 128), dpi=128, facecolor="white")
+    exact_height = IMAGE_WIDTH * (top - bottom) / (right - left)
+    height = 2 * round(exact_height / 2)  # video encoders need an even number
+    inches = (IMAGE_WIDTH / IMAGE_DPI, height / IMAGE_DPI)
+    figure = Figure(figsize=inches, dpi=IMAGE_DPI, facecolor="white")
     plot_scene(scene, figure.add_axes((0, 0, 1, 1)))
     canvas = FigureCanvasAgg(figure)
     canvas.draw()
-    return np.array(canvas.buffer_rgba())[..., :3].copy()
+    with_opacity = np.array(canvas.buffer_rgba())
+    return with_opacity[..., :3].copy()

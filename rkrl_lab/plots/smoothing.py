@@ -1,43 +1,75 @@
-"""An agent beside the exact solution, where the state is one number."""
+"""An agent beside the exact solution, in a task whose state is one number."""
 
 import numpy as np
 
+from rkrl_lab._types import Array
 from rkrl_lab.agent.estimator import RobustKBRL
+from rkrl_lab.drawing.colours import ORDINARY_COLOUR
 from rkrl_lab.drawing.marks import Axis, Bars, Chart, Line, Rule, Symbols, Text
 from rkrl_lab.theory import LineMDP
 
-MOST_DOTS = 1000
+MAX_DOTS = 1000
 
 
 def smoothing_charts(agent: RobustKBRL, exact: LineMDP) -> dict[str, Chart]:
-    """The first action's samples, the last one's gain over it, and what the policy is worth."""
-    data, x, best = agent.data_, exact.states[:, 0], exact.optimal_values()
-    first, *_, last = (data.action_names.get(label, label) for label in data.action_labels)
-    along, shown = Axis(data.state_names[0]), data[data.action_numbers == 0][:MOST_DOTS]
-    z = shown.rewards + agent.gamma * agent.value(shown.next_states)
-    q, exact_q, v = agent.q_values(exact.states).T, exact.q_values(best), agent.value(exact.states)
-    samples = [
-        Symbols(shown.states[:, 0], z, size=3, colour="faint"),
-        Line(x, q[0], colour="blue", label="Ψ's average", name="agent"),
-        Line(x, exact.q_values(v)[0], dashed=True, label="true mean", name="exact"),
-    ]
-    gains = [
-        Rule(y=0, colour="muted"),
-        Line(x, q[-1] - q[0], colour="blue", label="the agent's", name="agent"),
-        Line(x, exact_q[-1] - exact_q[0], dashed=True, label="exact", name="exact"),
-    ]
-    start = exact.nearest(data.states[0, 0])
-    worth = np.array([v, exact.policy_values(q.argmax(axis=0)), best])[:, start]
-    room = 0.12 * np.ptp([0, *worth])
-    bars = [
-        Bars([0, 1], worth[:2], colour="blue", name="agent"),
-        Bars([2], worth[2:], colour="muted", name="exact"),
-        Text(range(3), worth.clip(0) + room / 2, [f"{value:z.0f}" for value in worth]),
-    ]
-    names = Axis("", (-0.6, 2.6), dict(enumerate(["promises", "earns", "optimum"])))
-    heights = Axis("", (min(0, *worth), max(0, *worth) + room))
+    """Compare an agent's first and last actions, and its policy, with the exact ones."""
+    q = agent.q_values(exact.states).T  # indexed by [action, state], as the exact Q is
+    v = agent.value(exact.states)
+    optimal_v = exact.optimal_values()
+
+    start = int(exact.nearest(agent.data_.states[0, 0]))
+    true_v = exact.policy_values(q.argmax(axis=0))
     return {
-        "samples": Chart(samples, along, title=f"Targets z of “{first}”"),
-        "gain": Chart(gains, along, title=f"Gain in Q from “{last}”"),
-        "worth": Chart(bars, names, heights, title="Value at the start"),
+        "samples": _samples_chart(agent, exact, q[0], true_mean=exact.q_values(v)[0]),
+        "gain": _gain_chart(agent, exact, q, optimal_q=exact.q_values(optimal_v)),
+        "worth": _worth_chart(v[start], true_v[start], optimal_v[start]),
     }
+
+
+def _action_name(agent: RobustKBRL, action: int) -> str:
+    label = agent.data_.action_labels[action]
+    return str(agent.data_.action_names.get(label, label))
+
+
+def _samples_chart(agent: RobustKBRL, exact: LineMDP, average: Array, true_mean: Array) -> Chart:
+    """Return the target of each sample of the first action, and two averages of them."""
+    data = agent.data_
+    samples = data[data.action_numbers == 0][:MAX_DOTS]
+    targets = samples.rewards + agent.gamma * agent.value(samples.next_states)
+    x = exact.states[:, 0]
+    marks = [
+        Symbols(samples.states[:, 0], targets, size=3, colour="faint", label="a sample"),
+        Line(x, average, colour=ORDINARY_COLOUR, label="the agent's average", name="agent"),
+        Line(x, true_mean, dashed=True, label="true mean", name="exact"),
+    ]
+    across = Axis(data.state_names[0])
+    up = Axis("reward + discounted next value")
+    return Chart(marks, across, up, title=f"What “{_action_name(agent, 0)}” is worth")
+
+
+def _gain_chart(agent: RobustKBRL, exact: LineMDP, q: Array, optimal_q: Array) -> Chart:
+    """Return how much better the last action is than the first."""
+    x = exact.states[:, 0]
+    marks = [
+        Rule(y=0, colour="muted"),
+        Line(x, q[-1] - q[0], colour=ORDINARY_COLOUR, label="the agent's estimate", name="agent"),
+        Line(x, optimal_q[-1] - optimal_q[0], dashed=True, label="exact", name="exact"),
+    ]
+    title = f"Gain of “{_action_name(agent, -1)}” over “{_action_name(agent, 0)}”"
+    return Chart(marks, Axis(agent.data_.state_names[0]), title=title)
+
+
+def _worth_chart(promised: float, earned: float, optimal: float) -> Chart:
+    """Return three values of the first state: the agent's own, its true one, and the optimum."""
+    values = np.array([promised, earned, optimal])
+    low = min(0, values.min())
+    high = max(0, values.max())
+    room_for_text = 0.12 * (high - low)
+    marks = [
+        Bars([0, 1], values[:2], colour=ORDINARY_COLOUR, name="agent"),
+        Bars([2], values[2:], colour="muted", name="exact"),
+        Text([0, 1, 2], values.clip(min=0) + room_for_text / 2, [f"{v:z.0f}" for v in values]),
+    ]
+    across = Axis("", (-0.6, 2.6), {0: "expects", 1: "earns", 2: "optimum"})
+    up = Axis("", (low, high + room_for_text))
+    return Chart(marks, across, up, title="Value at the start")

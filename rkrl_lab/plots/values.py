@@ -1,176 +1,199 @@
-"""Values and policies on a slice."""
+"""One agent's values and best actions, as a map on a slice."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from rkrl_lab._types import Array
 from rkrl_lab.agent.estimator import RobustKBRL
-from rkrl_lab.drawing.marks import Axis, Chart, Image, Line, Mark, Symbols
+from rkrl_lab.drawing.axes import padded_limits, round_ticks
+from rkrl_lab.drawing.colours import NAMED_COLOURS
+from rkrl_lab.drawing.marks import Axis, Chart, Image, Limits, Line, Mark, Symbols
 from rkrl_lab.drawing.painter import Artists, OptionalAxes, paint
 from rkrl_lab.drawing.shapes import SHAPES
-from rkrl_lab.drawing.ticks import number, padded, round_ticks, shorten_all
-from rkrl_lab.plots.grids import DROP, board_marks, cell_size, cell_steps, number_marks
+from rkrl_lab.drawing.text import format_number, shorten_all
+from rkrl_lab.plots import grids
+from rkrl_lab.plots.value_scale import ValueScale
 from rkrl_lab.views.grids import Grid
 from rkrl_lab.views.names import Actions, describe_actions, state_name
-from rkrl_lab.views.slices import Slice, Surface, is_flat
+from rkrl_lab.views.slices import Slice, ValueMap
 
-GLYPHS_ACROSS = 11
-MOST_TABLE_GLYPHS = 50  # across, for each state to have its own
-DIFFERS = "#ff9d3c"
-MOST_TICKS = 16  # of a table's axis
-MOST_KEYS = 8  # actions in a legend
-DARTS = dict(zip("→↑←↓", "▶▲◀▼", strict=True))
-
-
-class ValueScale:
-    """Maps values onto [0, 1], for colours and for heights.
-
-    It is logarithmic in the distance below the top, so that a few very low values do not
-    leave one colour for all the rest. The top of `values` is 1, and NaN is ignored. `lowest` is 0,
-    if it is below them all.
-
-    >>> rk.plots.ValueScale(np.array([-100, -10, 0]))([-100, 0])
-    array([0., 1.])
-    """
-
-    def __init__(self, values: Array, lowest: float = np.inf) -> None:
-        values = values[np.isfinite(values)] if np.isfinite(values).any() else np.zeros(1)
-        self.top, lowest = float(values.max()), float(np.fmin(lowest, values.min()))
-        self.is_flat = is_flat(np.array([lowest, self.top]))
-        self.depth = (abs(self.top) or 1) if self.is_flat else self.top - lowest
-        self.unit = max(self.top - values.mean(), 1e-3 * self.depth) / 2
-        self.span = np.log1p(self.depth / self.unit)
-
-    def __call__(self, values: ArrayLike) -> Array:
-        below = np.maximum(np.subtract(self.top, values), 0)
-        return 0 * below if self.is_flat else 1 - np.log1p(below / self.unit) / self.span
-
-    def ticks(self) -> dict[float, str]:
-        """Round values, by their heights."""
-        if self.is_flat:
-            return {0: number(self.top)}
-        values = self.top - self.unit * np.expm1(np.linspace(0.98, 0.02, 6) * self.span)
-        ticks = {}
-        for value, gap in zip(values, np.gradient(values), strict=True):
-            power = 10 ** np.floor(np.log10(gap / 2))
-            step = power * (5 if gap > 10 * power else 2 if gap > 4 * power else 1)
-            low, high = np.ceil((self.top - self.depth) / step), np.floor(self.top / step)
-            value = step * np.clip(round(value / step), low, high)
-            ticks[float(self(value))] = number(value, power)
-        return ticks
+GLYPHS_ACROSS = 11  # how many symbols for the best action there are in a row
+MAX_TABLE_GLYPHS = 50  # a table that is up to this wide gets a symbol in every cell
+MAX_TABLE_TICKS = 16
+MAX_ACTIONS_IN_LEGEND = 8
+MAX_REPRESENTATIVES = 2000  # that are drawn
+# A heat map has the same colours in every theme, so the marks on it need fixed colours too.
+BRIGHT_ORANGE = "#ff9026"
+DARK = NAMED_COLOURS["ink"]
+ARROWHEADS = {"→": "▶", "↑": "▲", "←": "◀", "↓": "▼"}
 
 
-def state_mark(x: ArrayLike, y: ArrayLike) -> Symbols:
-    return Symbols(x, y, shape="✖", size=12, colour="pink", edge="white", handle=True, name="state")
+def slice_axis(plane: Slice, direction: int, name: str, limits: Limits | None = None) -> Axis:
+    """Return the axis across (direction 0) or up (1). A small table's ticks name its states."""
+    low, high = limits or plane.limits[direction].tolist()
+    centres = [x for x in plane.policy_centres[direction].tolist() if low <= x <= high]
+    spacing = max(1, math.ceil(len(centres) / MAX_TABLE_TICKS))
 
-
-def slice_axis(plane: Slice, k: int, limits: tuple[float, float] | None = None) -> Axis:
-    """Across for k = 0, and upwards for k = 1. A small table's ticks name its states."""
-    low, high = limits or plane.limits[k].tolist()
-    ticks, centres = None, [x for x in plane.centres[k].tolist() if low <= x <= high]
-    some = centres[:: -(-len(centres) // MOST_TICKS) or 1]
+    ticks = None
     if isinstance(plane, Grid):
-        ticks = {x: f"{abs(x):g}" for x in (some if some == centres else round_ticks(low, high))}
+        positions = centres if spacing == 1 else list(round_ticks(low, high))
+        ticks = {position: f"{abs(position):g}" for position in positions}  # y is minus the row
     elif plane.data.state_labels is not None:
-        names = [state_name(plane.data, np.array([x])) for x in some]
-        ticks = dict(zip(some, shorten_all(names, 14), strict=True))
+        positions = centres[::spacing]
+        names = [state_name(plane.data, np.array([position])) for position in positions]
+        ticks = dict(zip(positions, shorten_all(names, 14), strict=True))
     elif plane.is_table and len(centres) < 7:
-        ticks = {x: f"{x:.12g}" for x in centres}
-    return Axis(plane.names[k], (low, high), ticks)
+        ticks = {position: f"{position:.12g}" for position in centres}
+    return Axis(name, (low, high), ticks)
 
 
 def values_chart(
-    plane: Slice,
-    surface: Surface,
-    actions: Actions,
-    colour: str = "blue",
-    scale: ValueScale | None = None,
-    twin: Surface | None = None,
+    plane: Slice, value_map: ValueMap, axis_names: Sequence[str], colour: str, scale: ValueScale
 ) -> Chart:
-    """The values and the best actions, which stand out where they differ from those of `twin`."""
-    scale, cells = scale or ValueScale(surface.heat), _glyph_cells(plane)
-    ties = cells & surface.ties
-    differs = cells & ~ties & (twin is not None and (surface.actions != twin.actions))
-    numbers = number_marks(plane, surface.heat, scale(surface.heat)) if plane.is_grid else []
-    marks = _value_marks(plane, surface, scale, colour) + numbers
-    is_keyed = twin is None and len(actions.names) <= MOST_KEYS
-    marks += _policy_marks(plane, surface, actions, cells & ~differs & ~ties, "action", is_keyed)
-    marks += _policy_marks(plane, surface, actions, differs, "differs")
-    marks += _policy_marks(plane, surface, actions, ties, "ties")
-    if twin:
-        marks.append(Symbols([], [], colour=DIFFERS, size=7, label="action differs"))
-    if not plane.is_line:
-        up, bar = slice_axis(plane, 1), None if numbers else scale.ticks()
-    elif scale.is_flat:
-        up, bar = Axis("value", padded(np.array([scale.top])), {scale.top: number(scale.top)}), None
-    else:
-        up, bar = Axis("value", padded(surface.heat, margin=0.08)), None
-    subtitle = "faint: the actions tie" if ties.any() else ""
-    return Chart(marks, slice_axis(plane, 0), up, subtitle=subtitle, colour_bar=bar)
-
-
-def _value_marks(plane: Slice, surface: Surface, scale: ValueScale, colour: str) -> list[Mark]:
-    """The values, faded where there are no data, and the representatives."""
+    """Return the values as a heat map or, if the slice is a line, as a curve of this colour."""
+    across = slice_axis(plane, 0, axis_names[0])
     if plane.is_line:
-        x, values = plane.x[0], surface.heat[0]
-        if plane.is_table:
-            return [Symbols(x, values, size=3, colour=colour, name="values")]
-        known = np.where(plane.coverage[0] > 0.5, values, np.nan)
-        faded = Line(x, values, colour=colour, alpha=0.25, name="values")
-        return [faded, Line(x, known, colour=colour)]
-    heights, box = scale(surface.heat).astype("f4"), tuple(plane.limits.ravel().tolist())
+        return Chart(_curve_marks(plane, value_map, colour), across, _value_axis(value_map, scale))
+
+    up = slice_axis(plane, 1, axis_names[1])
+    heights = scale(value_map.heat).astype(np.float32)  # half the bytes to send to the browser
+    box = tuple(plane.limits.ravel().tolist())
     if plane.is_table:
-        return [Image(heights, box, name="values"), *board_marks(plane)]
-    opacity = (64 + 191 * plane.coverage).astype("u1")
-    dots = plane.project(plane.representatives[:2000])
+        numbers = grids.number_marks(plane, value_map.heat, heights)
+        marks = [Image(heights, box, name="values"), *grids.board_marks(plane), *numbers]
+        return Chart(marks, across, up, colour_bar=None if numbers else scale.ticks())
+
+    opacity = np.interp(plane.coverage, (0, 1), (64, 255)).astype(np.uint8)
+    heat_map = Image(heights, box, opacity=opacity, smooth=True, name="values")
+    return Chart([heat_map], across, up, colour_bar=scale.ticks())
+
+
+def _curve_marks(plane: Slice, value_map: ValueMap, colour: str) -> list[Mark]:
+    x = plane.x[0]
+    values = value_map.heat[0]
+    if plane.is_table:  # there is nothing in between its states
+        return [Symbols(x, values, size=3, colour=colour, name="values")]
+    near_data = np.where(plane.coverage[0] > 0.5, values, np.nan)
+    faded = Line(x, values, colour=colour, alpha=0.25, name="values")
+    return [faded, Line(x, near_data, colour=colour)]
+
+
+def _value_axis(value_map: ValueMap, scale: ValueScale) -> Axis:
+    if scale.is_flat:  # do not magnify what is only rounding
+        limits = padded_limits(np.array([scale.highest]))
+        return Axis("value", limits, {scale.highest: format_number(scale.highest)})
+    return Axis("value", padded_limits(value_map.heat, margin=0.08))
+
+
+def representative_marks(plane: Slice, label: str = "") -> list[Mark]:
+    """Return a small dot for each representative. A line or a table has no need of them."""
+    if plane.is_line or plane.is_table:
+        return []
+    x, y = plane.project(plane.representatives[:MAX_REPRESENTATIVES])
     return [
-        Image(heights, box, opacity=opacity, smooth=True, name="values"),
-        Symbols(*dots, size=1.6, colour="black", alpha=0.45, name="representatives"),
+        Symbols(x, y, size=1.6, colour="black", alpha=0.35, label=label, name="representatives")
     ]
 
 
-def _glyph_cells(plane: Slice) -> Array:
-    """Which of the policy's cells get a symbol: some, evenly spread, where there are data."""
-    spread, nearest = [], []
-    for k, centres in enumerate(plane.centres[::-1]):
-        cells = np.arange(len(centres))
-        is_few = plane.is_table and len(cells) <= MOST_TABLE_GLYPHS
-        every = 1 if is_few else -(-len(cells) // GLYPHS_ACROSS)
-        spread.append(cells % every == every // 2)
-        nearest.append(((cells + 0.5) * plane.coverage.shape[k] / len(cells)).astype(int))
-    return np.outer(*spread) & (plane.coverage[np.ix_(*nearest)] > 0.5)
-
-
-def _policy_marks(
-    plane: Slice, surface: Surface, actions: Actions, cells: Array, kind: str, keyed: bool = False
+def policy_marks(
+    plane: Slice,
+    value_map: ValueMap,
+    actions: Actions,
+    ordinary: ValueMap | None = None,
+    size: float = 7,
 ) -> list[Mark]:
-    """A symbol for the best action in these cells. With `keyed`, they make the legend."""
-    x, y = np.meshgrid(*plane.centres)
-    y = surface.values if plane.is_line else y
-    differs, marks, zoom = kind == "differs", list[Mark](), 1.0
-    if plane.is_grid:
-        y, zoom = y - DROP * cell_steps(plane)[1], np.clip(cell_size(plane) / 18, 0.7, 1.8)
-    for k, name in enumerate(shorten_all(actions.names, 18)):
-        here, shape = cells & (surface.actions == k), DARTS.get(glyph := actions.glyphs[k], glyph)
-        is_dark = not differs and (shape in "✚■" or shape not in SHAPES)  # to tell them apart
-        size = 5 if shape in "●■◆" else 7 if shape in SHAPES else 10
-        if here.any() or keyed:
-            marks.append(
-                Symbols(
-                    x[here],
-                    y[here],
-                    shape=shape,
-                    size=size * zoom * (1.25 if differs else 1),
-                    colour=DIFFERS if differs else "black" if is_dark else "white",
-                    edge="white" if is_dark else "#22262b",
-                    alpha=0.3 if kind == "ties" else 1,
-                    label=name if keyed and name != glyph else "",
-                    name=f"{kind} {k}",
-                )
+    """Return symbols for the best action, in cells that are spread evenly over the map.
+
+    With `ordinary`, the cells whose action differs from that map's stand out. Without it, the
+    legend says what each symbol means.
+    """
+    x, y = np.meshgrid(*plane.policy_centres)
+    max_glyph_share = 1.0 if plane.is_table else 0.5 / GLYPHS_ACROSS  # half the gap between them
+    if plane.is_line:
+        y = value_map.values
+    elif plane.is_grid:
+        y = y + grids.SYMBOL_OFFSET * grids.cell_size(plane)[1]
+        size = np.clip(0.39 * min(grids.cell_pixels(plane)), 5, 12.5)
+
+    has_symbol = _cells_with_symbols(plane)
+    ties = has_symbol & value_map.ties
+    has_choice = has_symbol & ~value_map.ties
+    differs = has_choice & (value_map.actions != (ordinary or value_map).actions)
+    has_legend = ordinary is None and len(actions.names) <= MAX_ACTIONS_IN_LEGEND
+
+    marks: list[Mark] = []
+    for action, name in enumerate(shorten_all(actions.names, 18)):
+        glyph = actions.glyphs[action]
+        shape = ARROWHEADS.get(glyph, glyph)
+        width = size * _relative_size(shape)
+        max_share = max_glyph_share * _relative_size(shape)
+        # Some symbols are dark, which makes them easier to tell from the rest.
+        is_dark = shape in "✚■" or shape not in SHAPES
+        same = has_choice & ~differs & (value_map.actions == action)
+        other = differs & (value_map.actions == action)
+        marks += [
+            Symbols(
+                x[same],
+                y[same],
+                shape=shape,
+                size=width,
+                max_share=max_share,
+                colour="black" if is_dark else "white",
+                edge="white" if is_dark else DARK,
+                label=name if has_legend and name != glyph else "",
+                name=f"action {action}",
+            ),
+            Symbols(
+                x[other],
+                y[other],
+                shape=shape,
+                size=1.3 * width,
+                max_share=1.3 * max_share,
+                colour=BRIGHT_ORANGE,
+                edge=DARK,
+                name=f"differs {action}",
+            ),
+        ]
+    marks = [mark for mark in marks if mark.label or np.size(getattr(mark, "x", ()))]
+
+    if ordinary is not None:
+        marks.append(Symbols([], [], colour=BRIGHT_ORANGE, size=7, label="acts differently"))
+    if ties.any():
+        tie_size = 0.45 * size
+        marks.append(
+            Symbols(
+                x[ties], y[ties], size=tie_size, colour="#9aa1a9", label="actions tie", name="ties"
             )
+        )
     return marks
+
+
+def _relative_size(shape: str) -> float:
+    """Solid shapes look larger than arrows do, and text looks smaller."""
+    if shape in "●■◆":
+        return 0.7
+    return 1 if shape in SHAPES else 1.4
+
+
+def _cells_with_symbols(plane: Slice) -> Array:
+    """Choose some of the policy's cells, evenly spread, that are near the data."""
+    n_heat_rows, n_heat_columns = plane.coverage.shape
+    chosen_columns, heat_columns = _spread(plane, len(plane.policy_centres[0]), n_heat_columns)
+    chosen_rows, heat_rows = _spread(plane, len(plane.policy_centres[1]), n_heat_rows)
+    is_near_data = plane.coverage[np.ix_(heat_rows, heat_columns)] > 0.5
+    return np.outer(chosen_rows, chosen_columns) & is_near_data
+
+
+def _spread(plane: Slice, n_cells: int, n_heat_cells: int) -> tuple[Array, Array]:
+    """Along one axis, return which cells are chosen, and the heat map's cell under each one."""
+    cells = np.arange(n_cells)
+    is_small_table = plane.is_table and n_cells <= MAX_TABLE_GLYPHS
+    spacing = 1 if is_small_table else math.ceil(n_cells / GLYPHS_ACROSS)
+    is_chosen = cells % spacing == spacing // 2
+    heat_cells = ((cells + 0.5) * n_heat_cells / n_cells).astype(int)
+    return is_chosen, heat_cells
 
 
 def plot_values(
@@ -180,18 +203,37 @@ def plot_values(
     glyphs: Sequence[str] | None = None,
     ax: OptionalAxes = None,
 ) -> Artists:
-    """A heat map of v with its colour bar, faded where there are no data.
+    """Draw a heat map of an agent's values, with its colour bar and its best actions.
 
-    Dots mark the representatives nearest to the slice, and symbols the best actions: `glyphs` may
-    give one for each. The `Slice` is by default the first two columns, through the data's median,
-    and one column gives a curve. Give two plots the same `ValueScale` to compare them. Of the
-    artists, the image comes first.
+    The map fades where there are no data, and small dots mark the representatives nearest to it.
+    A state of one column gives a curve instead. The first artist is the heat map or the curve.
 
+    Parameters
+    ----------
+    agent : RobustKBRL
+    plane : Slice, optional
+        By default, the first two columns, through the data's median.
+    scale : ValueScale, optional
+        Give two plots the same scale to compare their colours.
+    glyphs : list of str, optional
+        A symbol for each action.
+    ax : matplotlib.axes.Axes, optional
+
+    Examples
+    --------
     >>> agent = rk.RobustKBRL().fit(rk.collect(rk.PuddleWorld(), 4000))
     >>> rk.plots.plot_values(agent)[0].get_array().shape
     (55, 55)
     """
-    plane = plane or Slice(agent, (0, min(1, agent.data_.states.shape[1] - 1)))
+    if plane is None:
+        has_two_columns = len(agent.data_.state_names) > 1
+        plane = Slice(agent, (0, 1) if has_two_columns else (0, 0))
     actions = describe_actions(agent.data_, plane=plane)
-    actions = actions._replace(glyphs=list(glyphs or actions.glyphs))
-    return paint(values_chart(plane, plane.surface(agent), actions, scale=scale), ax, (4.8, 4))
+    if glyphs:
+        actions = Actions(actions.names, list(glyphs))
+
+    value_map = plane.value_map(agent)
+    scale = scale or ValueScale(value_map.heat)
+    chart = values_chart(plane, value_map, plane.names, "blue", scale)
+    chart = chart.plus(*representative_marks(plane), *policy_marks(plane, value_map, actions))
+    return paint(chart, ax, size=(4.8, 4))

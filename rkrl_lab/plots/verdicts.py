@@ -1,60 +1,146 @@
-"""The comparison of the two policies, in words."""
+"""Which agent wins, in words."""
 
-from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from rkrl_lab.drawing.ticks import number
-from rkrl_lab.plots.surfaces import beta_text
-from rkrl_lab.rollouts.intervals import paired_verdict
-from rkrl_lab.views.episodes import Pairs
-from rkrl_lab.views.overview import RolloutView
+from rkrl_lab._types import Array
+from rkrl_lab.drawing.text import format_number
+from rkrl_lab.rollouts.intervals import Verdict, paired_verdict
+from rkrl_lab.views.episodes import PairedEpisodes, failures, successes
 
-COMPARED = {"better": "is better than", "tie": "ties with", "worse": "is worse than"}
-
-
-def with_margin(mean: float, margin: float, sign: str = "") -> str:
-    """To the margin's first digit, or its second if that is a 1 or a 2."""
-    precision = min(margin / 3, abs(mean) / 10 or np.inf) if margin > 1e-9 * abs(mean) else None
-    precision = precision and max(precision, margin / 100)
-    margin = margin if precision else 0
-    return f"{sign if mean > 0 else ''}{number(mean, precision)} ± {number(margin, precision)}"
+ROUNDING = 1e-9  # a margin that is below this share of its mean is only rounding
 
 
-def verdict_words(rollouts: RolloutView, beta: float) -> str:
-    if not rollouts.pairs:
-        return "Scoring…"
-    (baseline, robust), name = rollouts.pairs.runs, beta_text(beta)
-    verdict, gain, margin = rollouts.pairs.verdict
-    precision = min(margin, abs(gain) or np.inf) / 3 if margin > 1e-9 * abs(robust.mean) else None
-    means = " against ".join(number(run.mean, precision) for run in (robust, baseline))
-    means = f"mean return {means}"
-    if np.inf in (robust.margin, baseline.margin):
-        words = "The log cannot tell these policies' returns: most runs rest on guessed steps."
-    elif beta == 0:
-        words = "Both sides are β = 0. Raise β to compare."
-    elif rollouts.is_estimate:  # these episodes say nothing of the log's own luck
-        rows = "on held-out rows" if rollouts.is_held_out else "in a log's simulator"
-        words = f"Estimated {rows}, {name} has {means}: too rough to name a winner."
+class Words(NamedTuple):
+    """A verdict: one sentence with the result, and then the evidence for it."""
+
+    headline: str
+    details: str
+
+
+def with_margin(mean: float, margin: float) -> str:
+    """Write "mean ± margin", with only as many digits as the margin supports."""
+    precision = _precision(mean, margin)
+    if precision is None:
+        return f"{format_number(mean)} ± 0"
+    return f"{format_number(mean, precision)} ± {format_number(margin, precision)}"
+
+
+def _precision(mean: float, margin: float) -> float | None:
+    """Choose the last digit to write. None means that there is no margin to go by."""
+    if margin <= ROUNDING * abs(mean):
+        return None
+    # A third of the margin gives it one digit, or two if the first is a 1 or a 2.
+    precision = margin / 3
+    if mean != 0:  # a small mean gets two digits, but only within reason
+        precision = max(min(precision, abs(mean) / 10), margin / 100)
+    return precision
+
+
+def episodes_verdict(pairs: PairedEpisodes, beta: float) -> Words:
+    """Compare the agents' episodes in a real system."""
+    if beta == 0:
+        return _same_agent(pairs, "mean return")
+    n_episodes = len(pairs.gains)
+    headline = _headline(pairs.verdict, pairs.ordinary.mean, pairs.robust.mean)
+    if pairs.gains.any():
+        details = f"Over {n_episodes} episodes, {_difference(pairs.verdict)}."
     else:
-        words = f"{name} {COMPARED[verdict]} β = 0: {means} ({with_margin(gain, margin, '+')})."
-    if len(seeds := rollouts.seeds):
-        if np.isnan(seeds).any():
-            return f"On this data seed, {words} Scoring {len(seeds)} seeds…"
-        verdict, gain, margin = paired_verdict(seeds[:, 1], seeds[:, 0])
-        overall = f"{name} {COMPARED[verdict]} β = 0 ({with_margin(gain, margin, '+')})"
-        return f"Over {len(seeds)} data seeds, {overall}. On this seed alone, {words}"
-    return " ".join([words, *_counts(rollouts.pairs)])
+        details = f"Their returns are equal in all {n_episodes} episodes."
+    return Words(headline, " ".join([details, *_endings(pairs)]))
 
 
-def _counts(pairs: Pairs) -> Iterator[str]:
-    """How the episodes ended, where that tells something. "Terminated" would not: goal or hole?"""
-    successes = [[end.success for end in run.endings] for run in pairs.runs]
-    flags = {"Left the data": np.array([run.unknown for run in pairs.runs])}
-    if any(success is not None for side in successes for success in side):
-        flags = {"Succeeded": np.array(successes, bool)} | flags
-    elif not (cut := np.array([run.cut for run in pairs.runs])).all():
-        flags["Ran out of time"] = cut
-    for what, (baseline, robust) in flags.items():
-        if baseline.any() or robust.any() or what == "Succeeded":
-            yield f"{what}: {robust.sum()} of {len(robust)}, against {baseline.sum()}."
+def data_seeds_verdict(returns: Array) -> Words:
+    """Compare the agents over several sets of samples. Each row is (ordinary, robust)."""
+    ordinary, robust = returns.T
+    verdict = paired_verdict(robust, ordinary)
+    return Words(
+        _headline(verdict, ordinary.mean(), robust.mean()),
+        f"Over {len(returns)} trainings on different samples, {_difference(verdict)}. "
+        f"The robust agent was ahead {np.sum(robust > ordinary)} times.",
+    )
+
+
+def estimate_verdict(pairs: PairedEpisodes, beta: float, is_held_out: bool) -> Words:
+    """Compare the agents in a log's simulator, which is too rough to name a winner."""
+    method = "The episodes run in a simulator that is made from the log."
+    if is_held_out:
+        method = (
+            "For these episodes the agents learn from half of the log, and run in a simulator "
+            "that is made from the other half. rk.estimate gives a score with an interval."
+        )
+    if np.inf in (pairs.ordinary.margin, pairs.robust.margin):
+        return Words("The log cannot tell the returns: most episodes leave its data.", method)
+
+    if beta == 0:
+        headline, advice = _same_agent(pairs, "estimated mean return")
+        return Words(headline, " ".join([advice, method, *_endings(pairs)]))
+    ordinary, robust = _both_means(pairs.verdict, pairs.ordinary.mean, pairs.robust.mean)
+    return Words(
+        f"The estimated mean return is {robust} for the robust agent, "
+        f"and {ordinary} for the ordinary one.",
+        " ".join(["That is too rough to name a winner.", method, *_endings(pairs)]),
+    )
+
+
+def _same_agent(pairs: PairedEpisodes, what: str) -> Words:
+    mean = format_number(pairs.ordinary.mean)
+    headline = f"At β = 0 the two agents are the same, and their {what} is {mean}."
+    return Words(headline, "Raise β to compare them.")
+
+
+def _headline(verdict: Verdict, ordinary_mean: float, robust_mean: float) -> str:
+    ordinary, robust = _both_means(verdict, ordinary_mean, robust_mean)
+    if verdict.verdict == "better":
+        return f"The robust agent wins, with a mean return of {robust} against {ordinary}."
+    if verdict.verdict == "worse":
+        return f"The ordinary agent wins, with a mean return of {ordinary} against {robust}."
+    return (
+        f"No clear winner: the mean return is {robust} for the robust agent, "
+        f"and {ordinary} for the ordinary one."
+    )
+
+
+def _both_means(verdict: Verdict, ordinary: float, robust: float) -> tuple[str, str]:
+    """Write two means with enough digits to show their difference."""
+    precision = None
+    if verdict.margin > ROUNDING * abs(robust):
+        precision = min(verdict.margin, abs(verdict.difference) or verdict.margin) / 3
+    return format_number(ordinary, precision), format_number(robust, precision)
+
+
+def _difference(verdict: Verdict) -> str:
+    amount = with_margin(abs(verdict.difference), verdict.margin)
+    if verdict.verdict == "tie":
+        return f"they differ by {amount}, which could be luck"
+    return f"the lead is {amount}, which is unlikely to be luck"
+
+
+def _endings(pairs: PairedEpisodes) -> list[str]:
+    """Say how the episodes ended, where that tells something."""
+    sentences = []
+    ordinary, robust = pairs
+    knows_success = any((successes(run) | failures(run)).any() for run in pairs)
+    if knows_success:
+        sentences.append(_count("succeeded", successes(ordinary), successes(robust)))
+    else:
+        # "Terminated" would tell nothing: it could mean the goal, or a hole in the ice.
+        ran_out = np.concatenate([ordinary.cut, robust.cut])
+        if ran_out.any() and not ran_out.all():
+            sentences.append(_count("ran out of time", ordinary.cut, robust.cut))
+    if ordinary.unknown.any() or robust.unknown.any():
+        sentences.append(_count("left the data", ordinary.unknown, robust.unknown))
+    return sentences
+
+
+def _count(did: str, ordinary: Array, robust: Array) -> str:
+    """Say in how many episodes each agent did something, given a boolean for each episode."""
+    if ordinary.all() and robust.all():
+        return f"Both agents {did} in every episode."
+    if not ordinary.any() and not robust.any():
+        return f"Neither agent ever {did}."
+    return (
+        f"The robust agent {did} in {robust.sum()} of {len(robust)}, "
+        f"and the ordinary one in {ordinary.sum()}."
+    )

@@ -1,7 +1,7 @@
-"""What the adversary does to one state's sampled transitions."""
+"""What the adversary does to the samples of one state and action."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,129 +9,240 @@ from numpy.typing import ArrayLike
 from rkrl_lab._types import Array
 from rkrl_lab.agent.queries import WorstCase
 from rkrl_lab.data.transitions import Transitions
+from rkrl_lab.drawing.axes import padded_limits
+from rkrl_lab.drawing.colours import ADVERSARY_COLOUR
 from rkrl_lab.drawing.marks import Arrows, Axis, Bars, Chart, Mark, Symbols
 from rkrl_lab.drawing.painter import Artists, OptionalAxes, paint
-from rkrl_lab.drawing.ticks import number, padded, shorten
-from rkrl_lab.plots.grids import board_marks, cell_steps
-from rkrl_lab.plots.values import slice_axis, state_mark
+from rkrl_lab.drawing.text import format_number, shorten
+from rkrl_lab.plots.grids import board_marks, cell_size
+from rkrl_lab.plots.maps import state_mark
+from rkrl_lab.plots.values import slice_axis
 from rkrl_lab.views.names import state_name
-from rkrl_lab.views.slices import Slice, is_flat
+from rkrl_lab.views.slices import Slice, are_all_equal
 
-MOST_SAMPLES = 100  # that are drawn
-FATES = {-1: ("loses", "faint", 1.2), 0: ("keeps", "blue", 1.2), 1: ("gains", "pink", 2.2)}
+MAX_SAMPLES = 100  # that are drawn
+# The probability axis ends at the first of these that is high enough, so it seldom jumps.
+AXIS_TOPS = (0.01, 0.025, 0.1, 0.25, 0.5, 0.75, 1)
+
+
+class Change(NamedTuple):
+    """What the adversary does to a sample's probability, and how that is drawn."""
+
+    words: str
+    colour: str
+    width: float
+
+
+CHANGES = {  # by the sign of the change
+    -1: Change("less likely", "faint", 1.4),
+    0: Change("unchanged", "muted", 1.4),
+    1: Change("more likely", ADVERSARY_COLOUR, 2.6),
+}
 
 
 def arrows_chart(
-    case: WorstCase, moves: Sequence[Array], plane: Slice, state: Array, action: str = ""
+    case: WorstCase,
+    moves: Sequence[Array],
+    plane: Slice,
+    axis_names: Sequence[str],
+    state: Array,
+    action_name: str = "",
 ) -> Chart:
-    """An arrow for each sample, coloured by what happens to its probability."""
-    shown = _shown(case)
-    tails, heads = (np.array(plane.project(states[shown])) for states in moves)
-    centre, fates = np.array(plane.project(state)), _fates(case)[shown]
-    places = np.hstack([tails, heads, centre])
-    x, y = (Axis(plane.names[k], padded(places[k], margin=0.08)) for k in (0, 1))
+    """Return an arrow for each sample, coloured by what happens to its probability.
+
+    `moves` holds the states of the case's samples, and their next states.
+    """
+    shown = _samples_to_show(case)
+    starts, ends = moves
+    # Each of these has two rows: x and y.
+    tails = np.array(plane.project(starts[shown]))
+    heads = np.array(plane.project(ends[shown]))
+    centre = np.array(plane.project(state))
+    across, up = _arrow_axes(plane, axis_names, np.hstack([tails, heads, centre]))
+
+    # In a table, a step that goes on from the same state is a loop. Any other step that does not
+    # move is a dot.
+    is_dot = (tails == heads).all(axis=0)
+    if plane.is_table:
+        is_dot &= plane.data.terminated[case.samples[shown]]
+
     marks: list[Mark] = []
+    if plane.is_grid:
+        marks += [*board_marks(plane), Symbols(*centre, size=14, colour="stage", edge="ink")]
+    signs = _signs_of_change(case)[shown]
+    for sign, change in CHANGES.items():
+        arrows = (signs == sign) & ~is_dot
+        dots = (signs == sign) & is_dot
+        marks += [
+            Arrows(
+                *tails[:, arrows],
+                *heads[:, arrows],
+                colour=change.colour,
+                width=change.width,
+                head=7 + 1.5 * sign,  # so that loops in one cell do not hide each other
+                label=change.words,
+                name=change.words,
+                **_tips_and_keys(case, shown[arrows], plane),
+            ),
+            Symbols(
+                *tails[:, dots],
+                size=4 * change.width,
+                colour=change.colour,
+                **_tips_and_keys(case, shown[dots], plane),
+            ),
+        ]
+    if not plane.is_grid:
+        marks.append(state_mark(*centre))
+
+    title = _arrows_title(plane.data, state, action_name)
+    subtitle = _arrows_subtitle(case, plane, len(shown))
+    return Chart(marks, across, up, title=title, subtitle=subtitle, group="worst case")
+
+
+def _arrow_axes(plane: Slice, names: Sequence[str], points: Array) -> tuple[Axis, Axis]:
+    """Return axes that close in on these points, which are given as a row of x and a row of y."""
     if plane.is_grid:  # the cells that the arrows touch, and one more all round
-        reach, marks = 1.5 * cell_steps(plane), board_marks(plane)
-        box = np.c_[places.min(axis=1) - reach, places.max(axis=1) + reach]
-        box = box.clip(plane.limits[:, :1], plane.limits[:, 1:]).tolist()
-        x, y = (slice_axis(plane, k, tuple(box[k])) for k in (0, 1))
-        marks.append(Symbols(*centre, size=14, colour="stage", edge="ink"))
-    elif plane.is_line:
-        x = slice_axis(plane, 0, x.limits) if plane.data.state_labels is not None else x
-        y = Axis("samples, lowest z first", (0, 1.1), {})
-    # In a table a step that stays is a loop. Elsewhere, or if it ends the episode, it is a dot.
-    dots = (tails == heads).all(axis=0)
-    dots &= plane.data.terminated[case.samples[shown]] | (not plane.is_table)
-    for fate, (word, colour, width) in FATES.items():
-        arrows, stays = (fates == fate) & ~dots, (fates == fate) & dots
-        style = _links(case, shown[arrows], plane)
-        style |= {"width": width, "label": word, "name": word}
-        if plane.is_table:  # its few arrows can be darker, and its loops must differ in size
-            colour, style["head"] = colour.replace("faint", "muted"), 6 + 1.5 * fate
-        marks.append(Arrows(*tails[:, arrows], *heads[:, arrows], colour=colour, **style))
-        links = _links(case, shown[stays], plane)
-        marks.append(Symbols(*tails[:, stays], size=4 * width, colour=colour, **links))
-    count = len(case.samples)
-    action = shorten(action, 24) if any(map(str.isalpha, action)) else action and f"action {action}"
-    title = f"Samples: {action}" if action else "Samples"
-    some = f"the {len(shown)} likeliest of {count:,}" if len(shown) < count else ""
-    if plane.is_table and not some:
-        rewards = dict.fromkeys(map(number, np.sort(plane.data.rewards[case.samples])[[0, -1]]))
-        some = f"reward {' to '.join(rewards)}"
+        margins = 1.5 * cell_size(plane)
+        lows = np.maximum(points.min(axis=1) - margins, plane.limits[:, 0])
+        highs = np.minimum(points.max(axis=1) + margins, plane.limits[:, 1])
+        across = slice_axis(plane, 0, names[0], (lows[0], highs[0]))
+        return across, slice_axis(plane, 1, names[1], (lows[1], highs[1]))
+
+    across = Axis(names[0], padded_limits(points[0], margin=0.08))
+    if not plane.is_line:
+        return across, Axis(names[1], padded_limits(points[1], margin=0.08))
     if plane.data.state_labels is not None:
-        title += f" in {shorten(state_name(plane.data, state), 24)}"
-    marks += [] if plane.is_grid else [state_mark(*centre)]
-    return Chart(marks, x, y, title=title, subtitle=some, view="worst case")
+        across = slice_axis(plane, 0, names[0], across.limits)
+    return across, Axis("worst to best", (0, 1.1), ticks={})
 
 
-def bars_chart(case: WorstCase, plane: Slice | None = None) -> Chart:
-    """Nominal and worst-case probabilities, in the order of the targets z."""
-    shown = _shown(case)
-    x, z, links = np.arange(len(shown)), case.targets[shown], _links(case, shown, plane)
+def _arrows_title(data: Transitions, state: Array, action_name: str) -> str:
+    title = "Samples"
+    if any(letter.isalpha() for letter in action_name):
+        title += f" of “{shorten(action_name, 24)}”"
+    elif action_name:
+        title += f" of action {action_name}"
+    if data.state_labels is not None:
+        title += f" in {shorten(state_name(data, state), 24)}"
+    return title
+
+
+def _arrows_subtitle(case: WorstCase, plane: Slice, n_shown: int) -> str:
+    if n_shown < len(case.samples):
+        return f"the {n_shown} likeliest of {len(case.samples):,}"
+    if not plane.is_table:
+        return ""
+    rewards = plane.data.rewards[case.samples]
+    lowest = format_number(rewards.min())
+    highest = format_number(rewards.max())
+    return f"reward {lowest}" if lowest == highest else f"rewards from {lowest} to {highest}"
+
+
+def bars_chart(case: WorstCase, plane: Slice | None = None, beta: float | None = None) -> Chart:
+    """Return each sample's probability before and after the adversary, from worst to best."""
+    shown = _samples_to_show(case)
+    x = np.arange(len(shown))
+    targets = case.targets[shown]
     highest = max(case.worst.max(), case.nominal.max())
-    top = next((top for top in (0.01, 0.025, 0.1, 0.25, 0.5) if highest <= top), 1)
-    marks = [Bars(x, top, width=1, alpha=0, **links)]  # so that a low bar is easy to point at
-    sides = ("nominal", "nominal", "blue", -0.21), ("worst", "worst case", "pink", 0.21)
-    for name, label, colour, shift in sides:
-        y = getattr(case, name)[shown]
-        marks.append(Bars(x + shift, y, width=0.42, colour=colour, label=label, name=name, **links))
-    ticks = {float(k): number(z[k], np.ptp(z) / 30) for k in x[[0, -1]]}
-    if flat := is_flat(z):
-        ticks = {float(x.mean()): "each is " * (len(z) > 1) + number(z[0])}
-    lost = 0 if flat or case.value_lost < 1e-8 * np.ptp(z) else case.value_lost  # or it is rounding
-    across = Axis(f"target z; {number(case.mass_moved)} moved", (-0.6, len(z) - 0.4), ticks)
-    up = Axis("probability", (0, top))
-    return Chart(marks, across, up, title=f"Value lost: {number(lost)}", view="worst case")
+    top = next((top for top in AXIS_TOPS if highest <= top), 1)
+
+    items = _tips_and_keys(case, shown, plane)
+    before: dict[str, Any] = {"colour": "muted", "label": "before", "name": "nominal"}
+    after: dict[str, Any] = {"colour": ADVERSARY_COLOUR, "label": "after", "name": "worst"}
+    marks = [
+        Bars(x, top, width=1, alpha=0, **items),  # invisible, so that a low bar is easy to point at
+        Bars(x - 0.21, case.nominal[shown], width=0.42, **before, **items),
+        Bars(x + 0.21, case.worst[shown], width=0.42, **after, **items),
+    ]
+
+    spread = np.ptp(targets)
+    if are_all_equal(targets):
+        prefix = "all are worth " if len(targets) > 1 else ""
+        ticks = {float(x.mean()): prefix + format_number(targets[0])}
+        value_lost = 0.0
+    else:
+        ticks = {float(end): format_number(targets[end], spread / 30) for end in (0, x[-1])}
+        is_only_rounding = case.value_lost < 1e-8 * spread
+        value_lost = 0.0 if is_only_rounding else case.value_lost
+
+    subtitle = f"{format_number(100 * case.mass_moved)}% of the probability moves"
+    if beta is not None and round(case.mass_moved - beta / 2, 3) > 0:
+        subtitle += ", partly from Caution"
+    return Chart(
+        marks,
+        Axis("outcomes, worst to best", (-0.6, len(x) - 0.4), ticks),
+        Axis("probability", (0, top)),
+        title=f"Value lost: {format_number(value_lost)}",
+        subtitle=subtitle,
+        group="worst case",
+    )
 
 
-def _shown(case: WorstCase) -> Array:
-    """Positions in the case, by rising target."""
-    likeliest = np.argsort(-np.maximum(case.nominal, case.worst), kind="stable")[:MOST_SAMPLES]
-    return likeliest[np.lexsort((likeliest, case.targets[likeliest]))]
+def _samples_to_show(case: WorstCase) -> Array:
+    """Return the positions in the case of its likeliest samples, from worst outcome to best."""
+    probabilities = np.maximum(case.nominal, case.worst)
+    likeliest = np.sort(np.argsort(-probabilities, kind="stable")[:MAX_SAMPLES])
+    return likeliest[np.argsort(case.targets[likeliest], kind="stable")]
 
 
-def _fates(case: WorstCase) -> Array:
+def _signs_of_change(case: WorstCase) -> Array:
     return np.sign(case.worst - case.nominal).astype(int)
 
 
-def _links(case: WorstCase, some: Array, plane: Slice | None) -> dict[str, Any]:
-    columns = case.samples, case.targets, case.nominal, case.worst, _fates(case)
-    precision = None if is_flat(case.targets) else np.ptp(case.targets) / 300
-    tips = [
-        f"{_outcome(plane.data, row) if plane and plane.is_table else f'row {row:,} '}"
-        f"{FATES[fate][0]} mass\ntarget z = {number(z, precision)}\n"
-        f"nominal {p:.3f} → worst case {q:.3f}"
-        for row, z, p, q, fate in zip(*(column[some].tolist() for column in columns), strict=True)
-    ]
-    return {"keys": [f"row {row}" for row in case.samples[some].tolist()], "tips": tips}
+def _tips_and_keys(case: WorstCase, positions: Array, plane: Slice | None) -> dict[str, Any]:
+    """Describe these samples. The keys make a sample's arrow and bars light up together."""
+    precision = None if are_all_equal(case.targets) else np.ptp(case.targets) / 300
+    tips = []
+    keys = []
+    for position in positions:
+        row = int(case.samples[position])
+        is_table = plane is not None and plane.is_table
+        heading = _outcome(plane.data, row) if plane and is_table else f"Sample {row:,}"
+        worth = format_number(case.targets[position], precision)
+        tips.append(
+            f"{heading}\n"
+            f"Its reward, plus the value of where it leads: {worth}\n"
+            f"Probability {case.nominal[position]:.3f} before the adversary, "
+            f"and {case.worst[position]:.3f} after"
+        )
+        keys.append(f"row {row}")
+    return {"tips": tips, "keys": keys}
 
 
 def _outcome(data: Transitions, row: int) -> str:
-    after = f"state {shorten(state_name(data, data.next_states[row]), 60)}"
-    if data.terminated[row]:  # a row that does not say where it ended keeps its own state
-        after = "the end" + f" in {after}" * bool((data.next_states[row] != data.states[row]).any())
-    return f"to {after}, reward {number(data.rewards[row])}\n"
+    """Say where a row of a table leads, and what it pays."""
+    next_state = shorten(state_name(data, data.next_states[row]), 60)
+    reward = f"reward {format_number(data.rewards[row])}"
+    if not data.terminated[row]:
+        return f"To state {next_state}, {reward}"
+    # A row that does not say where the episode ended has its own state as its next state.
+    if (data.next_states[row] == data.states[row]).all():
+        return f"The episode ends, {reward}"
+    return f"The episode ends in state {next_state}, {reward}"
 
 
 def plot_worst_case_arrows(
     case: WorstCase, data: Transitions, plane: Slice, state: ArrayLike, ax: OptionalAxes = None
 ) -> Artists:
-    """An arrow for each sample of a worst case, coloured by whether it gains or loses mass.
+    """Draw an arrow for each sample of a worst case, coloured by how its probability changes.
 
-    `case` is `agent.worst_case(state, action)`, `data` is the agent's, and `plane` picks the axes.
+    `case` is `agent.worst_case(state, action)`, `data` is `agent.data_`, and `plane` has the axes.
 
     >>> agent = rk.RobustKBRL().fit(rk.collect(rk.PuddleWorld(), 4000))
-    >>> case, plane = agent.worst_case([0.3, 0.6], "up"), rk.plots.Slice(agent)
+    >>> case = agent.worst_case([0.3, 0.6], "up")
+    >>> plane = rk.plots.Slice(agent)
     >>> rk.plots.plot_worst_case_arrows(case, agent.data_, plane, [0.3, 0.6])[-1].get_text()
     'Samples'
     """
-    moves = data.states[case.samples], data.next_states[case.samples]
-    return paint(arrows_chart(case, moves, plane, data.read_states(state)[0]), ax, (4, 4))
+    moves = (data.states[case.samples], data.next_states[case.samples])
+    chart = arrows_chart(case, moves, plane, plane.names, data.read_states(state)[0])
+    return paint(chart, ax, size=(4, 4))
 
 
 def plot_worst_case_bars(case: WorstCase, ax: OptionalAxes = None) -> Artists:
-    """Each sample's two probabilities in `agent.worst_case(state, action)`, by rising target z.
+    """Draw each sample's probability before and after the adversary, from worst outcome to best.
+
+    `case` is `agent.worst_case(state, action)`.
 
     >>> data = rk.Transitions([0, 0], [0, 0], [0, 8], [0, 0], [True, True])
     >>> case = rk.RobustKBRL(beta=0.5).fit(data).worst_case([0], 0)

@@ -57,8 +57,8 @@ class Evaluation:
         `LogSimulator`.
     endings : list of Ending
         Each has its `reason` in words, and `success`, which is None if the system cannot say.
-    traces, actions : lists of lists
-        The states and actions of the first few episodes. `trace` is `traces[0]`.
+    traces, actions, rewards : lists of lists
+        The states, actions and rewards of the first few episodes. `trace` is `traces[0]`.
     doubts : tuple of str
         Why an estimate may be wrong.
 
@@ -80,6 +80,7 @@ class Evaluation:
         self.endings = [STILL_RUNNING] * episodes
         self.traces: list[list[Array]] = [[] for _ in range(min(traces, episodes))]
         self.actions: list[list[int]] = [[] for _ in self.traces]
+        self.rewards: list[list[float]] = [[] for _ in self.traces]
         self._has_default_time_limit = False
 
         # A learned task fills these in, in its `review`.
@@ -290,6 +291,7 @@ def _extend_traces(result: Evaluation, episodes: Array, step: BatchStep) -> None
             result.traces[episode].append(step.states[row].copy())
         result.traces[episode].append(step.next_states[row].copy())
         result.actions[episode].append(int(step.actions[row]))
+        result.rewards[episode].append(float(step.rewards[row]))
 
 
 def _checked_ending(task: Task, state: Array, terminated: bool) -> Ending:
@@ -331,6 +333,7 @@ def _in_env(
                 result.traces[episode].append(step.state)
             result.traces[episode].append(step.next_state)
             result.actions[episode].append(step.action)
+            result.rewards[episode].append(step.reward)
         if step.is_last:
             _finish(result, episode, step.terminated, default_ending(step.terminated))
         # During a pause, other code might use the user's own environment and spoil its episode.

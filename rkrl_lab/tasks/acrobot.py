@@ -1,7 +1,9 @@
 """Acrobot: swing up a two-link arm that has a motor only at its elbow."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from math import cos, pi, sin
+from typing import ClassVar
 
 import numpy as np
 from numba.extending import register_jitable
@@ -11,7 +13,7 @@ from rkrl_lab._jit import jit
 from rkrl_lab._types import Array
 from rkrl_lab.tasks.base import Ending, Outcome, Range, Task, View
 from rkrl_lab.tasks.runge_kutta import Parameters, rk4
-from rkrl_lab.tasks.scenes import Scene, Stroke, segments
+from rkrl_lab.tasks.scenes import AGENT_COLOUR, Scene, Stroke, segments
 
 GRAVITY = 9.8
 MAX_SPEED_1 = 4 * pi  # radians per second
@@ -21,9 +23,9 @@ DT = 0.05  # seconds in each of them
 # The most energy that a sampled state has, as a multiple of the energy of the arm upside down.
 MAX_SAMPLED_ENERGY = 1.8
 
+# These only affect the drawing.
+WHIRLING_SPEED = 3 * pi  # of link 2: one and a half turns a second
 GOAL_COLOUR = "#2e9e5b"
-LINK_1_COLOUR = "#1d6fa5"
-LINK_2_COLOUR = "#c2410c"
 ELBOW_COLOUR = "#ffffff"
 
 
@@ -71,6 +73,17 @@ class Acrobot(Task):
     bounds = ((-pi, pi), (-pi, pi), (-MAX_SPEED_1, MAX_SPEED_1), (-MAX_SPEED_2, MAX_SPEED_2))
     angles = (0, 1)
     action_glyphs = ("◀", "●", "▶")
+    plain_names: ClassVar[Mapping[str, str]] = {
+        "θ₁": "shoulder angle",
+        "θ₂": "elbow angle",
+        "ω₁": "shoulder speed",
+        "ω₂": "elbow speed",
+        "actuator_noise": "motor noise",
+        "link1_mass": "inner link's mass",
+        "link2_mass": "outer link's mass",
+        "link1_length": "inner link's length",
+        "link2_length": "outer link's length",
+    }
     first_view = View(state=(0.5, 0, 1, 0), action=0, axes=(0, 2))
     n_samples = 60_000
 
@@ -167,6 +180,17 @@ class Acrobot(Task):
         ranges["actuator_noise"] = (0.0, max(1.0, self.actuator_noise), 0.01)
         return ranges
 
+    def describe(self) -> str:
+        return (
+            "An arm of two links has a motor at its elbow only, and must swing its tip above the "
+            f"line within {self.max_steps} steps. Each step costs 1."
+        )
+
+    def costly_steps(self, states: Array) -> tuple[Array, str]:
+        """Every step costs the same, but time is wasted while link 2 spins round and round."""
+        omega2 = states[:, 3]
+        return np.abs(omega2) > WHIRLING_SPEED, "with the outer link whirling"
+
     def ending(self, state: Array, terminated: bool) -> Ending:
         if terminated:
             return Ending("the tip reached the line", success=True)
@@ -182,8 +206,8 @@ class Acrobot(Task):
         tip_y = elbow_y - l2 * np.cos(theta1 + theta2)
 
         # A heavier link is drawn thicker.
-        link1 = Stroke(segments(0, 0, elbow_x, elbow_y), 0.18 * m1**0.5, LINK_1_COLOUR)
-        link2 = Stroke(segments(elbow_x, elbow_y, tip_x, tip_y), 0.18 * m2**0.5, LINK_2_COLOUR)
+        link1 = Stroke(segments(0, 0, elbow_x, elbow_y), 0.18 * m1**0.5, AGENT_COLOUR)
+        link2 = Stroke(segments(elbow_x, elbow_y, tip_x, tip_y), 0.18 * m2**0.5, AGENT_COLOUR)
         elbow = Stroke(segments(elbow_x, elbow_y, elbow_x, elbow_y), 0.12, ELBOW_COLOUR)
         edge = 1.1 * (l1 + l2)
         goal_line = Stroke(segments(-edge, l1, edge, l1), 0.04, GOAL_COLOUR)
@@ -192,6 +216,7 @@ class Acrobot(Task):
             fixed=[goal_line],
             moving=[link1, link2, elbow],
             trail=segments(tip_x, tip_y),
+            labels=[(-0.85 * edge, l1 + 0.07 * edge, "goal")],
         )
 
 

@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
@@ -83,6 +84,8 @@ class Task(ABC):
         The numbers of the columns that are angles, and so wrap round at ±π.
     action_glyphs : tuple of str, optional
         A symbol for each action, such as an arrow, for pictures of a policy.
+    plain_names : dict, optional
+        Everyday words for the lab to show, by the name of a column or a field.
     first_view : View, optional
         The state, action and columns that the lab shows first.
     scene_is_map : bool, optional
@@ -124,6 +127,7 @@ class Task(ABC):
 
     angles: ClassVar[tuple[int, ...]] = ()
     action_glyphs: ClassVar[tuple[str, ...] | None] = None
+    plain_names: ClassVar[Mapping[str, str]] = {}
     first_view: ClassVar[View | None] = None
     scene_is_map: ClassVar[bool] = False
     n_samples: ClassVar[int] = 18_000
@@ -203,6 +207,26 @@ class Task(ABC):
             if field_type is not bool and math.isfinite(value):
                 ranges[name] = _range_around(value, whole_numbers=field_type is int)
         return ranges
+
+    def describe(self) -> str:
+        """Say in a sentence or two what the task is, and what counts as success.
+
+        The lab shows this above its charts. By default it is the first paragraph of the class's
+        docstring.
+        """
+        docstring = type(self).__doc__ or ""
+        if docstring.startswith(f"{type(self).__name__}("):
+            return ""  # a dataclass with no docstring is given its own signature
+        first_paragraph = docstring.strip().split("\n\n")[0]
+        return " ".join(first_paragraph.split())
+
+    def costly_steps(self, states: Array) -> tuple[Array, str] | None:
+        """Say which steps the lab should mark as costly, given the state that each starts from.
+
+        Return a boolean for each state, and words that complete "3 steps ...", such as
+        "in a puddle". With None, the lab marks the steps that have an unusually low reward.
+        """
+        return None
 
     def ending(self, state: Array, terminated: bool) -> Ending:
         """Say why an episode ended in this state. If not `terminated`, it hit the time limit."""

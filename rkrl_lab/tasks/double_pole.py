@@ -1,7 +1,9 @@
 """The double pole: balance two poles of different lengths on one cart."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from math import cos, inf, pi, radians, sin
+from typing import ClassVar
 
 import numpy as np
 
@@ -10,7 +12,7 @@ from rkrl_lab._jit import jit
 from rkrl_lab._types import Array
 from rkrl_lab.tasks.base import Ending, Outcome, Range, Task, View
 from rkrl_lab.tasks.runge_kutta import Parameters, rk4
-from rkrl_lab.tasks.scenes import Scene, Stroke, segments
+from rkrl_lab.tasks.scenes import AGENT_COLOUR, Scene, Stroke, segments
 from rkrl_lab.tasks.walks import visited_states
 
 GRAVITY = 9.8
@@ -33,7 +35,6 @@ MAX_FALLING_STEPS = 50
 CART_HALF_WIDTH = 0.65
 HINGE_OFFSETS = (-0.55, 0.55)  # from the middle of the cart, so that the poles do not overlap
 HINGE_HEIGHT = 0.1
-POLE_COLOURS = ("#2f86c4", "#d97706")
 CART_COLOUR = "#6b7280"
 GREY = "#8a8f98"
 RED = "#dc2626"
@@ -85,6 +86,20 @@ class DoublePole(Task):
     bounds = ((-inf, inf),) * 6  # the last state of a failed episode lies beyond the limits
     angles = (2, 3)
     action_glyphs = ("◀", "▶")
+    plain_names: ClassVar[Mapping[str, str]] = {
+        "x": "cart's position",
+        "v": "cart's speed",
+        "θ₁": "long pole's angle",
+        "θ₂": "short pole's angle",
+        "ω₁": "long pole's speed",
+        "ω₂": "short pole's speed",
+        "actuator_noise": "motor noise",
+        "cart_mass": "cart's mass",
+        "pole1_mass": "long pole's mass",
+        "pole2_mass": "short pole's mass",
+        "pole1_half_length": "long pole's half length",
+        "pole2_half_length": "short pole's half length",
+    }
     first_view = View(state=(0, 0, 0.02, 0, 0, 0), action=1, axes=(2, 3))
 
     def __post_init__(self) -> None:
@@ -148,6 +163,13 @@ class DoublePole(Task):
         ranges["actuator_noise"] = (0.0, max(FORCE, self.actuator_noise), 0.1)
         return ranges
 
+    def describe(self) -> str:
+        aim = "keep two hanging poles from swinging far" if self.hanging else "balance two poles"
+        return (
+            f"A cart is pushed left or right to {aim}. It earns 1 for each step, "
+            f"and succeeds if it lasts for {self.max_steps:,} steps."
+        )
+
     def ending(self, state: Array, terminated: bool) -> Ending:
         if not terminated:
             where = "within 36°" if self.hanging else "up"
@@ -200,10 +222,10 @@ class DoublePole(Task):
             hinge_x = x + HINGE_OFFSETS[pole]
             for limit in (-MAX_ANGLE, MAX_ANGLE):
                 limit_lines.append(
-                    Stroke(_pole_ends(hinge_x, limit, lengths[pole], up), 0.02, GREY)
+                    Stroke(_pole_ends(hinge_x, limit, lengths[pole], up), 0.01, GREY)
                 )
             angle = states[:, ANGLE_COLUMNS[pole]]
-            poles += _draw_pole(hinge_x, angle, lengths[pole], up, POLE_COLOURS[pole])
+            poles += _draw_pole(hinge_x, angle, lengths[pole], up)
 
         # The track ends where the edge of the cart is when its middle reaches the limit.
         track_end = MAX_POSITION + CART_HALF_WIDTH
@@ -217,7 +239,7 @@ class DoublePole(Task):
             window=(-track_end - 0.25, track_end + 0.25, bottom, top),
             fixed=track,
             moving=[*limit_lines, *_draw_cart(x), *poles],
-            caption="Thin lines mark the 36° limits. Lengths are not to scale.",
+            caption="The poles (not to scale) must stay between the thin lines.",
         )
 
 
@@ -232,12 +254,12 @@ def _draw_cart(x: Array) -> list[Stroke]:
     ]
 
 
-def _draw_pole(hinge_x: Array, angle: Array, length: float, up: int, colour: str) -> list[Stroke]:
+def _draw_pole(hinge_x: Array, angle: Array, length: float, up: int) -> list[Stroke]:
     """Draw a pole, and cover it in red in the frames where it is past its limit."""
     red_length = np.where(np.abs(angle) > MAX_ANGLE, length, 0)
     return [
-        Stroke(_pole_ends(hinge_x, angle, length, up), 0.1, colour),
-        Stroke(_pole_ends(hinge_x, angle, red_length, up), 0.16, RED, round=False),
+        Stroke(_pole_ends(hinge_x, angle, length, up), 0.1, AGENT_COLOUR),
+        Stroke(_pole_ends(hinge_x, angle, red_length, up), 0.11, RED, round=False),
     ]
 
 

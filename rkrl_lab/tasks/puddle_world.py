@@ -7,7 +7,7 @@ import numpy as np
 from rkrl_lab._checks import check_positive
 from rkrl_lab._types import Array
 from rkrl_lab.tasks.base import Ending, Outcome, Range, Task, View
-from rkrl_lab.tasks.scenes import Scene, Stroke, segments
+from rkrl_lab.tasks.scenes import AGENT_COLOUR, Scene, Stroke, segments
 
 START = (0.25, 0.6)
 GOAL = 0.95  # the goal is the corner where both x and y are at least this
@@ -17,9 +17,8 @@ MOVE_NOISE = 0.01  # a standard deviation
 PUDDLES = np.array([[0.1, 0.75, 0.5, 0.75], [0.45, 0.4, 0.45, 0.8]])
 COST_PER_DEPTH = 400
 
-WATER_COLOUR = "#8ec5ec"
+WATER_COLOUR = "#b9cbc8"  # not blue, which the lab keeps for the ordinary agent
 GOAL_COLOUR = "#2e9e5b"
-WALKER_COLOUR = "#c2410c"
 
 
 @dataclass(frozen=True)
@@ -109,6 +108,16 @@ class PuddleWorld(Task):
         ranges["puddle_radius"] = (0.0, max(0.3, self.puddle_radius), 0.01)
         return ranges
 
+    def describe(self) -> str:
+        return (
+            "A walker must reach the goal in the top right corner. "
+            "Each step costs 1, and a step in a puddle costs much more."
+        )
+
+    def costly_steps(self, states: Array) -> tuple[Array, str]:
+        depths = [self._depth(states, centre_line) for centre_line in PUDDLES]
+        return np.max(depths, axis=0) > 0, "in a puddle"
+
     def ending(self, state: Array, terminated: bool) -> Ending:
         if terminated:
             return Ending("it reached the goal", success=True)
@@ -120,5 +129,11 @@ class PuddleWorld(Task):
         middle = (GOAL + 1) / 2
         goal = Stroke(segments(GOAL, middle, 1, middle), 1 - GOAL, GOAL_COLOUR, round=False)
         x, y = states.T
-        walker = Stroke(segments(x, y, x, y), 0.05, WALKER_COLOUR)
-        return Scene(window=(0, 1, 0, 1), fixed=[*puddles, goal], moving=[walker], trail=states)
+        walker = Stroke(segments(x, y, x, y), 0.035, AGENT_COLOUR)
+        return Scene(
+            window=(0, 1, 0, 1),
+            fixed=[*puddles, goal],
+            moving=[walker],
+            trail=states,
+            labels=[(0.85, 0.96, "goal"), (0.14, 0.59, "start"), (0.2, 0.75, "puddles")],
+        )

@@ -1,11 +1,14 @@
 """The shapes with which a task draws itself. The lab animates them, with a frame for each state."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from rkrl_lab._types import Array
+
+AGENT_COLOUR = "agent"  # the lab paints this blue for the ordinary agent, and orange for the robust
 
 
 class Stroke(NamedTuple):
@@ -19,7 +22,7 @@ class Stroke(NamedTuple):
     width : float
         The thickness, in the same units as `ends`.
     colour : str
-        In the form "#rrggbb".
+        In the form "#rrggbb", or else "agent" for the colour of the agent that is playing.
     round : bool
         Whether the ends are rounded. A line of length 0 is a disc if they are, and is invisible
         if they are not.
@@ -51,6 +54,8 @@ class Scene(NamedTuple):
         A point (x, y) for each frame. The lab draws the path that it follows.
     caption : str, optional
         Anything that a viewer must know to understand the drawing.
+    labels : list of (x, y, text), optional
+        Words to write on the drawing, such as "goal".
 
     Examples
     --------
@@ -63,6 +68,7 @@ class Scene(NamedTuple):
     moving: list[Stroke]
     trail: Array | None = None
     caption: str = ""
+    labels: Sequence[tuple[float, float, str]] = ()
 
 
 def segments(*coordinates: ArrayLike) -> Array:

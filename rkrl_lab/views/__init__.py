@@ -1,1 +1,10 @@
-"""What there is to see, as frozen arrays. The solves and rollouts behind a picture happen here."""
+"""The numbers behind the lab's charts. The fits and episodes happen here, and nothing is drawn.
+
+Start with `experiment.py`, which holds everything that is worked out from one fit:
+
+- `fits.py` solves the fit at any β;
+- `values.py` and `adversary.py` look at its values and worst cases, on a slice from `slices.py`;
+- `scores.py` plays episodes, which `episodes.py` compares and `replays.py` animates.
+
+`problems.py` says where the data come from, and `workbench.py` keeps the fits between pictures.
+"""

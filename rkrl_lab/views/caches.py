@@ -1,46 +1,78 @@
-"""Keeping results, finished or not."""
+"""Keeping results for later, whether they are finished or not."""
 
+from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterator
 from typing import Generic, TypeVar
 
 T = TypeVar("T")
+Key = tuple[object, ...]
 
 
-class Memo(Generic[T]):
-    """The values that were last used. In a key, all but plain values go by their identity."""
+class Cache(Generic[T]):
+    """The most recently used values, each under a key that is a tuple.
 
-    def __init__(self, most: int) -> None:
-        self._most = most
-        self._entries: dict[Hashable, tuple[object, T]] = {}  # holding the key keeps its ids taken
+    Unlike `functools.lru_cache`, it can be asked for a value without making it, and a key may
+    hold objects that cannot be hashed. Numbers, text and tuples are compared by value. Any other
+    part of a key matches only that very object.
+    """
 
-    def find(self, *key: object) -> T | None:
-        entry = self._entries.get(_hashable(key))
-        return self.get(lambda: entry[1], *key) if entry else None
+    def __init__(self, capacity: int) -> None:
+        self._capacity = capacity
+        # Each entry also holds its key. That keeps the key's objects alive, so that Python
+        # cannot give their ids to new objects.
+        self._entries: OrderedDict[Hashable, tuple[Key, T]] = OrderedDict()
 
-    def get(self, make: Callable[[], T], *key: object) -> T:
+    def find(self, key: Key) -> T | None:
+        """Return the value under this key, or None if there is none."""
         name = _hashable(key)
-        self._entries[name] = entry = self._entries.pop(name, None) or (key, make())
-        if len(self._entries) > self._most:
-            del self._entries[next(iter(self._entries))]
-        return entry[1]
+        if name not in self._entries:
+            return None
+        self._entries.move_to_end(name)
+        _, value = self._entries[name]
+        return value
+
+    def put(self, key: Key, value: T) -> None:
+        """Keep a value. If the cache is full, forget the one that has gone unused the longest."""
+        self._entries[_hashable(key)] = (key, value)
+        if len(self._entries) > self._capacity:
+            self._entries.popitem(last=False)
+
+    def get(self, key: Key, make: Callable[[], T]) -> T:
+        """Return the value under this key. If there is none, call `make` and keep its result."""
+        value = self.find(key)
+        if value is None:
+            value = make()
+            self.put(key, value)
+        return value
+
+
+def _hashable(key: Key) -> Hashable:
+    plain_types = (str, int, float, bytes, tuple)
+    return tuple(part if isinstance(part, plain_types) else ("id", id(part)) for part in key)
 
 
 class Job(Generic[T]):
-    """Work that is done a step at a time. `result` is what its last step gave."""
+    """Slow work that is done one short step at a time, so that a slider can cut in.
 
-    def __init__(self, start: Callable[[], Iterator[T]], result: T) -> None:
-        self._start, self.result, self.done = start, result, False
+    `start` returns an iterator, which yields the result so far after each step.
+    """
+
+    def __init__(self, start: Callable[[], Iterator[T]]) -> None:
+        self._start = start
         self._steps: Iterator[T] | None = None
+        self.result: T | None = None  # so far
+        self.done = False
 
     def step(self) -> None:
-        # Taken out while it runs, so that after a failure the work starts again.
-        steps, self._steps = self._steps or self._start(), None
-        result = next(steps, None)
-        self._steps, self.done = steps, result is None
-        self.result = self.result if result is None else result
-
-
-def _hashable(key: tuple[object, ...]) -> Hashable:
-    return tuple(
-        part if isinstance(part, str | int | float | bytes | tuple) else (id(part),) for part in key
-    )
+        """Do the next step of the work."""
+        if self.done:
+            return
+        # An iterator that has raised an error looks finished. So it is kept only after a step
+        # succeeds, and after an error or an interrupt the work starts again.
+        steps = self._steps or self._start()
+        self._steps = None
+        try:
+            self.result = next(steps)
+            self._steps = steps
+        except StopIteration:
+            self.done = True

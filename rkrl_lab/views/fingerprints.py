@@ -1,6 +1,10 @@
-"""Telling whether a log, a fit or a system is the one that a panel showed."""
+"""Telling whether a log, a fit or a system is the very one that a panel showed.
+
+The Python from the panel's Code button uses this, so that it never draws other data by mistake.
+"""
 
 import hashlib
+from weakref import WeakValueDictionary
 
 import gymnasium
 import numpy as np
@@ -11,29 +15,43 @@ from rkrl_lab.rollouts.collection import collect
 from rkrl_lab.rollouts.spaces import time_limit
 from rkrl_lab.tasks import Task
 
+TRIAL_STEPS = 300  # random steps, by whose outcomes a system is recognised
+
+# What `recall` can find, by its fingerprint. Being listed here does not keep an object alive.
+_remembered: WeakValueDictionary[str, object] = WeakValueDictionary()
+
 
 def fingerprint(source: object) -> str:
-    """A system is known by its time limit and by how it answers some random actions."""
-    parts: list[object] = []
-    if isinstance(source, RobustKBRL):
-        parts += [type(source).__name__, *source.get_params().values()]
-        source = source.data_
-    elif isinstance(source, Task | gymnasium.Env):
-        fields = vars(source).values() if isinstance(source, Task) else ()
-        parts += [time_limit(source), *(x for x in fields if isinstance(x, int | float | str))]
-        source = collect(source, 300)
-    if isinstance(source, Transitions):
-        parts += [source.states, source.action_numbers, source.rewards, source.next_states]
-        parts += [source.terminated, source.weights, source.action_labels.tolist()]
-        parts += source.state_names
+    """Return a short text that changes if the log, fit, task or environment does."""
     digest = hashlib.sha256()
-    for part in parts:
-        digest.update(part.tobytes() if isinstance(part, np.ndarray) else repr(part).encode())
+    for fact in _facts(source):
+        digest.update(fact.tobytes() if isinstance(fact, np.ndarray) else repr(fact).encode())
     return digest.hexdigest()[:10]
 
 
+def _facts(source: object) -> list[object]:
+    if isinstance(source, RobustKBRL):
+        return [type(source).__name__, *source.get_params().values(), *_facts(source.data_)]
+    if isinstance(source, Task | gymnasium.Env):
+        fields = vars(source).values() if isinstance(source, Task) else ()
+        plain_fields = [field for field in fields if isinstance(field, int | float | str)]
+        return [time_limit(source), *plain_fields, *_facts(collect(source, TRIAL_STEPS))]
+    if isinstance(source, Transitions):
+        return [
+            source.states,
+            source.action_numbers,
+            source.rewards,
+            source.next_states,
+            source.terminated,
+            source.weights,
+            source.action_labels.tolist(),
+            *source.state_names,
+        ]
+    return []
+
+
 def require(source: object, expected: str, what: str) -> None:
-    """Stop, unless `source` has the fingerprint that a panel took. Its Code button writes this.
+    """Stop unless `source` has the fingerprint that a panel took. The Code button writes this.
 
     `source` is a log, a fitted agent, a task or an environment, and `what` names it in the error.
 
@@ -45,3 +63,27 @@ def require(source: object, expected: str, what: str) -> None:
         raise ValueError(
             f"This code needs {what} that the panel showed, but was given something else."
         )
+
+
+def remember(source: object, its_fingerprint: str) -> None:
+    """Let `recall` find this object, for as long as it exists."""
+    _remembered[its_fingerprint] = source
+
+
+def recall(its_fingerprint: str) -> object:
+    """Fetch a log, agent, task or environment from the open panel that shows it.
+
+    The Code button writes this for something that no variable holds, such as a log that was made
+    inside a function. It works only in the panel's own kernel.
+
+    >>> rk.plots.recall("0123456789")
+    Traceback (most recent call last):
+    ValueError: The panel that wrote this code is not open here. Replace rk.plots.recall(...) \
+with what you gave to rk.Lab.
+    """
+    if its_fingerprint not in _remembered:
+        raise ValueError(
+            "The panel that wrote this code is not open here. "
+            "Replace rk.plots.recall(...) with what you gave to rk.Lab."
+        )
+    return _remembered[its_fingerprint]

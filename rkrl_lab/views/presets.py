@@ -1,4 +1,8 @@
-"""The lab's named tasks and stories. docs/results.md backs each story."""
+"""The lab's built-in tasks, and its five stories.
+
+docs/results.md gives each story's result over 20 sets of samples, and tests/test_stories.py checks
+each reason that a story gives.
+"""
 
 from typing import NamedTuple
 
@@ -13,50 +17,82 @@ NAMED_TASKS: dict[str, Task] = {
 
 
 class Preset(NamedTuple):
+    """A story: settings that make one point, and the words that explain it."""
+
     title: str
-    story: str
+    story: str  # it stays on show while the sliders move, so it names its own settings
     task: str
-    settings: dict[str, float | str]  # where the agent differs from the task's default
-    mismatch: dict[str, float]  # where the test system differs from the task
-    data_seeds: int = 0  # if its gain is too small for one draw of the data to show
+    settings: dict[str, float | str]  # where the agent differs from the task's default agent
+    mismatch: dict[str, float]  # where the test differs from training
+    controls: tuple[str, ...]  # the keys of the controls to put beside β
+    data_seeds: int = 0  # sets of samples to compare on, if one set cannot show so small a gain
 
 
 PRESETS = {
     "grown_puddle": Preset(
-        "A grown puddle",
-        "The puddles are twice as wide as in training. The robust agent's wider berth pays off.",
-        "puddle_world",
-        {},
-        {"puddle_radius": 0.2},
+        title="A grown puddle",
+        story=(
+            "After training, the puddles grow to twice their width. The ordinary agent learned to "
+            "pass close by their old edge, so now it wades through. At β = 1 the robust agent "
+            "expected bad luck and kept its distance, so it stays drier."
+        ),
+        task="puddle_world",
+        settings={},
+        mismatch={"puddle_radius": 0.2},
+        controls=("mismatched", "mismatch"),
     ),
     "narrow_kernels": Preset(
-        "Narrow kernels",
-        "Narrow kernels trust too few samples, and the episodes fail. Robustness rescues them.",
-        "double_pole",
-        {"representatives": 1000, "value_bandwidth_scale": 0.5, "model_bandwidth_scale": 0.125},
-        {},
+        title="Narrow kernels",
+        story=(
+            "With a narrow bandwidth, each prediction rests on only a few samples. The ordinary "
+            "agent trusts them, believes that it can never fail, and is careless. At β = 0.1 the "
+            "robust agent allows for worse outcomes, so it can tell safe pushes from risky ones."
+        ),
+        task="double_pole",
+        settings={
+            "representatives": 1000,
+            "value_bandwidth_scale": 0.5,
+            "model_bandwidth_scale": 0.125,
+        },
+        mismatch={},
+        controls=("model_bandwidth", "value_bandwidth"),
     ),
     "short_link": Preset(
-        "A short link",
-        "The second link is 0.6 as long as in training. On most data seeds, the robust agent "
-        "swings up a little sooner.",
-        "acrobot",
-        {"beta": 0.2},
-        {"link2_length": 0.6},
+        title="A short link",
+        story=(
+            "After training, the outer link is cut to 0.6 of its length. It now whirls round "
+            "easily, which wastes time. At β = 0.2 the robust agent pushes with the spin less "
+            "often, so it whirls less and is a little quicker. With some samples, though, it loses."
+        ),
+        task="acrobot",
+        settings={"beta": 0.2},
+        mismatch={"link2_length": 0.6},
+        controls=("mismatched", "mismatch"),
         data_seeds=20,
     ),
     "too_much_beta": Preset(
-        "Too much β",
-        "With this much β every swing looks doomed, and the agent often gives up on the goal.",
-        "acrobot",
-        {"beta": 1.5},
-        {},
+        title="Too much β",
+        story=(
+            "At β = 1.5 the robust agent expects so much bad luck that the goal seems out of "
+            "reach. All actions then look equally bad, so it often just hangs there. With this "
+            "much β, tiny numerical errors pick its actions, so any success (as at β = 2) is an "
+            "accident."
+        ),
+        task="acrobot",
+        settings={"beta": 1.5},
+        mismatch={},
+        controls=(),
     ),
     "wrong_metric": Preset(
-        "The wrong metric",
-        "In the standardized metric, safe and doomed states look alike. No β saves the poles.",
-        "double_pole",
-        {"metric": "standardized"},
-        {},
+        title="The wrong metric",
+        story=(
+            "The metric decides which states count as similar. “Standardized” mixes safe "
+            "states with doomed ones, so neither agent sees a fall coming, and no β helps. "
+            "The metric “riccati” tells them apart, and with it both agents succeed."
+        ),
+        task="double_pole",
+        settings={"metric": "standardized"},
+        mismatch={},
+        controls=("metric",),
     ),
 }

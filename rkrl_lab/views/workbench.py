@@ -1,138 +1,192 @@
-"""The owner of all that a panel keeps between one picture and the next."""
+"""All that a panel keeps between one picture and the next: its data, its fits and its search."""
 
-import dataclasses
 import warnings
 from collections.abc import Iterator, Mapping
-from functools import partial
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from rkrl_lab.agent.estimator import RobustKBRL
+from rkrl_lab.data.samples import Samples
 from rkrl_lab.data.transitions import Transitions
 from rkrl_lab.rollouts.collection import collect
 from rkrl_lab.search.run import Search
 from rkrl_lab.tasks import View
-from rkrl_lab.views.caches import Memo
-from rkrl_lab.views.fits import Fits
+from rkrl_lab.views.caches import Cache
+from rkrl_lab.views.experiment import Experiment
 from rkrl_lab.views.grids import Grid, check_shape
 from rkrl_lab.views.names import describe_actions
-from rkrl_lab.views.problems import Problem, own_copy
-from rkrl_lab.views.slices import rounded
+from rkrl_lab.views.problems import Problem, private_copy
+from rkrl_lab.views.slices import round_to
 
-CHOSEN = ("beta", "model_neighbors", "caution")  # unless they are given
+# The agent chooses these parameters from the data, unless they are given.
+CHOSEN_PARAMETERS = ("beta", "model_neighbors", "caution")
 
 
-@dataclasses.dataclass(frozen=True, eq=False)
-class Opening:
-    """A problem at its own settings."""
+@dataclass(frozen=True, eq=False)
+class Defaults:
+    """A problem before any slider has moved."""
 
     problem: Problem
     data: Transitions
-    representatives: int
-    is_table: bool
     parameters: dict[str, Any]  # the agent's, with what it chose from the data in place of None
-    view: View
+    n_representatives: int
+    is_table: bool
+    first_view: View
     action_names: list[str]
 
 
 class Workbench:
-    """Every answer depends on the arguments alone. What is kept only makes it faster."""
+    """Every answer depends on the arguments alone. What is kept only makes it come sooner."""
 
     def __init__(self) -> None:
-        self._named, self._data = Memo[Problem](4), Memo[Transitions](2)
-        self._distinct = Memo[int](8)
-        self._plain_fits, self._fits = Memo[RobustKBRL](1), Memo[Fits](1)
-        self._openings, self._tuned = Memo[Opening](4), Memo[Problem](1)
-        self._searches = Memo[Search](1)
-        self._last: Fits | None = None
+        self._named_problems = Cache[Problem](4)
+        self._defaults = Cache[Defaults](4)
+        self._data = Cache[Transitions](2)
+        self._state_counts = Cache[int](8)
+        self._default_fits = Cache[RobustKBRL](1)
+        self._experiments = Cache[Experiment](1)
+        self._last_experiment: Experiment | None = None
+        self._searches = Cache[Search](1)
+        self._autofitted = Cache[Problem](1)
 
-    def named(self, name: str) -> Problem:
-        return self._named.get(lambda: Problem(name), name)
+    def named_problem(self, name: str) -> Problem:
+        """Return the problem of a built-in task."""
+        return self._named_problems.get((name,), lambda: Problem(name))
 
     def data(self, problem: Problem, n_samples: int, seed: int) -> Transitions:
+        """Return the user's log, or else samples from the system."""
         if problem.log is not None:
             return problem.log
-        assert problem.system is not None
-        make = partial(collect, problem.system, n_samples, seed=seed)
-        return self._data.get(make, problem, n_samples, seed)
+        system = problem.system
+        assert system is not None
+        key = (problem, n_samples, seed)
+        return self._data.get(key, lambda: collect(system, n_samples, seed=seed))
 
-    def distinct_states(self, problem: Problem, n_samples: int, seed: int) -> int:
-        def count() -> int:
-            return len(pd.DataFrame(self.data(problem, n_samples, seed).states).drop_duplicates())
+    def n_distinct_states(self, problem: Problem, n_samples: int, seed: int) -> int:
+        """Count the different states in the data. There cannot be more representatives."""
+        key = (problem, n_samples, seed)
+        return self._state_counts.get(key, lambda: Samples(self.data(*key)).n_states)
 
-        return self._distinct.get(count, problem, n_samples, seed)
+    def defaults(self, problem: Problem) -> Defaults:
+        """Return the settings with which a problem opens."""
+        return self._defaults.get((problem,), lambda: self._find_defaults(problem))
 
-    def opening(self, problem: Problem) -> Opening:
-        return self._openings.get(lambda: self._open(problem), problem)
-
-    def _open(self, problem: Problem) -> Opening:
-        data, agent = self.data(problem, problem.n_samples, 0), problem.agent
+    def _find_defaults(self, problem: Problem) -> Defaults:
+        data = self.data(problem, problem.n_samples, seed=0)
         if problem.grid is not None:
             check_shape(problem.grid, data)
-        given = agent.get_params()
-        is_plain = isinstance(agent.representatives, int) and None not in map(given.get, CHOSEN)
-        if is_plain and not problem.is_fitted:
-            distinct = self.distinct_states(problem, problem.n_samples, 0)
-            count, is_table = min(given["representatives"], distinct), False
-        else:  # only a fit can say
-            if not problem.is_fitted:
-                agent = self._plain_fits.get(lambda: _fit(problem.agent, {}, data), problem, data)
-            count, is_table = len(agent.representatives_), agent.is_table_
-            given |= {name: getattr(agent, f"{name}_") for name in CHOSEN}
-        plane = Grid(agent, problem.grid) if problem.grid and is_table else None
-        names = describe_actions(data, problem.task, plane).names
-        view = _first_view(problem, data, is_table)
-        return Opening(problem, data, count, is_table, given, view, names)
 
-    def tuning(self, problem: Problem) -> Iterator[str]:
-        """Autofit in short turns, each of which says how far it is. It goes on where it stopped."""
-        search = self._searches.get(lambda: _search(problem), problem)
+        parameters = problem.agent.get_params()
+        all_are_given = all(parameters[name] is not None for name in CHOSEN_PARAMETERS)
+        grid = None
+        if (
+            all_are_given
+            and isinstance(parameters["representatives"], int)
+            and not problem.is_fitted
+        ):
+            # The agent has nothing to choose, so a fit can wait until the settings are known.
+            n_states = self.n_distinct_states(problem, problem.n_samples, seed=0)
+            n_representatives = min(parameters["representatives"], n_states)
+            is_table = False
+        else:
+            agent = self._default_fit(problem, data)
+            parameters |= {name: getattr(agent, f"{name}_") for name in CHOSEN_PARAMETERS}
+            n_representatives = len(agent.representatives_)
+            is_table = agent.is_table_
+            if problem.grid and is_table:
+                grid = Grid(agent, problem.grid)
+
+        return Defaults(
+            problem=problem,
+            data=data,
+            parameters=parameters,
+            n_representatives=n_representatives,
+            is_table=is_table,
+            first_view=_first_view(problem, data, is_table),
+            action_names=describe_actions(data, problem.task, grid).names,
+        )
+
+    def _default_fit(self, problem: Problem, data: Transitions) -> RobustKBRL:
+        if problem.is_fitted:
+            return problem.agent
+        return self._default_fits.get((problem, data), lambda: _fit(problem.agent, {}, data))
+
+    def experiment(
+        self, problem: Problem, n_samples: int, seed: int, parameters: Mapping[str, Any]
+    ) -> Experiment:
+        """Return the fit with these parameters of the agent. It serves every β."""
+        data = self.data(problem, n_samples, seed)
+        # β = 0 is the quickest to solve, and the ordinary agent needs it anyway.
+        parameters = {**parameters, "beta": 0}
+        values = [_as_key(value) for value in parameters.values()]
+        experiment = self._experiments.get(
+            (problem, data, *values), lambda: self._new_experiment(problem, data, parameters)
+        )
+        self._last_experiment = experiment
+        return experiment
+
+    def _new_experiment(
+        self, problem: Problem, data: Transitions, parameters: Mapping[str, Any]
+    ) -> Experiment:
+        """Fit the agent. An earlier fit to the same data lends it every step that still holds."""
+        last = self._last_experiment
+        plane = None
+        if last and last.problem is problem and last.fits.agent.data_ is data:
+            earlier: RobustKBRL | None = last.fits.agent
+            plane = last.beliefs.plane
+        elif problem.is_fitted:
+            earlier = problem.agent
+        else:
+            earlier = self._default_fits.find((problem, data))
+
+        if problem.is_fitted and self._are_defaults(problem, parameters):
+            agent = problem.agent
+        elif earlier is not None:
+            agent = earlier.refit(**parameters)
+        else:
+            agent = _fit(problem.agent, parameters, data)
+        return Experiment(agent, problem, plane)
+
+    def _are_defaults(self, problem: Problem, parameters: Mapping[str, Any]) -> bool:
+        """Return whether all the parameters but β are those with which the problem opens."""
+        defaults = self.defaults(problem).parameters
+        others = [name for name in parameters if name != "beta"]
+        return all(np.array_equal(defaults[name], parameters[name]) for name in others)
+
+    def run_autofit(self, problem: Problem) -> Iterator[str]:
+        """Run autofit in short steps that report its progress. It goes on where it last stopped."""
+        search = self._search(problem)
         try:
             for _ in search:
                 yield f"{search.stage}, {search.done:.0%}"
         except (Exception, KeyboardInterrupt):
-            self._searches = Memo[Search](1)
+            self._searches = Cache[Search](1)  # a search that has failed cannot go on
             raise
 
-    def tuned(self, problem: Problem) -> Problem:
-        def make() -> Problem:
-            for _ in self.tuning(problem):
+    def autofitted(self, problem: Problem) -> Problem:
+        """Return the problem that opens on the fit that autofit chooses."""
+
+        def finish_search() -> Problem:
+            for _ in self.run_autofit(problem):
                 pass
-            search = self._searches.get(lambda: _search(problem), problem)
-            return Problem(search.result(), problem.system, problem.grid)
+            return Problem(self._search(problem).result(), problem.system, problem.grid)
 
-        return self._tuned.get(make, problem)
+        return self._autofitted.get((problem,), finish_search)
 
-    def fits(
-        self, problem: Problem, n_samples: int, seed: int, parameters: Mapping[str, Any]
-    ) -> Fits:
-        """The fit at these parameters and any β, which shares what it can with the last one."""
-        data = self.data(problem, n_samples, seed)
-        parameters = {**parameters, "beta": 0}  # the quickest solve; the others then run together
-
-        def make() -> Fits:
-            given = self.opening(problem).parameters | {"beta": 0}
-            last = self._last
-            last = last if last and last.problem is problem and last.agent.data_ is data else None
-            earlier = last.agent if last else self._plain_fits.find(problem, data)
-            is_as_given = all(np.array_equal(given[k], v) for k, v in parameters.items())
-            if problem.is_fitted and is_as_given:
-                agent = problem.agent
-            elif earlier or problem.is_fitted:
-                agent = (earlier or problem.agent).refit(**parameters)
-            else:
-                agent = _fit(problem.agent, parameters, data)
-            return Fits(agent, problem, last.plane if last else None)
-
-        key = [np.asarray(x).tobytes() if np.ndim(x) else x for x in parameters.values()]
-        self._last = self._fits.get(make, problem, data, *key)
-        return self._last
+    def _search(self, problem: Problem) -> Search:
+        return self._searches.get((problem,), lambda: _new_search(problem))
 
 
-def _search(problem: Problem) -> Search:
-    system = own_copy(problem.system)  # rollouts take turns with the search
+def _as_key(value: Any) -> Any:
+    """Let an array, such as a metric's matrix, be compared by its numbers in a cache's key."""
+    return np.asarray(value).tobytes() if np.ndim(value) else value
+
+
+def _new_search(problem: Problem) -> Search:
+    # The panel's episodes take turns with the search, so each needs an environment of its own.
+    system = private_copy(problem.system)
     if problem.log is not None:
         return Search(problem.log, 0, None if system is None else [system])
     assert system is not None
@@ -140,18 +194,26 @@ def _search(problem: Problem) -> Search:
 
 
 def _first_view(problem: Problem, data: Transitions, is_table: bool) -> View:
-    """The task's own, or the data's middle in few digits. In a table, it is a logged row."""
-    task, axes = problem.task, (0, min(1, len(data.state_names) - 1))
+    """Return the task's own first view, or else one in the middle of the data."""
+    task = problem.task
     if task and task.first_view and len(data.action_labels) == task.n_actions:
         return task.first_view
-    middle, spreads = np.quantile(data.states, 0.5, axis=0, method="lower"), data.states.std(axis=0)
-    if is_table:
-        row = np.argmin(np.where(data.weights > 0, abs(data.states - middle).sum(axis=1), np.inf))
+
+    axes = (0, 1) if len(data.state_names) > 1 else (0, 0)
+    median = np.quantile(data.states, 0.5, axis=0, method="lower")
+    if is_table:  # only a logged state and action have a worst case
+        distances = abs(data.states - median).sum(axis=1)
+        row = np.argmin(np.where(data.weights > 0, distances, np.inf))
         return View(tuple(data.states[row]), int(data.action_numbers[row]), axes)
-    precisions = spreads / 10 * (middle % 1 != 0)  # a whole number may be a state's name
-    return View(tuple(map(rounded, middle, precisions)), 0, axes)
+
+    state = []
+    for middle, spread in zip(median, data.states.std(axis=0), strict=True):
+        # A whole number may be a code for something, and so is never rounded.
+        state.append(float(middle) if middle.is_integer() else round_to(middle, spread / 10))
+    return View(tuple(state), 0, axes)
 
 
 def _fit(agent: RobustKBRL, parameters: Mapping[str, Any], data: Transitions) -> RobustKBRL:
-    with warnings.catch_warnings(action="ignore"):  # the panel shows the same doubts
+    """Fit a copy of `agent` with other parameters."""
+    with warnings.catch_warnings(action="ignore"):  # the panel shows the same doubts itself
         return RobustKBRL(**agent.get_params()).set_params(**parameters).fit(data)

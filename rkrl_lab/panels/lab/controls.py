@@ -1,14 +1,13 @@
-"""The controls of `rk.Lab`: what each offers for a problem."""
+"""The controls of `rk.Lab`: their names, their hints, and the values that each one offers."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rkrl_lab.drawing.ticks import shorten_all
+from rkrl_lab.drawing.text import shorten_all
 from rkrl_lab.panels.beta import beta_slider
 from rkrl_lab.panels.widget.controls import (
     Choice,
@@ -16,17 +15,19 @@ from rkrl_lab.panels.widget.controls import (
     Numbers,
     Slider,
     Toggle,
+    doubling_stops,
+    even_stops,
     format_numbers,
-    log_slider,
-    slider,
 )
-from rkrl_lab.plots.overview import CAMERA
+from rkrl_lab.plots.lab_views import DEFAULT_CAMERA, VIEWS
 from rkrl_lab.solver.metric import METRICS
 from rkrl_lab.views.episodes import EPISODES
+from rkrl_lab.views.names import column_names
 from rkrl_lab.views.presets import NAMED_TASKS, PRESETS
-from rkrl_lab.views.workbench import Opening
+from rkrl_lab.views.problems import Problem
+from rkrl_lab.views.workbench import Defaults
 
-PARAMETERS = {  # control: the agent's parameter
+AGENT_PARAMETERS = {  # by the key of the control that sets each one
     "beta": "beta",
     "gamma": "gamma",
     "representatives": "representatives",
@@ -37,116 +38,214 @@ PARAMETERS = {  # control: the agent's parameter
     "caution": "caution",
     "metric": "metric",
 }
-SMOOTHING = ("value_bandwidth", "model_bandwidth", "value_neighbors", "model_neighbors")
-WHOSE = "Whose worst case to show."
-GIVEN = "given"  # a matrix that the task has no name for
-COUNTS = (1, 2, 3, 5, 7, *range(10, 100, 10), *range(100, 2001, 50))
-GAMMAS = [
-    g / 1000 for g in (0, 300, 500, 600, 700, 800, 850, 900, 930, 950, 970, 980, 990, 995, 998, 999)
-]
+SMOOTHING_KEYS = ("value_bandwidth", "model_bandwidth", "value_neighbors", "model_neighbors")
+# These change what is on show, but neither the agents nor their test.
+VIEWING_KEYS = ("view", "state", "action", "x_axis", "y_axis", "three_d", "episode", "camera")
+GIVEN_METRIC = "your own"  # the menu's name for a matrix that the task has no name for
 
-TASKS = {name: name.replace("_", " ") for name in NAMED_TASKS}
-STORIES = {None: "(choose one)"} | {name: preset.title for name, preset in PRESETS.items()}
-NAMED = {
-    "task": Choice("Task", "The system to learn to control.", None, TASKS, place="top"),
-    "preset": Choice("Story", "Settings that make one point.", None, STORIES, place="top"),
+COUNT_STOPS = (1, 2, 3, 5, 7, *range(10, 100, 10), *range(100, 2001, 50))
+GAMMA_STOPS = (
+    0.0,
+    0.3,
+    0.5,
+    0.6,
+    0.7,
+    0.8,
+    0.85,
+    0.9,
+    0.93,
+    0.95,
+    0.97,
+    0.98,
+    0.99,
+    0.995,
+    0.998,
+    0.999,
+)
+BANDWIDTH_STOPS = doubling_stops(1 / 16, 16)
+
+# Only the built-in tasks have these two menus.
+BUILT_IN_MENUS = {
+    "task": Choice(
+        "Task",
+        "What the agents must learn to do.",
+        None,
+        {name: name.replace("_", " ") for name in NAMED_TASKS},
+        place="top",
+    ),
+    "preset": Choice(
+        "Story",
+        "An example that makes one point.",
+        None,
+        {None: "(none)"} | {name: preset.title for name, preset in PRESETS.items()},
+        place="top",
+    ),
 }
 
 
-def make_controls(opening: Opening, field: str | None, distinct: int) -> dict[str, Control]:
-    """Each has its value at the opening, and a stop there."""
-    problem, view, given = opening.problem, opening.view, opening.parameters
-    most = distinct if opening.is_table else min(distinct, max(COUNTS[-1], opening.representatives))
-    m, ms = min(most, opening.representatives), [*(count for count in COUNTS if count < most), most]
-    phi_k, psi_k = int(given["value_neighbors"]), int(given["model_neighbors"])
-    ks = [*range(1, 81), *(count for count in COUNTS if 80 < count <= 4 * psi_k)]
-    metrics = metric_options(opening)
-    metric = next(name for name, each in metrics.items() if np.array_equal(each, given["metric"]))
-    columns = dict(enumerate(shorten_all(opening.data.state_names, 16)))
-    labels = opening.data.action_labels.tolist()
-    actions = dict(zip(labels, shorten_all(opening.action_names, 20), strict=True))
-    episodes = {0: "typical"} | {k: str(k) for k in range(1, EPISODES + 1)}
-    gamma = float(given["gamma"])
-    more: dict[str, Any] = {"live": False, "place": "more"}
-    controls: dict[str, Control] = {
-        "beta": beta_slider(given["beta"]),
-        "value_bandwidth": _bandwidth("value", "Φ", given),
-        "model_bandwidth": _bandwidth("model", "Ψ", given),
-        "representatives": Slider(
-            "Representatives m", "States that carry a value.", m, ms, live=False
-        ),
-        **_mismatch(opening, field),
-        "gamma": Slider("Discount γ", "The future's weight.", gamma, GAMMAS, **more),
-        "value_neighbors": slider(
-            "Value neighbours K", "Of Φ. 1 is state aggregation.", phi_k, 1, 40, 1, **more
-        ),
-        "model_neighbors": Slider(
-            "Model neighbours K", "Of Ψ: the adversary's choices.", psi_k, ks, **more
-        ),
-        "caution": slider("Caution", "More β on thin data.", given["caution"], 0, 4, 0.1, **more),
-        "n_samples": slider(
-            "Samples", "Transitions to learn from.", problem.n_samples, 1000, 120_000, 1000, **more
-        ),
-        "seed": slider("Data seed", "Another draw of the samples.", 0, 0, 199, 1, **more),
-        "metric": Choice(
-            "Metric", "What counts as near.", metric, {name: name for name in metrics}, place="more"
-        ),
-        "state": _state(opening, list(columns.values())),
-        "action": Choice("Action", WHOSE, labels[view.action], actions, place="view"),
-        "x_axis": Choice("→", "The column across.", view.axes[0], columns, place="view"),
-        "y_axis": Choice("↑", "The column upwards.", view.axes[1], columns, place="view"),
-        "three_d": Toggle("3-D", "Reliefs, which turn under the mouse.", False, place="view"),
-        "episode": Choice("Episode", "The episode to play.", 0, episodes, place="view"),
-        "camera": Numbers(
-            "Camera", "Azimuth and elevation.", format_numbers(CAMERA), place="hidden"
-        ),
+def make_controls(
+    defaults: Defaults, field: str | None, max_representatives: int
+) -> dict[str, Control]:
+    """Return the controls for a problem, each with its default value.
+
+    `field` is the task's field that may differ in the test.
+    """
+    controls = {
+        "beta": beta_slider(defaults.parameters["beta"]),
+        **_mismatch_controls(defaults.problem, field),
+        **_agent_controls(defaults, max_representatives),
+        **_data_controls(defaults.problem),
+        **_viewing_controls(defaults),
         "autofit": Toggle("Autofit", "Show the fit that autofit chooses.", False, place="hidden"),
     }
     return {key: _with_a_stop_at_its_value(control) for key, control in controls.items()}
 
 
-def _bandwidth(kind: str, symbol: str, given: Mapping[str, Any]) -> Slider:
-    unit = "the given σ" if given[f"{kind}_bandwidth"] else "automatic"
-    name, scale = f"{kind.title()} bandwidth", given[f"{kind}_bandwidth_scale"]
-    return log_slider(name, f"{symbol}'s blur, × {unit}.", scale, 1 / 16, 16)
+def _slow_slider(name: str, hint: str, value: float, stops: Sequence[float]) -> Slider:
+    """Return a slider for a setting that is too slow to follow a drag."""
+    return Slider(name, hint, value, stops, live=False, place="more")
 
 
-def metric_options(opening: Opening) -> Mapping[str, str | ArrayLike]:
-    problem = opening.problem
-    options: dict[str, str | ArrayLike] = dict(problem.task.metrics() if problem.task else {})
-    options |= {name: name for name in METRICS}
-    if problem.log is None and problem.task and not opening.is_table:
-        del options["discrete"]  # a simulator's states never recur
-    if not any(np.array_equal(option, problem.agent.metric) for option in options.values()):
-        options[GIVEN] = problem.agent.metric
-    return options
-
-
-def _state(opening: Opening, columns: list[str]) -> Control:
-    state, labels = opening.view.state, opening.data.state_labels
-    if labels is None:
-        hint = f"{WHOSE} Type it, or drag the cross."
-        return Numbers("State", hint, format_numbers(state), columns, place="view")
-    names = dict(zip(labels.tolist(), shorten_all(labels.tolist(), 30), strict=True))
-    return Choice("State", WHOSE, list(names)[int(state[0])], names, place="view")
-
-
-def _mismatch(opening: Opening, field: str | None) -> dict[str, Control]:
-    ranges = opening.problem.ranges
-    names: dict[str | None, str] = {name: name.replace("_", " ") for name in ranges}
-    value, (low, high, step) = 0, (0.0, 1.0, 1.0)
-    if field in ranges:
-        value, (low, high, step) = getattr(opening.problem.task, field), ranges[field]
-    hint = f"At test; trained on {value:g}."
+def _mismatch_controls(problem: Problem, field: str | None) -> dict[str, Control]:
+    options: dict[str | None, str] = {
+        each: problem.plain_name(each).capitalize() for each in problem.ranges
+    }
+    if field is None:  # the source has no fields, so these controls stay hidden
+        options = {None: ""}
+        name = "Mismatch"
+        trained = 0.0
+        stops = [0.0, 1.0]
+    else:
+        name = problem.plain_name(field).capitalize()
+        stops = even_stops(*problem.ranges[field])
+        trained = type(stops[0])(getattr(problem.task, field))
+    hint = f"In the test only. The agents trained with {trained:g}."
     return {
-        "mismatched": Choice("Mismatch", "What differs from training.", field, names or {None: ""}),
-        "mismatch": slider(
-            "Its value at test", hint, value, low, high, step, live=False, menu="mismatched"
+        "mismatched": Choice("Mismatch", "What differs in the test.", field, options, place="more"),
+        "mismatch": Slider(name, hint, trained, stops, menu="mismatched", place="more"),
+    }
+
+
+def _agent_controls(defaults: Defaults, max_representatives: int) -> dict[str, Control]:
+    given = defaults.parameters
+    m_stops = [*(stop for stop in COUNT_STOPS if stop < max_representatives), max_representatives]
+    model_k = int(given["model_neighbors"])
+    model_k_stops = [*range(1, 81), *(stop for stop in COUNT_STOPS if 80 < stop <= 4 * model_k)]
+    metrics = metric_options(defaults)
+    metric = next(name for name in metrics if np.array_equal(metrics[name], given["metric"]))
+    return {
+        "value_bandwidth": _bandwidth_slider("value", "How far values are smoothed", defaults),
+        "model_bandwidth": _bandwidth_slider("model", "How far away a sample counts", defaults),
+        "representatives": _slow_slider(
+            "Representatives m",
+            "How many states store a value.",
+            defaults.n_representatives,
+            m_stops,
+        ),
+        "gamma": _slow_slider(
+            "Discount γ", "How much later rewards count.", float(given["gamma"]), GAMMA_STOPS
+        ),
+        "value_neighbors": _slow_slider(
+            "Value neighbours K",
+            "How many stored values a state averages.",
+            int(given["value_neighbors"]),
+            even_stops(1, 40, 1),
+        ),
+        "model_neighbors": _slow_slider(
+            "Model neighbours K", "How many samples predict a step.", model_k, model_k_stops
+        ),
+        "caution": _slow_slider(
+            "Caution",
+            "Extra distrust of an action that has few samples nearby.",
+            float(given["caution"]),
+            even_stops(0, 4, 0.1),
+        ),
+        "metric": Choice(
+            "Metric",
+            "How the distance between states is measured.",
+            metric,
+            {name: name for name in metrics},
+            place="more",
         ),
     }
 
 
+def _bandwidth_slider(kind: str, meaning: str, defaults: Defaults) -> Slider:
+    """Return the slider that multiplies the "value" or the "model" bandwidth."""
+    is_given = defaults.parameters[f"{kind}_bandwidth"] is not None
+    hint = f"{meaning}. 1 is {'as given' if is_given else 'automatic'}."
+    scale = float(defaults.parameters[f"{kind}_bandwidth_scale"])
+    return Slider(f"{kind.title()} bandwidth", hint, scale, BANDWIDTH_STOPS, place="more")
+
+
+def metric_options(defaults: Defaults) -> Mapping[str, str | ArrayLike]:
+    """Return the metrics in the menu, each as the agent takes it, by its name."""
+    problem = defaults.problem
+    options: dict[str, str | ArrayLike] = dict(problem.task.metrics() if problem.task else {})
+    options |= {name: name for name in METRICS}
+    if problem.log is None and problem.task and not defaults.is_table:
+        del options["discrete"]  # the same state never comes up twice in such samples
+    if not any(np.array_equal(option, problem.agent.metric) for option in options.values()):
+        options[GIVEN_METRIC] = problem.agent.metric
+    return options
+
+
+def _data_controls(problem: Problem) -> dict[str, Control]:
+    return {
+        "n_samples": _slow_slider(
+            "Samples",
+            "How many recorded steps the agents learn from.",
+            problem.n_samples,
+            even_stops(1000, 120_000, 1000),
+        ),
+        "seed": _slow_slider(
+            "Data seed", "Each number draws other samples.", 0, even_stops(0, 199, 1)
+        ),
+    }
+
+
+def _viewing_controls(defaults: Defaults) -> dict[str, Control]:
+    data = defaults.data
+    across, up = defaults.first_view.axes
+    columns = dict(enumerate(shorten_all(column_names(data, defaults.problem.task), 20)))
+    labels = data.action_labels.tolist()
+    actions = dict(zip(labels, shorten_all(defaults.action_names, 20), strict=True))
+    episodes = {0: "typical"} | {number: str(number) for number in range(1, EPISODES + 1)}
+    # A log's episodes are only simulated, and what its owner wants to see is the policy.
+    first_view = "values" if defaults.problem.is_simulated else "rollouts"
+    tabs = {name: name.capitalize() for name in VIEWS}
+
+    first_action = labels[defaults.first_view.action]
+    return {
+        "view": Choice("View", "Which charts to show.", first_view, tabs, place="tabs"),
+        "episode": Choice("Episode", "Which episode to play.", 0, episodes, place="view"),
+        "state": _state_control(defaults),
+        "action": Choice(
+            "Action", "The action whose samples are shown.", first_action, actions, place="view"
+        ),
+        "x_axis": Choice("Across", "What runs across the maps.", across, columns, place="view"),
+        "y_axis": Choice("Up", "What runs up the maps.", up, columns, place="view"),
+        "three_d": Toggle(
+            "3-D", "Raise the maps into surfaces that you can turn.", False, place="view"
+        ),
+        "camera": Numbers("Camera", "Two angles.", format_numbers(DEFAULT_CAMERA), place="hidden"),
+    }
+
+
+def _state_control(defaults: Defaults) -> Control:
+    data = defaults.data
+    state = defaults.first_view.state
+    hint = "The marked state. The maps are a slice through it."
+    if data.state_labels is None:
+        boxes = shorten_all(data.state_names, 16)
+        return Numbers("State", hint, format_numbers(state), boxes, place="view")
+    names = data.state_labels.tolist()
+    options = dict(zip(names, shorten_all(names, 30), strict=True))
+    return Choice("State", hint, names[int(state[0])], options, place="view")
+
+
 def _with_a_stop_at_its_value(control: Control) -> Control:
+    """Let a slider be dragged back to its default, even if that lies between its usual stops."""
     if not isinstance(control, Slider) or control.value in control.stops:
         return control
     others = [stop for stop in control.stops if not math.isclose(stop, control.value)]

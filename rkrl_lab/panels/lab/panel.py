@@ -2,77 +2,81 @@
 
 import sys
 import time
-import zlib
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
-from itertools import chain, zip_longest
+from itertools import zip_longest
 from typing import Any
 
 from rkrl_lab.agent.estimator import RobustKBRL
-from rkrl_lab.drawing.marks import Picture
+from rkrl_lab.drawing.marks import Camera, Picture
 from rkrl_lab.panels.beta import BETAS
-from rkrl_lab.panels.lab.code import as_written, view_code
-from rkrl_lab.panels.lab.controls import NAMED
-from rkrl_lab.panels.lab.rules import VIEW, Rules
+from rkrl_lab.panels.lab.arguments import written_arguments
+from rkrl_lab.panels.lab.code import figure_code
+from rkrl_lab.panels.lab.controls import BUILT_IN_MENUS, VIEWING_KEYS
+from rkrl_lab.panels.lab.rules import Rules
 from rkrl_lab.panels.widget import notebook
 from rkrl_lab.panels.widget.controls import Button, Control, parse_numbers
-from rkrl_lab.panels.widget.conversation import LOCK, WORK_SECONDS
+from rkrl_lab.panels.widget.conversation import LOCK
 from rkrl_lab.panels.widget.model import check_keys
 from rkrl_lab.panels.widget.panel import Panel
 from rkrl_lab.panels.widget.settings import Changes, Settings
-from rkrl_lab.plots.overview import overview, robust_charts
-from rkrl_lab.plots.surfaces import Camera, surface_chart
+from rkrl_lab.plots.lab_views import VIEWS, lab_picture, work_for_view
 from rkrl_lab.rollouts.evaluation import Evaluation
 from rkrl_lab.rollouts.spaces import System
-from rkrl_lab.views.fits import Fits
-from rkrl_lab.views.presets import PRESETS
+from rkrl_lab.views.experiment import Experiment
+from rkrl_lab.views.focus import Focus
+from rkrl_lab.views.presets import NAMED_TASKS
 from rkrl_lab.views.problems import Problem, Source
 from rkrl_lab.views.workbench import Workbench
 
-SCORING_FIRST = 0.25  # seconds
-PREVIEWER = ThreadPoolExecutor(1)  # fits beside the kernel, so that a control can cut in
-MOST_PREVIEWED_SAMPLES = 200_000  # a larger fit would hold a core for long after a move
+MAX_MAIN_CONTROLS = 6  # if `show` names no more than these, none is folded away
+SCORING_HEAD_START = 0.25  # seconds of episodes, before the previews of the maps begin
+# A fit cannot pause, so that of a preview runs on this thread, where it keeps no slider waiting.
+PREVIEW_THREAD = ThreadPoolExecutor(1)
+PREVIEW_WAIT_SECONDS = 0.005
+MAX_PREVIEWED_SAMPLES = 200_000  # a larger fit would keep a core busy long after a move
 
 
 class Lab(Panel):
-    """Values, worst-case transitions and rollouts, at β = 0 and at the chosen β.
+    """An ordinary agent (β = 0) beside a robust one, with sliders for their settings.
 
     Parameters
     ----------
     source : str, Task, gymnasium.Env, Transitions or a fitted RobustKBRL
-        The names are "puddle_world", "acrobot", "double_pole" and "hanging_double_pole".
-        An agent opens exactly as it was fitted.
+        The built-in tasks are "puddle_world", "acrobot", "double_pole" and "hanging_double_pole".
+        The name of a Gymnasium environment works too. An agent opens exactly as it was fitted.
     env : Task or gymnasium.Env, optional
-        Where to test the policies of a log or an agent. By default, in its `LogSimulator`.
+        Where to test the policies of a log or an agent. By default, in the log's `LogSimulator`.
     grid : (rows, columns), optional
         Draws numbered states row by row on a grid. By default, the shape that an environment
         states.
     show : list of str, optional
         The keys of the settings to offer, if not all. docs/lab.md lists them.
+    view : {"rollouts", "values", "adversary", "evidence", "all"}, optional
+        The charts to open on. By default "rollouts", or "values" for a log with no `env`.
     **values
-        First values of controls, by key.
+        The first values of other controls, by their keys.
 
     Attributes
     ----------
-    agent, baseline : RobustKBRL
-        The fit on show, and its twin at β = 0.
     controls : dict
         For each key, an object whose `value` can be set.
     error : Exception or None
-        The failure on show.
+        The failure on show, if any.
 
     Examples
     --------
     >>> lab = rk.Lab("puddle_world", n_samples=4000, show=["beta", "mismatch"])
-    >>> lab.set(beta=0.25, mismatch=0.15)
+    >>> lab.set(beta=0.25, mismatch=0.15, view="values")
     >>> lab.agent.beta, lab.baseline.beta, len(lab.scores())
     (0.25, 0, 2)
     """
 
-    main_slider, other_sliders = "beta", ("value_bandwidth", "model_bandwidth", "representatives")
-    not_previewed = ("preset", "mismatched", "mismatch", "episode")
+    main_slider = "beta"
+    other_sliders = ("mismatch", "value_bandwidth", "model_bandwidth", "representatives")
+    has_slow_work = True
 
     def __init__(
         self,
@@ -81,158 +85,281 @@ class Lab(Panel):
         env: System | None = None,
         grid: tuple[int, int] | None = None,
         show: Iterable[str] | None = None,
+        view: str | None = None,
         **values: Any,
     ) -> None:
         problem = Problem(source, env, grid)
-        self._written = as_written(sys._getframe(1), source=source, env=env)
-        name = source if isinstance(source, str) else None
-        self._rules = Rules(None if name else problem)
+        self._written = written_arguments(sys._getframe(1), source=source, env=env)
+        task_name = source if isinstance(source, str) and source in NAMED_TASKS else None
+        self._rules = Rules(None if task_name else problem)
+        if view is not None:
+            values["view"] = view
+
         with notebook.notice("Preparing the panel. The first time, this compiles the solver."):
-            first = self._rules.first_settings(name)
-            self._shown = list(first if show is None else show)
-            check_keys(self._shown, first)
-            self._can_tune = not name and "autofit" in self._shown
-            if name == "puddle_world" and not {*NAMED} & {*values}:
-                first = self.next_settings(first, {"preset": "grown_puddle"})
-            controls = self._rules.controls(first)
-            self.offers = {key: replace(controls[key], value=first[key]) for key in controls}
+            settings = self._rules.first_settings(task_name)
+            self._shown = list(settings if show is None else show)
+            check_keys(self._shown, settings)
+            if task_name == "puddle_world" and not values.keys() & BUILT_IN_MENUS.keys():
+                settings = self.next_settings(settings, {"preset": "grown_puddle"})
+            controls = self._rules.controls(settings)
+            self.offers = {key: replace(controls[key], value=settings[key]) for key in controls}
             super().__init__(**values)
+
+    # What users call
 
     @property
     def agent(self) -> RobustKBRL:
+        """The robust agent on show."""
         with LOCK:
-            return self._rules.fits(self.settings).at(self.settings.beta)
+            return self._rules.experiment(self.settings).fits.at(self.settings.beta)
 
     @property
     def baseline(self) -> RobustKBRL:
+        """The ordinary agent, which is the same fit at β = 0."""
         with LOCK:
-            return self._rules.fits(self.settings).at(0)
+            return self._rules.experiment(self.settings).fits.at(0)
 
     def scores(self) -> list[Evaluation]:
-        """The episodes of the twin and of the agent, in the mismatched system.
+        """Return the episodes of the ordinary agent and of the robust one, in the test system.
 
-        For a log with no `env` they are estimates. After a failure, this raises.
+        For a log with no `env`, they are estimates. If the settings have failed, this raises.
         """
         with LOCK:
             self._require_a_picture()
-            fits, focus = self._rules.fits(self.settings), self._rules.focus(self.settings)
-            self._finish(fits.score(focus))
-            rollouts = fits.rollouts(focus)
-            if rollouts.pairs is None:
-                raise ValueError(rollouts.none_because)
-            return list(rollouts.pairs.runs)
+            experiment, focus = self._subject(self.settings)
+            self._finish(experiment.score(focus))
+            pairs = experiment.scores.pairs(focus)
+            if pairs is None:
+                raise ValueError(experiment.why_no_episodes)
+            return list(pairs)
 
     def code(self) -> str:
-        """Python that makes the figure on show, or stops if it is given other data."""
+        """Return Python that makes the figure on show, and that stops if it gets other data."""
         with LOCK:
             self._require_a_picture()
-            return view_code(self._rules, self.settings, self._note(self.settings), self._written)
+            settings = self.settings
+            experiment, focus = self._subject(settings)
+            if focus.reference_beta and focus.episode is None:
+                # The story chose the typical episode, so the code must name it.
+                self.scores()
+                episode = experiment.scores.episode_to_play(focus)
+                assert episode is not None
+                settings |= {"episode": episode + 1}
+            return figure_code(self._rules, settings, self._story_text(settings), self._written)
+
+    # The controls
 
     def next_settings(self, settings: Settings, changes: Changes) -> Settings:
+        """Return the settings after some changes, or raise a ValueError."""
         return self._rules.next_settings(settings, changes)
 
     def offered(self, settings: Settings) -> Mapping[str, Control]:
-        controls = self._rules.controls(settings)
-        hidden = {*controls} - {*self._shown, *VIEW}
-        hidden |= self._rules.meaningless(settings) | self._rules.idle(settings)
-        is_short = len({*controls} - {*VIEW, *NAMED, "autofit"} - hidden) <= 5
+        """Return the controls, each in its place. Those that would do nothing are hidden."""
+        rules = self._rules
+        controls = rules.controls(settings)
+        useless = rules.meaningless_keys(settings) | rules.idle_keys(settings)
         for key, control in controls.items():
-            if key in hidden:
+            if key in useless or key not in (*self._shown, *VIEWING_KEYS):
                 controls[key] = replace(control, place="hidden")
-            elif is_short and control.place == "more":
-                controls[key] = replace(control, place="main")
+            elif control.place == "view":
+                controls[key] = replace(control, in_view=key in self._keys_of_view(settings))
+
+        foldable = [key for key, control in controls.items() if control.place == "more"]
+        has_room_for_all = len(foldable) < MAX_MAIN_CONTROLS and len(self._shown) < len(controls)
+        featured = self._featured_keys(settings)
+        for key in foldable:
+            if has_room_for_all or key in featured:
+                controls[key] = replace(controls[key], place="main")
         return controls
 
-    def draw(self, settings: Settings) -> Picture:
-        focus, fits = self._rules.focus(settings), self._rules.fits(settings)
-        rollouts_key = str(zlib.crc32(repr(settings.without(*VIEW)).encode()))
-        view, rollouts = fits.values(focus), fits.rollouts(focus)
-        picture = overview(view, rollouts, _camera(settings), self._note(settings), rollouts_key)
-        return replace(picture, hint=self._hint(settings))
+    def _featured_keys(self, settings: Settings) -> tuple[str, ...]:
+        """Return the controls that stand beside β. The rest are under More settings."""
+        story = self._rules.story(settings)
+        if story:
+            return story.controls
+        if self._rules.defaults(settings).problem.ranges:
+            return ("mismatched", "mismatch")
+        return ("value_bandwidth", "model_bandwidth")
 
-    def preview(self, settings: Settings) -> Iterator[Picture | None]:
-        fits, focus = self._rules.fits(self.settings), self._rules.focus(settings)
-        if settings.without("beta") == self.settings.without("beta"):
-            stop = bisect_left(BETAS, focus.beta)
-            fits.prepare(focus.beta, *BETAS[max(0, stop - 1) : stop + 2])  # one comes next
-            view = fits.values(focus)
-        elif len(fits.agent.data_) > MOST_PREVIEWED_SAMPLES:
-            return
-        else:  # another fit, which is not kept
-            parameters = self._rules.parameters(settings) | {"beta": 0}
-            future = PREVIEWER.submit(
-                lambda: Fits(fits.agent.refit(**parameters), fits.problem, fits.plane).values(focus)
+    def _keys_of_view(self, settings: Settings) -> set[str]:
+        """Return the controls under the charts that the chosen view has a use for."""
+        defaults = self._rules.defaults(settings)
+        # With two columns the maps show the whole space, and there is no slice to choose.
+        is_sliced = len(defaults.data.state_names) > 2
+        if settings.view == "rollouts":
+            draws_itself = defaults.problem.has_scene or defaults.problem.renders
+            return (
+                {"episode", "x_axis", "y_axis"} if is_sliced and not draws_itself else {"episode"}
             )
-            try:
-                while wait([future], WORK_SECONDS / 6).not_done:
-                    yield None
-            finally:
-                future.cancel()
-            view = future.result()
-        camera = _camera(settings)
-        yield Picture({"baseline": surface_chart(view, 0, camera)} | robust_charts(view, camera))
-
-    def work(self, settings: Settings) -> Iterator[bool]:
-        fits, focus = self._rules.fits(settings), self._rules.focus(settings)
-        yield from chain(fits.score(focus), fits.film(focus), fits.trace_curves(focus))
-
-    def idle_work(self, settings: Settings, previews: Iterator[bool]) -> Iterator[bool]:
-        fits, focus = self._rules.fits(settings), self._rules.focus(settings)
-        scoring = fits.score(focus)
-        # Long episodes need not end before the previews go, but a film needs its episode whole.
-        yield from scoring if fits.problem.renders else _for_a_while(scoring, SCORING_FIRST)
-        for news in zip_longest(chain(scoring, fits.film(focus)), previews):
-            yield any(news)
-        yield from fits.trace_curves(focus)
-
-    def release(self) -> None:
-        if not self.settings.autofit:  # which would take a minute to find again
-            self._rules.bench = Workbench()
+        if settings.view == "values":
+            return {"x_axis", "y_axis", "three_d"} | ({"state"} if is_sliced else set())
+        if settings.view == "adversary":
+            return {"state", "action"}
+        return set() if settings.view == "evidence" else set(VIEWING_KEYS)
 
     def click(self, settings: Settings, chart: str, x: float, y: float) -> Changes:
-        return {"state": self._rules.fits(settings).state_at(self._rules.focus(settings), x, y)}
+        """Move the marked state to the point that was clicked."""
+        experiment, focus = self._subject(settings)
+        return {"state": experiment.beliefs.state_at(focus, x, y)}
 
     def buttons(self) -> list[Button]:
-        hint = "Search for good settings. It may take a minute."
-        can_tune = self._can_tune and not self.settings.autofit
-        tune = [Button("Autofit", hint, self._autofit, lasting=True)] if can_tune else []
-        return [*tune, *super().buttons()]
+        """Return the buttons that suit this source."""
+        buttons = []
+        if self._story_text(self.settings):
+            hint = "Put the controls back where the story has them."
+            has_moved = not self._rules.is_as_in_story(self.settings)
+            buttons.append(Button("Restore story", hint, self._restore_story, enabled=has_moved))
+        if self._can_autofit() and not self.settings.autofit:
+            hint = "Search for better settings. This may take a minute."
+            buttons.append(Button("Autofit", hint, self._autofit, survives_moves=True))
+        return [*buttons, *super().buttons()]
 
     def drawers(self) -> Mapping[str, Callable[[], str]]:
+        """Return the texts of the Report and Code buttons."""
         return {"Report": lambda: repr(self.agent.report()), "Code": self.code}
 
+    def _restore_story(self) -> None:
+        self.set(preset=self.settings.preset)
+
+    def _can_autofit(self) -> bool:
+        return self._rules.own_problem is not None and "autofit" in self._shown
+
     def _autofit(self) -> Iterator[str]:
-        assert self._rules.own
-        for progress in self._rules.bench.tuning(self._rules.own):
+        assert self._rules.own_problem
+        for progress in self._rules.workbench.run_autofit(self._rules.own_problem):
             yield f"Autofit: {progress}"
         self.set(autofit=True)
 
-    def _note(self, settings: Settings) -> str:
-        story = settings.preset if "preset" in self._shown else None
-        return PRESETS[story].story if story else ""
+    # The picture
 
-    def _hint(self, settings: Settings) -> str:
-        if settings.autofit:
-            tuned = self._rules.first_settings(settings.get("task"), autofit=True)
-            others = *VIEW, "mismatched", "mismatch"
-            if tuned.without(*others) == settings.without(*others):
-                return "Autofit chose these settings. Reset goes back to the first."
-        elif (own := self._rules.own) and not (own.task or own.is_fitted) and self._can_tune:
-            return f"Autofit searches for better settings{' and data' * (own.log is None)}."
-        return ""
+    def title(self, settings: Settings) -> str:
+        """Return the heading of a saved page."""
+        story = self._rules.story(settings)
+        if story and self._story_text(settings):
+            return story.title
+        if self._rules.own_problem:
+            name = self._rules.own_problem.title
+        else:
+            name = settings.task.replace("_", " ").capitalize()
+        return f"{name}: an ordinary agent and a robust one"
+
+    def draw(self, settings: Settings) -> Picture:
+        """Return the picture at these settings, with as much as `work` has found so far."""
+        experiment, focus = self._subject(settings)
+        picture = lab_picture(experiment, focus, settings.view, _camera(settings))
+        source = self._rules.own_problem or experiment.problem
+        return replace(
+            picture,
+            intro=f"{source.describe()} {self._autofit_text(settings)}".strip(),
+            story=self._story_text(settings),
+        )
+
+    def _subject(self, settings: Settings) -> tuple[Experiment, Focus]:
+        return self._rules.experiment(settings), self._rules.focus(settings)
+
+    def _story_text(self, settings: Settings) -> str:
+        """A lesson that hides the Story menu gets no story, which could give its answer away."""
+        story = self._rules.story(settings)
+        return story.story if story and "preset" in self._shown else ""
+
+    def _autofit_text(self, settings: Settings) -> str:
+        return "The sliders started from Autofit's choice." if settings.autofit else ""
+
+    # Background work
+
+    def work(self, settings: Settings) -> Iterator[bool]:
+        """Play the episodes that the view needs, in short steps."""
+        experiment, focus = self._subject(settings)
+        yield from work_for_view(experiment, focus, settings.view)
+
+    def background_work(self, settings: Settings, previews: Iterator[bool]) -> Iterator[bool]:
+        """First finish what the view is about, and then send the previews."""
+        experiment, focus = self._subject(settings)
+        view = VIEWS[settings.view]
+        if view.shows_beliefs:
+            # The maps need no episodes, so slow episodes must not hold up their previews.
+            scoring = experiment.score(focus)
+            yield from _for_a_while(scoring, SCORING_HEAD_START)
+            for news in zip_longest(scoring, previews):
+                yield any(news)
+        elif view.shows_replays:
+            yield from experiment.score(focus)
+            yield from experiment.replays.film(focus)
+        else:
+            yield from self.work(settings)
+        yield from previews
+        yield from self.work(settings)
+
+    def preview(self, settings: Settings) -> Iterator[Picture | None]:
+        """Work out the picture of a move that may come next. Its slowest charts are left out."""
+        focus = self._rules.focus(settings)
+        view = VIEWS[settings.view]
+        experiment = self._rules.experiment(self.settings)
+        is_same_fit = settings.without("beta", "mismatch") == self.settings.without(
+            "beta", "mismatch"
+        )
+        if is_same_fit:
+            stop = bisect_left(BETAS, focus.beta)
+            experiment.fits.prepare(focus.beta, *BETAS[max(0, stop - 1) : stop + 2])
+        elif len(experiment.fits.agent.data_) <= MAX_PREVIEWED_SAMPLES:
+            experiment = yield from self._refit_in_background(experiment, settings)
+        else:
+            return
+
+        if not view.shows_beliefs:
+            yield from (None for _ in experiment.score(focus))
+        has_curves = view.shows_curves and not view.shows_beliefs and is_same_fit
+        if has_curves and focus.system is self._rules.focus(self.settings).system:
+            yield from (None for _ in experiment.score_each_beta(focus))
+        picture = lab_picture(experiment, focus, settings.view, _camera(settings))
+
+        # A preview is never updated, so it must not hold a chart that is still filling in.
+        charts = {name: chart for name, chart in picture.charts.items() if not chart.is_unfinished}
+        yield replace(picture, charts=charts)
+
+    def _refit_in_background(
+        self, experiment: Experiment, settings: Settings
+    ) -> Generator[None, None, Experiment]:
+        """Fit other settings on another thread. The workbench does not keep the result."""
+        parameters = self._rules.agent_parameters(settings) | {"beta": 0}
+        focus = self._rules.focus(settings)
+
+        def refit() -> Experiment:
+            agent = experiment.fits.agent.refit(**parameters)
+            other = Experiment(agent, experiment.problem, experiment.beliefs.plane)
+            other.fits.at(focus.beta)
+            if VIEWS[settings.view].shows_beliefs:
+                other.beliefs.value_map(focus, 0)
+                other.beliefs.value_map(focus, focus.beta)
+            return other
+
+        future = PREVIEW_THREAD.submit(refit)
+        try:
+            while wait([future], PREVIEW_WAIT_SECONDS).not_done:
+                yield None
+        finally:  # if the user has moved on, and the fit has not begun
+            future.cancel()
+        return future.result()
+
+    def release(self) -> None:
+        """Drop the fits, unless one came from Autofit and would take a minute to find again."""
+        if not self.settings.autofit:
+            self._rules.workbench = Workbench()
 
 
 def _for_a_while(steps: Iterator[bool], seconds: float) -> Iterator[bool]:
-    """The steps that fit in so much work, pauses not counted. The last shows what they found."""
+    """Yield steps until they have taken this long, not counting the pauses in between them."""
     start = time.perf_counter()
-    for news in steps:
+    for has_news in steps:
         seconds -= time.perf_counter() - start
-        yield news or seconds < 0
+        yield has_news
         if seconds < 0:
             return
         start = time.perf_counter()
 
 
-def _camera(settings: Settings) -> Camera:
-    azimuth, elevation = parse_numbers("Camera", settings.camera, 2).tolist()
-    return (azimuth, elevation) if settings.three_d else None
+def _camera(settings: Settings) -> Camera | None:
+    if not settings.three_d:
+        return None
+    azimuth, elevation = parse_numbers(settings.camera).tolist()
+    return azimuth, elevation

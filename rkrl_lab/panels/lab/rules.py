@@ -1,170 +1,236 @@
-"""How the settings of `rk.Lab` follow from each other, and what they mean."""
+"""How the settings of `rk.Lab` follow from each other, and what they mean for the agents."""
 
+from dataclasses import replace
 from typing import Any
 
-from rkrl_lab.panels.lab.controls import NAMED, PARAMETERS, SMOOTHING, make_controls, metric_options
+from rkrl_lab.panels.lab.controls import (
+    AGENT_PARAMETERS,
+    BUILT_IN_MENUS,
+    COUNT_STOPS,
+    SMOOTHING_KEYS,
+    VIEWING_KEYS,
+    make_controls,
+    metric_options,
+)
 from rkrl_lab.panels.widget.controls import Control, parse_numbers
 from rkrl_lab.panels.widget.model import check_keys
 from rkrl_lab.panels.widget.settings import Changes, Settings
-from rkrl_lab.views.fits import Fits
-from rkrl_lab.views.overview import Focus
+from rkrl_lab.views.experiment import Experiment
+from rkrl_lab.views.focus import Focus
 from rkrl_lab.views.presets import PRESETS, Preset
 from rkrl_lab.views.problems import Problem
-from rkrl_lab.views.workbench import Opening, Workbench
+from rkrl_lab.views.workbench import Defaults, Workbench
 
-LEADERS = ("preset", "task", "autofit", "n_samples", "seed", "mismatched")  # each moves later ones
-VIEW = ("state", "action", "x_axis", "y_axis", "three_d", "episode", "camera")
+# A change to one of these may move other controls, or change their ranges. So when several
+# controls change at once, these are applied first, and in this order.
+LEADING_KEYS = ("preset", "task", "autofit", "n_samples", "seed", "mismatched")
 
 
 class Rules:
-    """Every method is a pure function of its arguments. `own` is None for the named tasks."""
+    """The logic of the lab's controls. The result of every method depends on its arguments alone.
 
-    def __init__(self, own: Problem | None) -> None:
-        self.own, self.bench = own, Workbench()
+    `own_problem` is the user's own source, or None if the lab offers the built-in tasks.
+    """
+
+    def __init__(self, own_problem: Problem | None) -> None:
+        self.own_problem = own_problem
+        self.workbench = Workbench()
+
+    # The controls
+
+    def defaults(self, settings: Settings) -> Defaults:
+        """Return the problem of these settings, as it is before any slider has moved."""
+        problem = self.own_problem or self.workbench.named_problem(settings.task)
+        if settings.autofit:
+            problem = self.workbench.autofitted(problem)
+        return self.workbench.defaults(problem)
 
     def first_settings(self, task: str | None = None, autofit: bool = False) -> Settings:
-        named = {} if self.own else {"task": task, "preset": None}
-        chosen = Settings(named | {"autofit": autofit})
-        opening = self.opening(chosen)
-        distinct = self.bench.distinct_states(opening.problem, opening.problem.n_samples, 0)
-        controls = make_controls(opening, next(iter(opening.problem.ranges), None), distinct)
-        return Settings({key: control.value for key, control in controls.items()}) | chosen
-
-    def opening(self, settings: Settings) -> Opening:
-        problem = self.own or self.bench.named(settings.task)
-        return self.bench.opening(self.bench.tuned(problem) if settings.autofit else problem)
+        """Return the settings with which a built-in task, or the user's own source, opens."""
+        source = Settings({"autofit": autofit})
+        if self.own_problem is None:
+            source |= {"task": task, "preset": None}
+        defaults = self.defaults(source)
+        first_field = next(iter(defaults.problem.ranges), None)
+        controls = make_controls(defaults, first_field, defaults.n_representatives)
+        return Settings({key: control.value for key, control in controls.items()}) | source
 
     def controls(self, settings: Settings) -> dict[str, Control]:
-        own = make_controls(self.opening(settings), settings.mismatched, self._distinct(settings))
-        return own if self.own else NAMED | own
+        """Return all the controls, with the ranges that they have at these settings."""
+        defaults = self.defaults(settings)
+        controls = make_controls(defaults, settings.mismatched, self._max_representatives(settings))
+        n_states = self._n_states(settings)
+        if settings.representatives > n_states:
+            hint = f"Only {n_states:,} are used: the samples hold no more states."
+            controls["representatives"] = replace(controls["representatives"], hint=hint)
+        return controls if self.own_problem else BUILT_IN_MENUS | controls
 
-    def meaningless(self, settings: Settings) -> set[str]:
-        """The controls that this source has no use for."""
-        problem = self.opening(settings).problem
-        keys = set() if problem.ranges else {"mismatched", "mismatch"}
-        return keys | (set() if problem.log is None else {"n_samples", "seed"})
+    def _max_representatives(self, settings: Settings) -> int:
+        defaults = self.defaults(settings)
+        n_states = self._n_states(settings)
+        if defaults.is_table:
+            return n_states
+        # With fewer samples the slider keeps its length, so that m is not lost when they return.
+        problem = defaults.problem
+        n_states_at_first = self.workbench.n_distinct_states(problem, problem.n_samples, seed=0)
+        limit = max(COUNT_STOPS[-1], defaults.n_representatives)
+        return max(min(max(n_states, n_states_at_first), limit), settings.representatives)
 
-    def idle(self, settings: Settings) -> set[str]:
-        """The controls that change nothing at these settings."""
-        width = len(self.opening(settings).data.state_names)
-        keys = {"x_axis", "y_axis", "three_d"} if width == 1 else set()
-        if self.opening(settings).data.state_labels is not None:
+    def meaningless_keys(self, settings: Settings) -> set[str]:
+        """Return the controls that this kind of source does not have."""
+        problem = self.defaults(settings).problem
+        keys = set()
+        if not problem.ranges:
+            keys |= {"mismatched", "mismatch"}
+        if problem.log is not None:
+            keys |= {"n_samples", "seed"}
+        return keys
+
+    def idle_keys(self, settings: Settings) -> set[str]:
+        """Return the controls that would change nothing at these settings."""
+        defaults = self.defaults(settings)
+        keys = set()
+        if len(defaults.problem.ranges) == 1:
+            keys.add("mismatched")
+        if len(defaults.data.state_names) == 1:
+            keys |= {"x_axis", "y_axis", "three_d"}
+        if defaults.data.state_labels is not None:
             keys |= {"metric", "representatives"}
         if settings.metric == "discrete":
-            return keys | {*SMOOTHING, "representatives"}
-        return keys | (set(SMOOTHING) if self._is_table(settings) else set())
+            keys |= {*SMOOTHING_KEYS, "representatives"}
+        if self._is_table(settings):
+            keys |= set(SMOOTHING_KEYS)
+        if defaults.problem.task and defaults.problem.log is None and not defaults.is_table:
+            keys.add("caution")  # a task's samples try every action in every state
+        return keys
+
+    # Changing the settings
 
     def next_settings(self, settings: Settings, changes: Changes) -> Settings:
+        """Return the settings after some changes, or raise a ValueError."""
         check_keys(changes, settings)
-        for key in LEADERS:
+        for key in LEADING_KEYS:
             if key in changes:
-                accepted = self._accepted(settings, {key: changes[key]})
-                settings = self._led(settings, key, accepted[key])
-        rest = {key: value for key, value in changes.items() if key not in LEADERS}
-        settings |= self._accepted(settings, rest)
-        return settings if self.own else settings | {"preset": self._story(settings)}
+                accepted = self._accept(settings, {key: changes[key]})
+                settings = self._after_leading_change(settings, key, accepted[key])
+        others = {key: value for key, value in changes.items() if key not in LEADING_KEYS}
+        return settings | self._accept(settings, others)
 
-    def _accepted(self, settings: Settings, changes: Changes) -> dict[str, Any]:
+    def _accept(self, settings: Settings, changes: Changes) -> dict[str, Any]:
         controls = self.controls(settings)
-        accepted = {key: controls[key].accept(key, value) for key, value in changes.items()}
-        for key in self.meaningless(settings) & {*accepted}:
-            if accepted[key] != settings[key]:
-                raise ValueError(f"{key} has no meaning for this source.")
+        accepted = {key: controls[key].accept(value) for key, value in changes.items()}
+        for key in self.meaningless_keys(settings):
+            if key in accepted and accepted[key] != settings[key]:
+                raise ValueError(f"{key} has no meaning for this source, so leave it out.")
         return accepted
 
-    def _led(self, settings: Settings, key: str, value: Any) -> Settings:
-        """The settings after one leader has moved."""
-        if value == settings[key] or value is None:
+    def _after_leading_change(self, settings: Settings, key: str, value: Any) -> Settings:
+        same_view = {"view": settings.view}
+        if key == "preset" and value is not None:  # choosing the same story again restores it
+            return self._story_settings(value) | same_view
+        if value == settings[key]:
             return settings
-        if key == "preset":
-            return self._told(PRESETS[value]) | {key: value}
         if key == "task":
-            return self.first_settings(value)
+            return self.first_settings(value) | same_view
         if key == "autofit":
-            test = {name: settings[name] for name in ("mismatched", "mismatch")}
-            return self.first_settings(settings.get("task"), value) | test
+            same_test = {"mismatched": settings.mismatched, "mismatch": settings.mismatch}
+            return self.first_settings(settings.get("task"), value) | same_test | same_view
+
         moved = settings | {key: value}
-        if key == "mismatched":
+        if key == "mismatched":  # the new field starts from its value in training
             return moved | {"mismatch": self.controls(moved)["mismatch"].value}
-        most = self._distinct(moved)
-        count = most if self._is_table(settings) else min(most, settings.representatives)
-        return moved | {"representatives": count}
+        if key in ("n_samples", "seed") and self.defaults(settings).is_table:
+            # A table has a representative for each state, and other samples may have other states.
+            n_states = self._n_states(moved)
+            count = n_states if self._is_table(settings) else min(n_states, moved.representatives)
+            return moved | {"representatives": count}
+        return moved
 
-    def _told(self, preset: Preset) -> Settings:
-        keys = {parameter: key for key, parameter in PARAMETERS.items()}
-        told = {keys.get(name, name): value for name, value in preset.settings.items()}
-        for field, value in preset.mismatch.items():
-            told |= {"mismatched": field, "mismatch": value}
-        return self.first_settings(preset.task) | told
+    # Stories
 
-    def _story(self, settings: Settings) -> str | None:
-        """A story is told only of its own fit and test, at its own seed."""
-        shown = settings.without(*VIEW, "preset")
-        for name, story in PRESETS.items():
-            if story.task == settings.task and self._told(story).without(*VIEW, "preset") == shown:
-                return name
-        return None
+    def story(self, settings: Settings) -> Preset | None:
+        """Return the story that is chosen. It stays chosen while the sliders move."""
+        name = settings.get("preset")
+        return PRESETS[name] if name else None
 
-    def _distinct(self, settings: Settings) -> int:
-        problem = self.opening(settings).problem
-        return self.bench.distinct_states(problem, settings.n_samples, settings.seed)
+    def is_as_in_story(self, settings: Settings) -> bool:
+        """Return whether a story is chosen, and the agents and their test are still its own."""
+        if self.story(settings) is None:
+            return False
+        own_settings = self._story_settings(settings.preset)
+        return own_settings.without(*VIEWING_KEYS) == settings.without(*VIEWING_KEYS)
 
-    def _is_table(self, settings: Settings) -> bool:
-        has_all = settings.representatives == self._distinct(settings)
-        return self.opening(settings).is_table and (has_all or self._keeps_its_count(settings))
+    def _story_settings(self, name: str) -> Settings:
+        story = PRESETS[name]
+        changes: dict[str, Any] = {"preset": name}
+        for key, parameter in AGENT_PARAMETERS.items():
+            if parameter in story.settings:
+                changes[key] = story.settings[parameter]
+        for field, value in story.mismatch.items():
+            changes |= {"mismatched": field, "mismatch": value}
+        return self.first_settings(story.task) | changes
 
-    def _keeps_its_count(self, settings: Settings) -> bool:
-        opening = self.opening(settings)
-        now = settings.representatives, settings.n_samples, settings.seed
-        return now == (opening.representatives, opening.problem.n_samples, 0)
+    # What the settings mean
 
-    def parameters(self, settings: Settings) -> dict[str, Any]:
-        """The agent's. Representatives stay as they were given until their count is moved."""
-        opening = self.opening(settings)
-        parameters = {name: settings[key] for key, name in PARAMETERS.items()}
-        parameters["metric"] = metric_options(opening)[settings.metric]
-        if self._keeps_its_count(settings) and (opening.is_table or settings.metric != "discrete"):
-            parameters["representatives"] = opening.problem.agent.representatives
-        elif settings.metric == "discrete":
+    def agent_parameters(self, settings: Settings) -> dict[str, Any]:
+        """Return the keywords of `RobustKBRL` for these settings."""
+        defaults = self.defaults(settings)
+        parameters = {name: settings[key] for key, name in AGENT_PARAMETERS.items()}
+        parameters["metric"] = metric_options(defaults)[settings.metric]
+
+        is_discrete = settings.metric == "discrete"
+        if self._has_default_representatives(settings) and (defaults.is_table or not is_discrete):
+            # The agent may have been given the states themselves, or None, and not a count.
+            parameters["representatives"] = defaults.problem.agent.representatives
+        elif is_discrete:
             parameters["representatives"] = None
+        else:
+            parameters["representatives"] = min(settings.representatives, self._n_states(settings))
         return parameters
 
-    def fits(self, settings: Settings) -> Fits:
-        problem, parameters = self.opening(settings).problem, self.parameters(settings)
-        return self.bench.fits(problem, settings.n_samples, settings.seed, parameters)
+    def experiment(self, settings: Settings) -> Experiment:
+        """Return the fit of these settings, with all that has been worked out from it."""
+        problem = self.defaults(settings).problem
+        parameters = self.agent_parameters(settings)
+        return self.workbench.experiment(problem, settings.n_samples, settings.seed, parameters)
 
     def focus(self, settings: Settings) -> Focus:
-        opening = self.opening(settings)
-        data = self.bench.data(opening.problem, settings.n_samples, settings.seed)
-        labels, story = data.action_labels, settings.get("preset")
+        """Return what these settings look at, within their fit."""
+        problem = self.defaults(settings).problem
+        data = self.workbench.data(problem, settings.n_samples, settings.seed)
         if data.state_labels is None:
-            state = parse_numbers("State", settings.state, len(data.state_names))
+            state = parse_numbers(settings.state)
         else:
             state = data.read_states([settings.state])[0]
-        if settings.action not in labels.tolist():
-            raise ValueError(f"These samples never take the action {settings.action!r}.")
+        labels = data.action_labels.tolist()
+        if settings.action not in labels:
+            raise ValueError("These samples never take the chosen Action. Choose another one.")
+
+        story = self.story(settings)
         return Focus(
-            settings.beta,
-            tuple(state.tolist()),
-            labels.tolist().index(settings.action),
-            (settings.x_axis, settings.y_axis),
-            opening.problem.mismatched(settings.mismatched, settings.mismatch),
-            settings.episode - 1 if settings.episode else None,
-            PRESETS[story].data_seeds if story else 0,
+            beta=settings.beta,
+            state=tuple(state.tolist()),
+            action=labels.index(settings.action),
+            axes=(settings.x_axis, settings.y_axis),
+            system=problem.mismatched(settings.mismatched, settings.mismatch),
+            episode=settings.episode - 1 if settings.episode else None,
+            reference_beta=self._story_settings(settings.preset).beta if story else 0,
+            # Training 20 times is too slow to repeat after every move of a slider.
+            data_seeds=story.data_seeds if story and self.is_as_in_story(settings) else 0,
         )
 
-    def figure_keywords(self, settings: Settings) -> dict[str, Any]:
-        """The arguments of `plot_overview` that are plain values."""
-        focus, opening = self.focus(settings), self.opening(settings)
-        state = list(focus.state) if opening.data.state_labels is None else settings.state
-        camera = parse_numbers("Camera", settings.camera, 2).tolist()
-        optional = {
-            "three_d": settings.three_d,
-            "camera": settings.three_d and camera,
-            "episode": settings.episode,
-            "grid": opening.problem.grid and tuple(map(int, opening.problem.grid)),
-            "data_seeds": focus.data_seeds,
-            "system": opening.problem.system is None and "held out",
-        }
-        given = {name: value for name, value in optional.items() if value}
-        return {"state": state, "action": settings.action, "axes": focus.axes} | given
+    def _n_states(self, settings: Settings) -> int:
+        problem = self.defaults(settings).problem
+        return self.workbench.n_distinct_states(problem, settings.n_samples, settings.seed)
+
+    def _is_table(self, settings: Settings) -> bool:
+        """Return whether every state is still a representative of its own."""
+        if not self.defaults(settings).is_table:
+            return False
+        has_every_state = settings.representatives == self._n_states(settings)
+        return has_every_state or self._has_default_representatives(settings)
+
+    def _has_default_representatives(self, settings: Settings) -> bool:
+        defaults = self.defaults(settings)
+        has_same_data = settings.n_samples == defaults.problem.n_samples and settings.seed == 0
+        return has_same_data and settings.representatives == defaults.n_representatives

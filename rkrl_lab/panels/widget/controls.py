@@ -1,152 +1,202 @@
-"""What each control offers and accepts. The browser makes the inputs."""
+"""What each kind of control offers and accepts. browser/inputs.js makes the inputs themselves."""
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from numbers import Real
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from rkrl_lab._types import Array
 
-MOST_STOPS = 400
-Place = Literal["top", "main", "more", "view", "hidden"]
+MAX_STOPS = 400
+
+# Where a control stands, from the top of the panel down. The charts come after the tabs, and
+# "view" is the row under them. "more" is folded away under More settings.
+Place = Literal["top", "main", "tabs", "view", "more", "hidden"]
 
 
 @dataclass(frozen=True)
 class Control:
+    """What all controls have in common."""
+
+    kind: ClassVar[str]  # which input the browser makes for it
+
     name: str
-    hint: str  # a line that says what it means
+    hint: str  # a short sentence that says what it means
     value: Any  # at first
     _: KW_ONLY
     place: Place = "main"
+    in_view: bool = True  # False while the chosen tab has no use for it
 
-    def accept(self, key: str, value: Any) -> Any:
-        """The value as it is kept, or a ValueError."""
+    def accept(self, value: Any) -> Any:
+        """Return the value in the form in which it is kept, or raise a ValueError."""
         return value
 
 
 @dataclass(frozen=True)
 class Slider(Control):
-    """It drags from stop to stop. A value between them can be typed, and is kept as given."""
+    """A slider that moves from stop to stop. A value in between can be typed."""
+
+    kind = "Slider"
 
     stops: Sequence[float]
     _: KW_ONLY
-    texts: Sequence[str] = ()  # what each stop reads as. Then only the stops are accepted
-    live: bool = True  # False waits for the end of a drag
-    menu: str = ""  # the key of a choice that stands in place of its name
-    colour: str = "blue"
+    texts: Sequence[str] = ()  # how each stop reads. If these are given, nothing can be typed.
+    live: bool = True  # False for a slow setting, which then waits for the end of a drag
+    menu: str = ""  # the key of a menu that stands in place of the slider's name
+    colour: str = "ink"
 
-    def accept(self, key: str, value: Any) -> float:
-        low, high = self.stops[0], self.stops[-1]
+    def accept(self, value: Any) -> float:
         if isinstance(value, bool) or not isinstance(value, Real) or math.isnan(value):
-            raise ValueError(f"{key} must be a number, not {value!r}.")
-        if not (
-            low <= float(value) <= high or any(math.isclose(value, end) for end in (low, high))
-        ):
-            end = low if float(value) < low else high
-            raise ValueError(f"{key}={value!r} is outside its slider, which ends at {end:g}.")
-        if self.texts and value not in self.stops:
-            raise ValueError(f"{key} must be one of {tuple(self.stops)}, not {value!r}.")
-        if all(isinstance(stop, int) for stop in self.stops):
-            if float(value) % 1:
-                raise ValueError(f"{key} must be a whole number, not {value!r}.")
-            return int(float(value))
-        return float(value)
+            raise ValueError(f"{self.name} must be a number, not {value!r}.")
+        number = float(value)
+        low = self.stops[0]
+        high = self.stops[-1]
+        # An end that was worked out, such as 3 × 0.1, may differ slightly from the number typed.
+        is_at_an_end = math.isclose(number, low) or math.isclose(number, high)
+        if not (low <= number <= high or is_at_an_end):
+            raise ValueError(f"{self.name} must be from {low:,g} to {high:,g}, not {number:,.12g}.")
+        if self.texts and number not in self.stops:
+            raise ValueError(f"{self.name} must be one of {tuple(self.stops)}, not {number:g}.")
+
+        takes_whole_numbers = all(isinstance(stop, int) for stop in self.stops)
+        if not takes_whole_numbers:
+            return number
+        if not number.is_integer():
+            raise ValueError(f"{self.name} must be a whole number, not {number:g}.")
+        return int(number)
 
 
 @dataclass(frozen=True)
 class Choice(Control):
-    """A menu. An option is accepted by its value or by its text."""
+    """A menu, or a row of tabs. An option is accepted by its value or by its text."""
 
-    options: Mapping[Any, str | None]  # from value to text, or to None if a saved page lacks it
+    kind = "Choice"
 
-    def accept(self, key: str, value: Any) -> Any:
+    # From each value to its text. In a saved page, an option that was not solved has None.
+    options: Mapping[Any, str | None]
+
+    def accept(self, value: Any) -> Any:
         if np.ndim(value) == 0:
-            for among in (self.options.keys(), self.options.values()):
-                for option, match in zip(self.options, among, strict=True):
-                    if match == value:
-                        return option
-        raise ValueError(f"{key} must be one of {tuple(self.options)}, not {value!r}.")
+            for option in self.options:
+                if option == value:
+                    return option
+            for option, text in self.options.items():
+                if text == value:
+                    return option
+        raise ValueError(f"{self.name} must be one of {tuple(self.options)}, not {value!r}.")
 
 
 @dataclass(frozen=True)
 class Numbers(Control):
-    """Numbers as text with commas, for `parse_numbers`. Each of `parts` names a box of its own."""
+    """A few numbers, which are kept as one text with commas between them.
+
+    It takes as many numbers as it starts with. If `parts` names them, each gets its own box.
+    """
+
+    kind = "Numbers"
 
     parts: Sequence[str] = ()
 
-    def accept(self, key: str, value: Any) -> str:
-        if isinstance(value, str):
-            return value
+    def accept(self, value: Any) -> str:
+        text = value if isinstance(value, str) else self._join(value)
+        self.parse(text)
+        return text
+
+    def parse(self, text: str) -> Array:
+        """Return the numbers in this text, or raise a ValueError."""
+        count = len(self.value.split(","))
         try:
-            return format_numbers(
-                [p.replace("−", "-") if isinstance(p, str) else p for p in np.ravel(value)]
-            )
+            numbers = parse_numbers(text)
         except ValueError:
-            raise ValueError(
-                f"{self.name} takes one number in each box, with a point for decimals, "
-                f"not {value!r}."
-            ) from None
+            numbers = np.empty(0)
+        if len(numbers) != count or not np.isfinite(numbers).all():
+            needs = f"{count} numbers, such as {self.value}" if count > 1 else "one number"
+            raise ValueError(f"{self.name} needs {needs}. It was given “{text}”.")
+        return numbers
+
+    def _join(self, values: Any) -> str:
+        """Join numbers from Python, or the texts of the browser's boxes."""
+        numbers = []
+        for value in np.ravel(values):
+            try:
+                numbers.append(float(str(value).replace("−", "-")))
+            except ValueError:
+                raise ValueError(
+                    f"{self.name} takes one number in each box, with a point for decimals. "
+                    f"It was given “{value}”."
+                ) from None
+        return format_numbers(numbers)
 
 
 @dataclass(frozen=True)
 class Toggle(Control):
-    def accept(self, key: str, value: Any) -> bool:
-        if np.ndim(value) or value not in (True, False):
-            raise ValueError(f"{key} must be True or False, not {value!r}.")
+    """A button that is either on or off."""
+
+    kind = "Toggle"
+
+    def accept(self, value: Any) -> bool:
+        if np.ndim(value) != 0 or value not in (True, False):
+            raise ValueError(f"{self.name} must be True or False, not {value!r}.")
         return bool(value)
 
 
 @dataclass(frozen=True)
 class Fixed(Control):
-    """A control that cannot move, as text."""
+    """A control that cannot move in a saved page, and so is shown as text."""
+
+    kind = "Fixed"
 
 
 @dataclass(frozen=True)
 class Button:
-    """If `action` is a generator, each step is shown, or else yields words on its progress.
+    """A button that calls `action`.
 
-    A second press stops it. So does a move of any control, unless it is `lasting`.
+    For slow work, `action` is a generator. Each step either yields words on its progress, or
+    yields None to let the user watch the picture change. A second press stops it.
     """
 
     name: str
     hint: str
     action: Callable[[], Iterator[str | None] | None]
-    lasting: bool = False
+    _: KW_ONLY
+    place: Literal["top", "bottom"] = "top"
+    enabled: bool = True
+    survives_moves: bool = False  # whether its work goes on when a control moves
 
 
-def slider(
-    name: str, hint: str, value: float, low: float, high: float, step: float, **more: Any
-) -> Slider:
-    """Even stops. It takes whole numbers only, if `low` and `step` are integers."""
-    step *= math.ceil((high - low) / step / MOST_STOPS) or 1
-    stops = [low + step * k for k in range(math.ceil((high - low) / step - 1e-9))]
-    if isinstance(low + step, int):
-        return Slider(name, hint, value, [*stops, int(high)], **more)
-    return Slider(name, hint, float(value), [float(f"{x:.12g}") for x in (*stops, high)], **more)
+def even_stops(low: float, high: float, step: float) -> list[float]:
+    """Return evenly spaced stops. They are whole numbers if `low` and `step` are."""
+    if (high - low) / step > MAX_STOPS:
+        step *= math.ceil((high - low) / step / MAX_STOPS)
+    n_steps = math.ceil((high - low) / step - 1e-9)
+    stops = [low + step * k for k in range(n_steps)]
+    if isinstance(low, int) and isinstance(step, int):
+        return [*stops, int(high)]
+    # Twelve digits turn 0.30000000000000004 into 0.3.
+    return [float(f"{stop:.12g}") for stop in (*stops, high)]
 
 
-def log_slider(name: str, hint: str, value: float, low: float, high: float, **more: Any) -> Slider:
-    """Four stops to each doubling, rounded to three digits between the powers of two."""
-    quarters = range(math.floor(4 * math.log2(low)) + 1, math.ceil(4 * math.log2(high)))
-    stops = [float(f"{2 ** (k / 4):.3g}") if k % 4 else 2 ** (k / 4) for k in quarters]
-    inner = [stop for stop in stops if low < stop < high]
-    return Slider(name, hint, float(value), [float(low), *inner, float(high)], **more)
+def doubling_stops(low: float, high: float) -> list[float]:
+    """Return four stops for each doubling. `low` and `high` are powers of two."""
+    stops = []
+    for quarters in range(round(4 * math.log2(low)), round(4 * math.log2(high)) + 1):
+        stop = 2 ** (quarters / 4)
+        is_power_of_two = quarters % 4 == 0
+        stops.append(stop if is_power_of_two else float(f"{stop:.3g}"))
+    return stops
 
 
-def parse_numbers(name: str, text: str, count: int) -> Array:
-    try:
-        values = np.array([float(part) for part in text.replace("−", "-").split(",")])
-    except ValueError:
-        values = np.array([])
-    if len(values) != count or not np.isfinite(values).all():
-        raise ValueError(f"{name} needs {count} numbers with commas between them, not {text!r}.")
-    return values
+def parse_numbers(text: str) -> Array:
+    """Read numbers that have commas between them."""
+    return np.array([float(part) for part in text.replace("−", "-").split(",")])
 
 
 def format_numbers(values: ArrayLike) -> str:
-    """Text that `parse_numbers` reads back exactly."""
-    return ", ".join(repr(float(value) + 0).removesuffix(".0") for value in np.ravel(values))
+    """Write numbers so that `parse_numbers` reads them back exactly."""
+    # Adding 0 turns -0.0 into 0.0.
+    texts = [repr(float(value) + 0) for value in np.ravel(values)]
+    return ", ".join(text.removesuffix(".0") for text in texts)

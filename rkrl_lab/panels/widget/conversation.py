@@ -1,27 +1,33 @@
-"""The kernel's side of a panel's conversation with the browser: see browser/link.js."""
+"""The kernel's side of a panel's conversation with the browser. browser/link.js is the other side.
+
+The browser sends two kinds of message. A *request* comes from the user, such as a move of a
+slider. A message with the key "work" lets the kernel do a short turn of background work. The
+kernel never works unasked, so a request waits for one short turn at most.
+"""
 
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from rkrl_lab.panels.widget.controls import Button, Choice, Slider
-from rkrl_lab.panels.widget.encoding import describe, layout, split, to_json
-from rkrl_lab.panels.widget.model import PanelModel, in_words
+from rkrl_lab.panels.widget.controls import Button, Choice
+from rkrl_lab.panels.widget.encoding import describe, layout
+from rkrl_lab.panels.widget.model import PanelModel, error_text
 from rkrl_lab.panels.widget.notebook import Still
+from rkrl_lab.panels.widget.previews import Previews
 from rkrl_lab.panels.widget.screen import Screen
 from rkrl_lab.panels.widget.settings import Settings
 
-WORK_SECONDS = 0.03  # in the background, before a control may cut in
+WORK_SECONDS = 0.03  # the length of a turn of background work
 # JupyterLab may deliver the browser's messages on another thread than the one that runs cells.
 LOCK = threading.RLock()
 
 
 @dataclass
-class Job:
-    """A button's work that is under way."""
+class ButtonJob:
+    """A button's slow work, while it is under way."""
 
     button: Button
     steps: Iterator[str | None]
@@ -29,179 +35,194 @@ class Job:
 
 
 class Conversation:
-    """It obeys the browser, and works in the background for as long as that asks it to."""
+    """Carries out the browser's requests, and does background work when the browser asks for it."""
 
     def __init__(self, panel: PanelModel, screen: Screen) -> None:
-        self.panel, self.screen = panel, screen
-        self.job: Job | None = None
+        self.panel = panel
+        self.screen = screen
+        self.job: ButtonJob | None = None
         self.stills: list[Still] = []  # that wait for the complete picture
-        self.view: dict[str, Any] = {}  # at the last press: the enlarged charts, the paused frame
-        self._sent: dict[str, set[str]] = {}  # the parts of each preview that the browser holds
-        self._idle: Iterator[bool] | None = None
-        self._answered = self._complaint = self._drawer = self._drawer_text = ""
+        # What was on show when a button was last pressed: the enlarged charts, the paused frame.
+        self.on_show: dict[str, Any] = {}
+        self.n_resets = 0  # when this changes, the browser undoes its own changes too
+        self._previews = Previews(panel, screen)
+        self._background: Iterator[bool] | None = None
+        self._last_request = ""  # its id, by which the browser knows that it has been answered
+        self._refusal = ""  # why the last request failed, if it did
+        self._drawer = ""  # the name of the one that is open
+        self._drawer_text = ""
+
         screen.on_msg(lambda _widget, message, _buffers: self.receive(message))
-        self.start_again()
+        self.restart_work()
         self.show()
 
     def move(self, settings: Settings) -> None:
+        """Go to other settings."""
         try:
             self.panel.move(settings)
-        finally:  # the user's own observer of a control may raise
-            self.start_again()
+        finally:  # even if the user's own observer of a control raises an error
+            self.restart_work()
 
-    def start_again(self) -> None:
-        """Begin the background work of the settings on show."""
+    def restart_work(self) -> None:
+        """Begin the background work for the settings on show."""
         panel = self.panel
-        self._complaint = self._drawer_text = ""
-        self._idle = None if panel.error else panel.idle_work(panel.settings, self._send_previews())
+        self._refusal = ""
+        self._drawer_text = ""
+        self._background = None
+        if not panel.error:
+            self._background = panel.background_work(panel.settings, self._previews.send())
 
     def show(self) -> None:
-        panel, job = self.panel, self.job
-        controls = panel.offered(panel.settings)
-        page = layout(panel, panel.picture) | {
-            "controls": [describe(key, controls[key], panel.settings[key]) for key in controls],
-            "buttons": [{"name": each.name, "hint": each.hint} for each in panel.buttons()],
+        """Send the panel as it now is to the browser."""
+        panel = self.panel
+        settings = panel.settings
+        controls = panel.offered(settings)
+        job = self.job
+        page = layout(panel.picture) | {
+            "title": panel.title(settings),
+            "mainSlider": panel.main_slider,
+            "controls": [describe(key, controls[key], settings[key]) for key in controls],
+            "buttons": [_describe_button(button) for button in panel.buttons()],
             "drawers": list(panel.drawers()),
-            "drawer": {"name": self._drawer, "text": self._open_drawer()},
-            "error": in_words(panel.error) if panel.error else "",
-            "complaint": self._complaint,
-            "job": job and {"name": job.button.name, "progress": job.progress},
-            "answered": self._answered,
-            "busy": bool(job or self._idle),
+            "drawer": {"name": self._drawer, "text": self._text_of_drawer()},
+            "error": error_text(panel.error) if panel.error else "",
+            "refusal": self._refusal,
+            "job": {"name": job.button.name, "progress": job.progress} if job else None,
+            "answered": self._last_request,
+            "resets": self.n_resets,
+            "busy": bool(job or self._background),
             "stillWanted": bool(self.stills) and not panel.error,
         }
         self.screen.publish(panel.picture, page)
 
-    def _open_drawer(self) -> str:
-        if self._drawer and not (self._drawer_text or self.panel.error):
-            with self._complaining():
+    def _text_of_drawer(self) -> str:
+        if self._drawer and not self._drawer_text and not self.panel.error:
+            with self._showing_failures():
                 self._drawer_text = self.panel.drawers()[self._drawer]()
         return self._drawer_text
 
-    def _send_previews(self) -> Iterator[bool]:
-        """Make the browser's store hold the moves that may come next, and no others."""
-        wanted = next_moves(self.panel)
-        self.screen.send({"forget": [key for key in self._sent if key not in wanted]})
-        self._sent = {key: parts for key, parts in self._sent.items() if key in wanted}
-        for key in [key for key in wanted if key not in self._sent]:
-            with suppress(Exception):  # it shows if the user goes there
-                for picture in self.panel.preview(wanted[key]):
-                    if picture:
-                        charts, parts = split(picture)
-                        fresh = sorted(set(parts).difference(*self._sent.values()))
-                        self._sent[key] = set(parts)
-                        header = {"key": key, "parts": charts, "fresh": fresh}
-                        self.screen.send(header, [parts[name] for name in fresh])
-                    yield False
-
     def receive(self, message: dict[str, Any]) -> None:
+        """Act on a message from the browser."""
         with LOCK:
             if "work" in message:
                 start = time.perf_counter()
-                self._work(message["work"])
+                self._take_turn(message["work"])
                 self.screen.send({"worked": time.perf_counter() - start})
-            else:
-                self._complaint = ""
-                with self._complaining():
-                    self._obey(message)
-                self._answered = message["id"]
-                self.show()
+                return
 
-    def _obey(self, message: dict[str, Any]) -> None:
-        panel, changes = self.panel, dict(message.get("set", {}))
+            self._refusal = ""
+            with self._showing_failures():
+                self._carry_out(message)
+            if not self.panel.picture.charts:  # a short wait is better than an empty answer
+                self.work_for(2 * WORK_SECONDS, until_news=True)
+            self._last_request = message["id"]
+            self.show()
+
+    def _carry_out(self, request: dict[str, Any]) -> None:
+        panel = self.panel
         controls = panel.offered(panel.settings)
-        for key, value in changes.items():
-            if isinstance(control := controls[key], Choice):
-                changes[key] = list(control.options)[value]
-        if "click" in message:
-            changes |= panel.click(panel.settings, *message["click"])
-        if changes:
-            self.job = self.job if self.job and self.job.button.lasting else None
-            self.move(panel.next_settings(panel.settings, changes))
-        if "drawer" in message:
-            self._drawer, self._drawer_text = message["drawer"], ""
-        if "press" in message:
-            button = {each.name: each for each in panel.buttons()}[message["press"]]
-            self.view = message.get("view", {})
-            if self.job and self.job.button.name == button.name:
-                self.job = None
-            elif steps := button.action():
-                self.job = Job(button, steps)
+        changes = {}
+        for key, value in request.get("set", {}).items():
+            control = controls[key]
+            changes[key] = list(control.options)[value] if isinstance(control, Choice) else value
+        if "click" in request:
+            chart, x, y = request["click"]
+            changes.update(panel.click(panel.settings, chart, x, y))
 
-    def _work(self, kind: str) -> None:
-        if kind == "release":
-            self.job, self.stills, self._sent = None, [], {}
-            self.panel.release()
-            self.start_again()
+        if changes:
+            if self.job and not self.job.button.survives_moves:
+                self.job = None
+            self.move(panel.next_settings(panel.settings, changes))
+        if "drawer" in request:
+            self._drawer = request["drawer"]
+            self._drawer_text = ""
+        if "press" in request:
+            self.on_show = request.get("onShow", {})
+            self._press(request["press"])
+
+    def _press(self, name: str) -> None:
+        if self.job and self.job.button.name == name:  # a second press stops its work
+            self.job = None
             return
-        if kind == "first":  # a page that was loaded again has an empty store
-            self._sent = {}
-            self.start_again()
+        button = {each.name: each for each in self.panel.buttons()}[name]
+        steps = button.action()
+        if steps is not None:
+            self.job = ButtonJob(button, steps)
+
+    def _take_turn(self, kind: str) -> None:
+        """Do one turn of background work. browser/background.js lists the kinds."""
+        if kind == "release":
+            self.job = None
+            self.stills = []
+            self._previews.forget_all()
+            self.panel.release()
+            self.restart_work()
+            return
+
+        if kind == "first":  # the browser may have loaded the page again, and lost its previews
+            self._previews.forget_all()
+            self.restart_work()
             self.show()
         elif kind == "still":
-            stills, self.stills = self.stills, []
-            with self._complaining():
-                for still in stills:
-                    still.update(self.panel.picture)
-            self.show()
+            self._update_stills()
         if self.job:
             self._advance(self.job)
             self.show()
         self.work_for(WORK_SECONDS)
 
-    def _advance(self, job: Job) -> None:
-        """To the next step that is to be watched. Steps that only report progress run together."""
+    def _update_stills(self) -> None:
+        stills = self.stills
+        self.stills = []
+        with self._showing_failures():
+            for still in stills:
+                still.update(self.panel.picture)
+        self.show()
+
+    def _advance(self, job: ButtonJob) -> None:
+        """Go on to the next step that the user should see, or until the turn is over."""
         deadline = time.perf_counter() + 3 * WORK_SECONDS
-        with self._complaining():
+        with self._showing_failures():
             for progress in job.steps:
                 job.progress = progress or ""
-                if not progress or time.perf_counter() > deadline:
+                if progress is None or time.perf_counter() > deadline:
                     return
         self.job = None
 
-    def work_for(self, seconds: float) -> bool:
-        """Do some of the background work, and say whether more is left."""
-        panel, deadline = self.panel, time.perf_counter() + seconds
-        if self._idle is None:
+    def work_for(self, seconds: float, until_news: bool = False) -> bool:
+        """Do some of the background work, and return whether any is left.
+
+        With `until_news`, it also stops as soon as the picture has changed.
+        """
+        if self._background is None:
             return False
+        panel = self.panel
+        deadline = time.perf_counter() + seconds
         try:
-            for news in self._idle:
-                if news:
+            for has_news in self._background:
+                if has_news:
                     panel.picture = panel.draw(panel.settings)
                     self.show()
-                if time.perf_counter() > deadline:
+                if time.perf_counter() > deadline or (has_news and until_news):
                     return True
         except KeyboardInterrupt:
-            self._complaint, self.stills = "Interrupted. Move a control to go on.", []
+            self._refusal = "Interrupted. Move a control to go on."
+            self.stills = []
         except Exception as error:
             panel.error = error
-        self._idle = None
+        self._background = None
         self.show()
         return False
 
     @contextmanager
-    def _complaining(self) -> Iterator[None]:
-        """Show a failure that leaves the picture true. JupyterLab would hide it in its log."""
+    def _showing_failures(self) -> Iterator[None]:
+        """Show in the panel a failure that leaves the picture true. JupyterLab would hide it."""
         try:
             yield
         except KeyboardInterrupt:
-            self._complaint = "Interrupted. The panel is as it was."
+            self._refusal = "Interrupted. The panel is as it was."
         except Exception as error:
-            self._complaint = in_words(error)
+            self._refusal = error_text(error)
 
 
-def next_moves(panel: PanelModel) -> dict[str, Settings]:
-    """The settings to preview, nearest first, by the values that the browser will look for."""
-    settings, controls = panel.settings, panel.offered(panel.settings)
-    moves = []
-    for key in (panel.main_slider, *panel.other_sliders):
-        if isinstance(slider := controls.get(key), Slider) and slider.place != "hidden":
-            below = [stop for stop in reversed(slider.stops) if stop < settings[key]]
-            above = [stop for stop in slider.stops if stop > settings[key]]
-            reach = None if key == panel.main_slider else 1
-            for stops in ([settings[key]], below[:reach], above[:reach]):
-                moves += [(distance, {key: stop}) for distance, stop in enumerate(stops)]
-    seen = settings.without(*panel.not_previewed)
-    values = {key: describe(key, controls[key], seen[key])["value"] for key in seen}
-    moves.sort(key=lambda move: move[0])
-    return {to_json(values | change): settings | change for _, change in moves}
+def _describe_button(button: Button) -> dict[str, Any]:
+    return {name: getattr(button, name) for name in ("name", "hint", "place", "enabled")}

@@ -1,128 +1,154 @@
-"""Charts and controls as the browser reads them: see browser/types.js."""
+"""Charts and controls in the form that the browser reads. browser/types.js lists the fields.
+
+A chart is packed into two parts: a JSON text, and the bytes of the arrays that the text points to.
+A part is named by a hash of its content, so one that several pictures share is sent only once.
+"""
 
 import json
-import re
-from dataclasses import asdict, fields, is_dataclass
+from dataclasses import asdict, dataclass, fields, is_dataclass
 from hashlib import blake2b
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from rkrl_lab._types import Array
-from rkrl_lab.drawing.colours import ROLES, colour_table
-from rkrl_lab.drawing.marks import Area, Axis, Chart, Items, Line, Picture, Strokes, Text, Trail
-from rkrl_lab.drawing.shapes import SHAPES
-from rkrl_lab.drawing.ticks import settled_axes
+from rkrl_lab.drawing import marks
+from rkrl_lab.drawing.axes import complete_axes
+from rkrl_lab.drawing.marks import Chart, Picture
 from rkrl_lab.panels.widget.controls import Choice, Control
-from rkrl_lab.panels.widget.model import PanelModel
 
-BROWSER = Path(__file__).parent / "browser"
-LOOK = {
-    "roles": ROLES,
-    "shapes": {glyph: outline.tolist() for glyph, outline in SHAPES.items()},
-    "colourMap": colour_table(),
-}
-ONE_EACH = ("x", "y", "to_x", "to_y")
-MOTION_BITS = 12  # finer than a screen's pixels, and a quarter of the size once compressed
-STYLE = (BROWSER / "panel.css").read_text(encoding="utf-8")
-SCRIPT = re.sub(  # the browser's files as one module, which is all that a widget can load
-    r"^import [^;]*;$|^export (?!default)(\{\};)?",
-    "",
-    "\n".join(path.read_text(encoding="utf-8") for path in sorted(BROWSER.glob("*.js"))),
-    flags=re.MULTILINE,
-)
-SCRIPT += f"Object.assign(look, {json.dumps(LOOK)});"
+COORDINATES = ("x", "y", "to_x", "to_y")
+# The browser has arrays of these types. Any other array is sent as float64.
+ARRAY_TYPES = {"uint8": "u1", "bool": "u1", "uint16": "u2", "float32": "f4"}
+# A moving mark has a position for each of thousands of frames. To keep it small, each coordinate
+# is rounded to one of this many levels, which is still finer than the pixels of a screen.
+MOTION_LEVELS = 4096
+NOT_A_NUMBER = 65535  # the level that stands for NaN
+WORDS = ("intro", "story", "question", "guide", "hint", "caption", "note", "warning", "progress")
+
+
+@dataclass(frozen=True)
+class Rounded:
+    """Columns of numbers, each of which is `low + step * level`."""
+
+    levels: Array
+    low: list[float]
+    step: list[float]
 
 
 def to_json(content: Any) -> str:
-    return json.dumps(content, default=lambda number: number.tolist())
+    """Write JSON, in which NumPy's numbers and arrays count as Python's."""
+    return json.dumps(content, default=lambda numpy_value: numpy_value.tolist())
 
 
-def layout(panel: PanelModel, picture: Picture) -> dict[str, Any]:
-    """All of a panel's picture but its charts."""
-    plain = "widths", "heights", "aspect", "caption", "warning"
-    return {name: getattr(picture, name) for name in plain} | {
-        "title": panel.title,
-        "mainSlider": panel.main_slider,
+def layout(picture: Picture) -> dict[str, Any]:
+    """Describe all of a picture but the content of its charts."""
+    return {
         "charts": list(picture.charts),
         "rows": picture.grid,
-        "playback": picture.playback and asdict(picture.playback),
-        "note": f"{picture.note} {picture.hint}".strip(),
+        "phoneRows": picture.phone_grid,
+        "widths": picture.widths,
+        "heights": picture.heights,
+        "aspect": picture.aspect,
+        "playback": asdict(picture.playback) if picture.playback else None,
+        **{name: getattr(picture, name) for name in WORDS},
     }
 
 
-def pack(chart: Chart) -> tuple[bytes, bytes]:
-    """A chart's two parts: a JSON text, and the arrays that it points into."""
-    arrays = bytearray()
+def describe(key: str, control: Control, value: Any) -> dict[str, Any]:
+    """Describe a control that has this value."""
+    description = _fields(control) | {"kind": control.kind, "key": key}
+    if isinstance(control, Choice):
+        description["options"] = list(control.options.values())
+    return description | {"value": browser_value(control, value)}
 
-    def encode(value: Any) -> Any:
-        if is_dataclass(value):
-            return _fields(value)
-        if isinstance(value, np.generic):
-            return value.item()
-        array = np.frombuffer(value, "u1") if isinstance(value, bytes) else np.asarray(value)
-        if array.dtype.kind == "U":
-            return array.tolist()
-        kind = {"|u1": "u1", "|b1": "u1", "<f4": "f4"}.get(array.dtype.str, "f8")
-        start = len(arrays)
-        arrays.extend(array.astype(f"<{kind}").tobytes())
-        arrays.extend(bytes(-len(arrays) % 8))
-        return {"array": kind, "start": start, "length": array.size, "shape": array.shape}
 
-    x, y = settled_axes(chart)
-    content = _fields(chart) | {"x": x, "y": y, "colour_bar": _pairs(chart.colour_bar)}
-    return json.dumps(content, default=encode, allow_nan=False).encode(), bytes(arrays)
+def browser_value(control: Control, value: Any) -> Any:
+    """Return a value as the browser knows it. A menu's option goes by its position."""
+    return list(control.options).index(value) if isinstance(control, Choice) else value
 
 
 def split(picture: Picture) -> tuple[dict[str, list[str]], dict[str, bytes]]:
-    """The names of each chart's parts, and the parts by name."""
-    charts, parts = {}, dict[str, bytes]()
-    for name, chart in picture.charts.items():
-        packed = pack(chart)
-        charts[name] = [part_name(part) for part in packed]
-        parts.update(zip(charts[name], packed, strict=True))
-    return charts, parts
+    """Pack every chart. Return the names of each chart's two parts, and all the parts by name."""
+    names_by_chart = {}
+    parts: dict[str, bytes] = {}
+    for chart_name, chart in picture.charts.items():
+        its_parts = pack(chart)
+        names = [part_name(part) for part in its_parts]
+        names_by_chart[chart_name] = names
+        parts.update(zip(names, its_parts, strict=True))
+    return names_by_chart, parts
 
 
 def part_name(part: bytes) -> str:
-    """A part goes by its content, so that what pictures share is sent or saved once."""
     return blake2b(part, digest_size=8).hexdigest()
 
 
-def describe(key: str, control: Control, value: Any) -> dict[str, Any]:
-    """A menu's options travel as their positions, since their values may be of any type."""
-    described = _fields(control) | {"key": key, "value": value}
-    if isinstance(control, Choice):
-        options = control.options
-        described |= {"options": list(options.values()), "value": list(options).index(value)}
-    return described
+def pack(chart: Chart) -> tuple[bytes, bytes]:
+    """Return a chart's two parts: a JSON text, and the arrays that it points to."""
+    arrays = bytearray()
+
+    def encode(value: Any) -> Any:
+        """Turn a value that JSON has no form for into one that it has."""
+        if is_dataclass(value):
+            return _describe_part(value)
+        if isinstance(value, np.generic):
+            return value.item()
+        array = np.frombuffer(value, np.uint8) if isinstance(value, bytes) else np.asarray(value)
+        if array.dtype.kind == "U":  # an array of texts
+            return array.tolist()
+        array_type = ARRAY_TYPES.get(array.dtype.name, "f8")
+        start = len(arrays)
+        arrays.extend(array.astype(f"<{array_type}").tobytes())
+        arrays.extend(bytes(-len(arrays) % 8))  # JavaScript needs each to start at a multiple of 8
+        return {"array": array_type, "start": start, "length": array.size, "shape": array.shape}
+
+    x, y = complete_axes(chart)
+    content = _fields(chart) | {"x": x, "y": y, "colour_bar": _tick_list(chart.colour_bar)}
+    text = json.dumps(content, default=encode, allow_nan=False)
+    return text.encode(), bytes(arrays)
 
 
-def _fields(thing: Any) -> dict[str, Any]:
-    content = {field.name: getattr(thing, field.name) for field in fields(thing)}
-    if isinstance(thing, Axis):
-        content["ticks"] = _pairs(thing.ticks)
-    if isinstance(thing, Area | Items | Line | Text | Trail):
-        names = [name for name in ONE_EACH if name in content]
-        places = np.broadcast_arrays(*(np.atleast_1d(content[name]) for name in names))
-        content |= zip(names, places, strict=True)
-        for name in {"text", "size", "joined"} & set(content):
-            if np.ndim(content[name]):
-                content[name] = np.asarray(content[name])
-    if isinstance(thing, Strokes):
-        content["ends"] = _coarse(np.reshape(thing.ends, (-1, 2)))
-    if isinstance(thing, Trail):
-        content |= {name: _coarse(content[name]) for name in "xy"}
-    return content | {"kind": type(thing).__name__}
+def _fields(instance: Any) -> dict[str, Any]:
+    """Return a dataclass's fields. Unlike `asdict`, this does not copy them."""
+    return {field.name: getattr(instance, field.name) for field in fields(instance)}
 
 
-def _coarse(places: Array) -> Array:
-    """Each column rounded to a fraction of its spread."""
-    spread = np.fmax.reduce(places) - np.fmin.reduce(places)
-    step = 2.0 ** (np.frexp(spread)[1] - MOTION_BITS)
-    return np.where(spread > 0, np.round(places / step) * step, places)
+def _describe_part(part: Any) -> dict[str, Any]:
+    """Describe a mark, an axis or another dataclass within a chart."""
+    content = _fields(part)
+    content["kind"] = type(part).__name__
+    if isinstance(part, marks.Axis):
+        content["ticks"] = _tick_list(part.ticks)
+    if isinstance(part, marks.MovingLine):
+        content["ends"] = _round_motion(np.reshape(part.ends, (-1, 2)))
+
+    has_points = (
+        isinstance(part, marks.Mark) and "x" in content and not isinstance(part, marks.Rule)
+    )
+    if has_points:
+        # One number may stand for all the points. The browser gets one for each.
+        names = [name for name in COORDINATES if name in content]
+        coordinates = np.broadcast_arrays(*(np.atleast_1d(content[name]) for name in names))
+        content.update(zip(names, coordinates, strict=True))
+    if isinstance(part, marks.Trail):
+        content["x"] = _round_motion(content["x"][:, None])
+        content["y"] = _round_motion(content["y"][:, None])
+    return content
 
 
-def _pairs(ticks: Any) -> list[tuple[float, str]] | None:
-    return None if ticks is None else [(float(place), text) for place, text in ticks.items()]
+def _round_motion(points: Array) -> Rounded:
+    """Round each column of `points` to one of MOTION_LEVELS levels between its extremes."""
+    # Unlike nanmin and nanmax, these give no warning for a column that is all NaN.
+    low = np.nan_to_num(np.fmin.reduce(points))
+    high = np.nan_to_num(np.fmax.reduce(points))
+    step = np.where(high > low, (high - low) / MOTION_LEVELS, 1)
+    levels = np.where(np.isnan(points), NOT_A_NUMBER, np.round((points - low) / step))
+    return Rounded(levels.astype(np.uint16), low.tolist(), step.tolist())
+
+
+def _tick_list(ticks: Any) -> list[tuple[float, str]] | None:
+    """JSON's keys must be text, so ticks are sent as a list of (position, text)."""
+    if ticks is None:
+        return None
+    return [(float(position), text) for position, text in ticks.items()]

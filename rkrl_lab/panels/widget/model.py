@@ -1,4 +1,4 @@
-"""A panel without its browser: frozen settings in, a picture out."""
+"""A panel without its browser: settings go in, and a picture comes out."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
@@ -9,76 +9,88 @@ from rkrl_lab.panels.widget.settings import Changes, Settings
 
 
 class PanelModel:
-    """A picture that depends on the settings alone. A subclass gives `offers` and `draw`."""
+    """A picture that depends on the settings alone. A subclass must give `offers` and `draw`.
 
-    offers: Mapping[str, Control]  # the controls, each with its first value
-    main_slider = ""  # all its stops are previewed, and saved in a page
-    other_sliders: Sequence[str] = ()  # their next stops are previewed
-    not_previewed: Sequence[str] = ()  # settings that change no preview
+    So that a drag waits for nothing, the pictures of the moves that may come next are sent to the
+    browser ahead of time. They are called previews.
+    """
+
+    offers: Mapping[str, Control]  # the controls by their keys, each with its first value
+    main_slider = ""  # every one of its stops is previewed, and saved in a page
+    other_sliders: Sequence[str] = ()  # only the stops on either side of theirs are previewed
+    has_slow_work = False  # whether the subclass gives `work`
 
     def __init__(self, values: Changes) -> None:
         self.error: Exception | None = None
-        first = Settings({key: control.value for key, control in self.offers.items()})
-        self.settings = self.next_settings(first, values)
+        first_settings = Settings({key: control.value for key, control in self.offers.items()})
+        self.settings = self.next_settings(first_settings, values)
         self.picture = self.draw(self.settings)
 
-    @property
-    def title(self) -> str:
-        return (type(self).__doc__ or "").partition("\n")[0]
-
     def move(self, settings: Settings) -> None:
+        """Go to these settings. If they cannot be drawn, keep the reason in `error`."""
         try:
-            self.picture, self.error = self.draw(settings), None
-        except Exception as error:  # an interrupt passes, and leaves the settings as they were
+            self.picture = self.draw(settings)
+            self.error = None
+        except Exception as error:  # an interrupt is not caught, and leaves the old settings
             self.error = error
         self.settings = settings
 
+    # A subclass may replace the rest.
+
     def draw(self, settings: Settings) -> Picture:
-        """The picture at these settings, with as much as `work` has found so far."""
+        """Return the picture at these settings, with as much as `work` has found so far."""
+        raise NotImplementedError
+
+    def title(self, settings: Settings) -> str:
+        """Return the heading of a saved page, which is also the panel's name to a screen reader."""
         raise NotImplementedError
 
     def work(self, settings: Settings) -> Iterator[bool]:
-        """Slow work in short steps, each of which says whether `draw` now has more to show."""
+        """Do slow work in short steps. Each yields whether `draw` now has more to show."""
         return iter(())
 
     def preview(self, settings: Settings) -> Iterator[Picture | None]:
-        """Short steps that end in what needs no `work`, at settings that may come next."""
+        """Work out the preview of some settings in short steps. The last yields the picture."""
         yield self.draw(settings)
 
-    def idle_work(self, settings: Settings, previews: Iterator[bool]) -> Iterator[bool]:
-        """All that is done while the user looks, in order."""
+    def background_work(self, settings: Settings, previews: Iterator[bool]) -> Iterator[bool]:
+        """Do all that there is to do while the user looks, in the best order."""
         yield from self.work(settings)
         yield from previews
 
     def release(self) -> None:
-        """Drop what is kept only for speed, since the panel is no longer on show."""
+        """Drop whatever is kept only for speed, because the panel is no longer on show."""
 
     def offered(self, settings: Settings) -> Mapping[str, Control]:
-        """The controls, whose ranges may depend on the settings."""
+        """Return the controls, whose ranges and places may depend on the settings."""
         return self.offers
 
     def next_settings(self, settings: Settings, changes: Changes) -> Settings:
-        """The settings after some changes. It changes nothing itself."""
+        """Return the settings after some changes, or raise a ValueError. The panel stays as is."""
         controls = self.offered(settings)
         check_keys(changes, controls)
-        return settings | {key: controls[key].accept(key, changes[key]) for key in changes}
+        return settings | {key: controls[key].accept(value) for key, value in changes.items()}
 
     def click(self, settings: Settings, chart: str, x: float, y: float) -> Changes:
-        """What a click changes, at (x, y) in the units of a chart that has a `pointer`."""
+        """Return what a click changes, at (x, y) on the axes of a chart that has a `pointer`."""
         return {}
 
     def buttons(self) -> list[Button]:
+        """Return the buttons."""
         return []
 
     def drawers(self) -> Mapping[str, Callable[[], str]]:
-        """Texts that each open under a button."""
+        """Return the texts that slide over the charts, by the name of the button for each."""
         return {}
 
 
 def check_keys(keys: Iterable[str], controls: Mapping[str, Any]) -> None:
-    if unknown := [key for key in keys if key not in controls]:
-        raise ValueError(f"There is no control {unknown[0]!r}. Try {list(controls)}.")
+    """Raise a ValueError if one of these keys is not that of a control."""
+    for key in keys:
+        if key not in controls:
+            raise ValueError(f"There is no control {key!r}. The controls are {list(controls)}.")
 
 
-def in_words(error: BaseException) -> str:
+def error_text(error: BaseException) -> str:
+    """Return an error's message or, if it has none, its type."""
     return str(error) or repr(error)

@@ -10,9 +10,10 @@ from IPython.display import display
 from rkrl_lab.drawing.marks import Picture
 from rkrl_lab.drawing.painter import png
 
-# The panel's style sheet hides these words and the still while the panel is there. Without its
-# kernel the panel is only an error message, which this style hides in turn.
-STILL_WORDS = """<style>
+STILL_DPI = 90
+# While the panel is there, its style sheet hides these words and the still picture. Without a
+# kernel, the panel is only an error message, and the style here hides that instead.
+STILL_NOTICE = """<style>
 .jp-OutputArea-child:has(+ .jp-OutputArea-child .rkrl-still):not(:has(.rkrl-panel)) {
   display: none;
 }
@@ -20,20 +21,22 @@ STILL_WORDS = """<style>
 
 
 def in_kernel() -> bool:
+    """Return whether this code runs in a Jupyter kernel."""
     return hasattr(get_ipython(), "kernel")
 
 
 def is_watched() -> bool:
-    """Whether a front end ran this cell. A program that runs notebooks takes no input."""
+    """Return whether a person ran this cell, and not a program that runs whole notebooks."""
     if not in_kernel():
         return False
-    request = get_ipython().kernel.get_parent()  # xeus-python gives only its header
+    # Such a program cannot answer input(), and says so. The xeus-python kernel gives no content.
+    request = get_ipython().kernel.get_parent()
     return bool(request.get("content", {}).get("allow_stdin", True))
 
 
 @contextmanager
 def notice(text: str) -> Iterator[None]:
-    """Words that stand in the cell's output for a while."""
+    """Show some words in the cell's output, until the `with` block ends."""
     if not is_watched():
         yield
         return
@@ -45,17 +48,21 @@ def notice(text: str) -> Iterator[None]:
 
 
 class Still:
-    """A picture for readers without a kernel. Nothing may come between it and its panel."""
+    """A picture that stays in the saved notebook, for readers who have no kernel.
+
+    It must be the very next output after its panel, or the style sheets cannot pair them up.
+    """
 
     def __init__(self, text: str, picture: Picture | None = None) -> None:
         self._text = text
-        bundle = self._bundle(picture) if picture else {"text/plain": text}
-        display({"text/html": STILL_WORDS}, raw=True)
-        self._handle = display(bundle, raw=True, display_id=True)
+        output = self._output(picture) if picture else {"text/plain": text}
+        display({"text/html": STILL_NOTICE}, raw=True)
+        self._handle = display(output, raw=True, display_id=True)
 
     def update(self, picture: Picture) -> None:
-        self._handle.update(self._bundle(picture), raw=True)
+        """Replace the picture."""
+        self._handle.update(self._output(picture), raw=True)
 
-    def _bundle(self, picture: Picture) -> dict[str, str]:
-        image = base64.b64encode(png(picture, dpi=90)).decode()
+    def _output(self, picture: Picture) -> dict[str, str]:
+        image = base64.b64encode(png(picture, STILL_DPI)).decode()
         return {"image/png": image, "text/plain": self._text}

@@ -1,28 +1,21 @@
-"""A panel as a web page that needs no kernel: see browser/saved.js."""
+"""A panel as a web page that needs no kernel. browser/saved.js reads what this writes."""
 
 import base64
 import gzip
 import html
+import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import replace
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from rkrl_lab.drawing.marks import Picture
+from rkrl_lab.panels.widget.assets import SCRIPT, STYLE
+from rkrl_lab.panels.widget.combinations import Grid, walk, whole_grid
 from rkrl_lab.panels.widget.controls import Choice, Control, Fixed, Numbers, Slider, Toggle
-from rkrl_lab.panels.widget.encoding import (
-    SCRIPT,
-    STYLE,
-    describe,
-    layout,
-    part_name,
-    split,
-    to_json,
-)
-from rkrl_lab.panels.widget.grids import Grid, walk, whole_grid
-from rkrl_lab.panels.widget.model import PanelModel, in_words
+from rkrl_lab.panels.widget.encoding import describe, layout, part_name, split, to_json
+from rkrl_lab.panels.widget.model import PanelModel, error_text
 from rkrl_lab.panels.widget.settings import Settings
 
 PAGE = """<!doctype html>
@@ -37,7 +30,10 @@ PAGE = """<!doctype html>
 </style>
 </head>
 <body class="rkrl-page">
+<main>
+<h1>{title}</h1>
 <noscript>This page needs JavaScript to paint its charts.</noscript>
+</main>
 {parts}
 <script type="module">
 {script}
@@ -50,23 +46,25 @@ openSavedPage();
 
 def write_page(
     panel: PanelModel,
-    path: str | PathLike[str],
+    path: str | os.PathLike[str],
     grids: Iterable[Grid],
     folder: str = "",
     progress: bool = True,
+    start: Settings | None = None,
+    title: str | None = None,
 ) -> None:
-    """Write a page with the pictures of all these grids. It opens on the first.
+    """Write a page with the pictures of all these grids.
 
-    With `folder`, which is relative to the page, the pictures are files that it fetches as needed.
+    It opens on `start`, which is by default the settings on show. With `folder`, the pictures are
+    not inside the page. They are files in that folder, beside the page, which it fetches as needed.
     """
     from tqdm.auto import tqdm
 
-    path, page = Path(path), SavedPage(panel, grids)
-    if not path.parent.is_dir():
-        raise FileNotFoundError(f"There is no folder {str(path.parent)!r} to save the page in.")
-    with tqdm(None, "Saving", page.size, leave=False, delay=1, disable=not progress) as bar:
-        for done in page.solve():
-            bar.update(done - bar.n)
+    path = _checked_path(path)
+    page = SavedPage(panel, grids, start, title)
+    with tqdm(desc="Saving", total=page.size, leave=False, delay=1, disable=not progress) as bar:
+        for n_done in page.solve():
+            bar.update(n_done - bar.n)
     if folder:
         (path.parent / folder).mkdir(parents=True, exist_ok=True)
         for name, part in page.parts.items():
@@ -74,103 +72,163 @@ def write_page(
     path.write_text(page.html(folder), encoding="utf-8")
 
 
+def _checked_path(given: str | os.PathLike[str]) -> Path:
+    """Refuse a path that cannot be written now, and not after minutes of solving."""
+    path = Path(given).expanduser()
+    if path.is_dir() or os.fspath(given).endswith(("/", os.sep)):
+        example = str(path / "lab.html")
+        raise IsADirectoryError(f"{str(given)!r} is a folder. Name a file, such as {example!r}.")
+    if not path.parent.is_dir():
+        raise FileNotFoundError(f"There is no folder {str(path.parent)!r} to save the page in.")
+    # Opening to append changes nothing, but raises the system's own error if it is not allowed.
+    existed = path.exists()
+    path.open("a").close()
+    if not existed:
+        path.unlink()
+    return path
+
+
 class SavedPage:
     """Finished pictures as compressed parts, and an index from the controls' values to them."""
 
-    def __init__(self, panel: PanelModel, grids: Iterable[Grid]) -> None:
+    def __init__(
+        self,
+        panel: PanelModel,
+        grids: Iterable[Grid],
+        start: Settings | None = None,
+        title: str | None = None,
+    ) -> None:
         self._panel = panel
+        self._start = start or panel.settings
+        self._title = title
         self.parts: dict[str, bytes] = {}
-        self._index: list[tuple[dict[str, Any], str]] = []
+        self._index: list[tuple[dict[str, Any], str]] = []  # values, and the name of their picture
+
         grids = [whole_grid(panel, grid) for grid in grids]
-        keys = whole_grid(panel, {key: None for grid in grids for key in grid})
-        self._settings = {  # by the stops that were chosen
-            Settings({key: (settings | chosen)[key] for key in keys}): settings
-            for grid in grids
-            for chosen, settings in walk(panel, panel.settings, grid)
-        }
-        self.size = len(self._settings)
-        controls = panel.offered(panel.settings)
-        self._menus = [key for key in keys if isinstance(controls[key], Choice)]
-        self._stops: defaultdict[object, dict[Any, None]] = defaultdict(dict)
-        for chosen in self._settings:
-            for key in keys:
-                for among in self._neighbourhoods(chosen, key):
-                    self._stops[among][chosen[key]] = None
+        self._varied = list(whole_grid(panel, {key: None for grid in grids for key in grid}))
+        controls = panel.offered(self._start)
+        self._menus = [key for key in self._varied if isinstance(controls[key], Choice)]
+        combinations = [settings for grid in grids for settings in walk(panel, self._start, grid)]
+        self._combinations = list(dict.fromkeys(combinations))
+        self.size = len(self._combinations)
+
+        # The values that each control takes within each family of pictures, in order.
+        self._stops: defaultdict[Hashable, dict[Any, None]] = defaultdict(dict)
+        for settings in self._combinations:
+            for key in self._varied:
+                self._stops[self._same_but_for(key, settings)][settings[key]] = None
+                self._stops[self._same_menus(key, settings)][settings[key]] = None
+
+    def _same_but_for(self, key: str, settings: Settings) -> Hashable:
+        """Name the family of pictures that differ from this one only in the control `key`."""
+        return "same but for", key, *(settings[other] for other in self._varied if other != key)
+
+    def _same_menus(self, key: str, settings: Settings) -> Hashable:
+        """Name the larger family in which only the menus that come before `key` are the same."""
+        menus = self._menus[: self._menus.index(key)] if key in self._menus else self._menus
+        return "same menus", key, *(settings[menu] for menu in menus)
 
     def solve(self) -> Iterator[int]:
-        """Short steps, each of which says how many pictures are done."""
-        for chosen, settings in self._settings.items():
+        """Solve every picture in short steps. Each yields the number that are done."""
+        for settings in self._combinations:
+            error = ""
             try:
                 for _ in self._panel.work(settings):
                     yield len(self._index)
-                picture, error = replace(self._panel.draw(settings), hint=""), ""
-            except Exception as failure:  # the page shows it there, as the panel would
-                picture, error = Picture({}, rows=self._panel.picture.grid), in_words(failure)
-            self._add(chosen, settings, picture, error)
+                picture = replace(self._panel.draw(settings), hint="")
+            except Exception as failure:  # the page shows it at those settings, as the panel would
+                picture = Picture({}, rows=self._panel.picture.grid)
+                error = error_text(failure)
+            self._add(settings, picture, error)
             yield len(self._index)
 
     def html(self, folder: str = "") -> str:
-        """Users' text is only ever inside the compressed parts."""
+        """Return the page. Apart from the escaped title, all users' text is in compressed parts."""
         index = {"pictures": self._index, "folder": folder}
-        parts = {"index": _compressed(to_json(index).encode())} | ({} if folder else self.parts)
+        parts = {"index": _compress(to_json(index).encode())}
+        if not folder:
+            parts |= self.parts
         tags = [
             f'<script type="text/plain" id="{name}">{base64.b64encode(part).decode()}</script>'
             for name, part in parts.items()
         ]
-        title = html.escape(self._panel.title)
+        title = html.escape(self._title or self._panel.title(self._start))
         return PAGE.format(title=title, style=STYLE, parts="\n".join(tags), script=SCRIPT)
 
-    def _add(self, chosen: Settings, settings: Settings, picture: Picture, error: str) -> None:
-        controls = []
-        for key, control in self._panel.offered(settings).items():
-            value = (settings | chosen)[key]
-            if control.place != "hidden" and (value is not None or key in chosen):
-                control = self._narrowed(chosen, key, control, value)
-                value = control.value if isinstance(control, Fixed) else value
-                controls.append(describe(key, control, value))
-        shown = {each["key"]: each["value"] for each in controls}
-        charts, parts = split(picture)
-        page = layout(self._panel, picture) | {"controls": controls, "error": error}
-        text = to_json(page | {"parts": charts}).encode()
+    def _add(self, settings: Settings, picture: Picture, error: str) -> None:
+        controls = self._describe_controls(settings)
+        names_by_chart, parts = split(picture)
+        page = layout(picture) | {
+            "title": self._title or self._panel.title(settings),
+            "mainSlider": self._panel.main_slider,
+            "controls": controls,
+            "error": error,
+            "parts": names_by_chart,
+        }
+        text = to_json(page).encode()
         parts[part_name(text)] = text
-        self.parts |= {name: _compressed(parts[name]) for name in parts if name not in self.parts}
-        self._index.append(({key: shown.get(key) for key in chosen}, part_name(text)))
+        for name, part in parts.items():
+            if name not in self.parts:
+                self.parts[name] = _compress(part)
+        values = {each["key"]: each["value"] for each in controls if each["key"] in self._varied}
+        self._index.append((values, part_name(text)))
 
-    def _neighbourhoods(self, chosen: Settings, key: str) -> list[object]:
-        """The pictures that differ only in `key`, and those under the same earlier menus."""
-        menus = self._menus[: self._menus.index(key)] if key in self._menus else self._menus
-        return [(key, chosen.without(key)), (key, *(chosen[menu] for menu in menus))]
+    def _describe_controls(self, settings: Settings) -> list[dict[str, Any]]:
+        """Describe the controls on show, each with only the stops that the page holds."""
+        descriptions = []
+        controls = self._panel.offered(settings)
+        # A slider's name already says what its menu has chosen.
+        sliders = [control for control in controls.values() if isinstance(control, Slider)]
+        menus_in_sliders = [slider.menu for slider in sliders]
+        for key, control in controls.items():
+            value = settings[key]
+            stops = self._stops_on_offer(key, control, settings)
+            if control.place == "hidden" or not control.in_view:
+                continue
+            if len(stops) > 1:
+                descriptions.append(describe(key, _with_only(stops, control, value), value))
+            elif control.place not in ("tabs", "top") and key not in menus_in_sliders:
+                text = _value_text(control, value)
+                fixed = Fixed(control.name, control.hint, text, place=control.place)
+                descriptions.append(describe(key, fixed, text))
+        return descriptions
 
-    def _narrowed(self, chosen: Settings, key: str, control: Control, value: Any) -> Control:
-        """The control with only the stops that the page holds, or else as text."""
-        stops = [value]
-        if key in chosen:
-            line, wider = (self._stops[among] for among in self._neighbourhoods(chosen, key))
-            stops = list(line if len(line) > 1 and isinstance(control, Slider) else wider)
-        name, place = control.name, control.place
-        hint = "" if isinstance(control, Numbers) else control.hint  # which says to type or drag
-        if len(stops) == 1:
-            return Fixed(name, hint, _text(control, value), place=place)
-        if isinstance(control, Slider):
-            texts = [_text(control, stop) for stop in sorted(stops)]
-            return replace(control, stops=sorted(stops), texts=texts, live=True)
-        if isinstance(control, Choice):
-            absent = [option for option in control.options if option not in stops]
-            return replace(control, options={**control.options, **dict.fromkeys(absent)})
-        if isinstance(control, Numbers):
-            return Choice(name, hint, value, {stop: stop for stop in stops}, place=place)
-        return control
+    def _stops_on_offer(self, key: str, control: Control, settings: Settings) -> list[Any]:
+        if key not in self._varied:
+            return [settings[key]]
+        # If it can, a slider offers only stops that leave the other controls where they are.
+        stops = self._stops[self._same_but_for(key, settings)]
+        if len(stops) > 1 and isinstance(control, Slider):
+            return list(stops)
+        return list(self._stops[self._same_menus(key, settings)])
 
 
-def _text(control: Control, value: Any) -> str:
+def _with_only(stops: list[Any], control: Control, value: Any) -> Control:
+    """Return the control with only these stops."""
+    if isinstance(control, Slider):
+        stops = sorted(stops)
+        texts = [_value_text(control, stop) for stop in stops]
+        return replace(control, stops=stops, texts=texts, live=True)
+    if isinstance(control, Choice):  # the other options keep their places, and so their numbers
+        options = {each: text if each in stops else None for each, text in control.options.items()}
+        return replace(control, options=options)
+    if isinstance(control, Numbers):  # nothing can be typed, so it becomes a menu
+        options = {stop: stop for stop in stops}
+        return Choice(control.name, control.hint, value, options, place=control.place)
+    return control
+
+
+def _value_text(control: Control, value: Any) -> str:
     if isinstance(control, Choice):
         return control.options[value] or ""
     if isinstance(control, Slider) and control.texts:
         return control.texts[control.stops.index(value)]
-    if isinstance(value, float):
-        return f"{value:.4g}"
-    return ("off", "on")[value] if isinstance(control, Toggle) else str(value)
+    if isinstance(control, Toggle):
+        return "on" if value else "off"
+    return f"{value:.4g}" if isinstance(value, float) else str(value)
 
 
-def _compressed(part: bytes) -> bytes:
-    return gzip.compress(part, 6, mtime=0)
+def _compress(part: bytes) -> bytes:
+    return gzip.compress(
+        part, compresslevel=6, mtime=0
+    )  # with no date, equal pages are equal files

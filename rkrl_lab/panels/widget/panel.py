@@ -1,7 +1,9 @@
 """What users call on any panel."""
 
 from collections.abc import Iterator
+from functools import partial
 from os import PathLike
+from pathlib import Path
 from typing import IO, Any
 
 import traitlets
@@ -11,19 +13,20 @@ from rkrl_lab.drawing.marks import Picture
 from rkrl_lab.drawing.painter import paint_picture, png
 from rkrl_lab.drawing.stills import still
 from rkrl_lab.panels.widget import notebook
+from rkrl_lab.panels.widget.combinations import Grid, Vary, checked_grid
 from rkrl_lab.panels.widget.controls import Button
 from rkrl_lab.panels.widget.conversation import LOCK, WORK_SECONDS, Conversation
-from rkrl_lab.panels.widget.grids import Vary, checked_grid
 from rkrl_lab.panels.widget.model import PanelModel
 from rkrl_lab.panels.widget.pages import SavedPage, write_page
 from rkrl_lab.panels.widget.screen import Screen
 from rkrl_lab.panels.widget.settings import Settings
 
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
+FIGURE_DPI = 200
 
 
 class Handle(traitlets.HasTraits):
-    """A control from Python: read, set, observe or link its `value`."""
+    """A control as Python sees it. Its `value` can be read, set, observed or linked."""
 
     value = traitlets.Any()
 
@@ -34,34 +37,35 @@ class Panel(PanelModel, Screen):
     Attributes
     ----------
     settings : Settings
-        The value of each control, frozen.
+        The value of each control. It cannot be changed in place: use `set`.
     controls : dict
         For each key, an object whose `value` can be set.
     picture : Picture
-        The marks on show.
+        What is on show.
     error : Exception or None
-        The failure on show.
+        The failure on show, if any.
     """
 
     def __init__(self, **values: Any) -> None:
         PanelModel.__init__(self, values)
-        self._first = self.settings
+        self._first_settings = self.settings
         self.controls = {key: Handle(value=value) for key, value in self.settings.items()}
         for key, handle in self.controls.items():
-            handle.observe(lambda change, key=key: self._handle_moved(key, change.new), "value")
-        with LOCK:  # the browser may speak as soon as the widget is open
+            handle.observe(partial(self._handle_moved, key), "value")
+        with LOCK:  # the browser may send a message as soon as the widget exists
             Screen.__init__(self)
-            self._conversation = Conversation(self, self)
+            self._conversation = Conversation(panel=self, screen=self)
 
     @property
     def values(self) -> dict[str, Any]:
+        """The value of each control, by its key."""
         return dict(self.settings)
 
     def set(self, **values: Any) -> None:
-        """Move several controls, and draw once.
+        """Move one or more controls, and then draw once.
 
-        A value that a control refuses raises a ValueError and changes nothing. A failure to
-        draw shows in the panel, and is kept in `error`.
+        If a control refuses its value, this raises a ValueError and changes nothing. If the new
+        settings cannot be drawn, the panel shows why, and `error` holds the reason.
         """
         with LOCK:
             self._conversation.move(self.next_settings(self.settings, values))
@@ -71,55 +75,85 @@ class Panel(PanelModel, Screen):
         """Go back to how the panel opened."""
         with LOCK:
             self._conversation.job = None
-            self._conversation.move(self._first)
+            self._conversation.n_resets += 1
+            self._conversation.move(self._first_settings)
             self._conversation.show()
 
     def complete(self) -> Picture:
-        """The picture, once all that fills in by itself has done so."""
+        """Finish all that the panel would fill in by itself, and return the picture."""
         with LOCK:
             self._require_a_picture()
             self._finish(self.work(self.settings))
             return self.picture
 
     def save_figure(
-        self, path: str | PathLike[str] | IO[bytes], dpi: float = 200, **options: Any
+        self, path: str | PathLike[str] | IO[bytes], dpi: float = FIGURE_DPI, **options: Any
     ) -> None:
-        """Save the complete picture. The options are those of matplotlib's `Figure.savefig`."""
+        """Save the charts on show. The options are those of matplotlib's `Figure.savefig`."""
+        if isinstance(path, str | PathLike):
+            path = Path(path).expanduser()
         paint_picture(self.complete()).savefig(path, dpi=dpi, **options)
 
-    def save_html(self, path: str | PathLike[str], vary: Vary = (), progress: bool = True) -> None:
-        """Save the panel as one web page, which needs no kernel and no network.
+    def save_html(
+        self,
+        path: str | PathLike[str],
+        vary: Vary = (),
+        progress: bool = True,
+        *,
+        title: str | None = None,
+    ) -> None:
+        """Save the panel as one web page, which needs no Python and no network.
 
         Parameters
         ----------
+        path : str or Path
         vary : list of keys, or dict from a key to its stops
-            Controls that move besides the main slider, which is β in the lab. A key alone takes
-            all its stops. Every combination is solved, up to 2,000 pictures.
+            The controls that can move in the page, besides the main slider (β in the lab). A key
+            alone takes all its stops. Every combination is solved, and there may be up to 2,000.
         progress : bool
             Whether long work shows a progress bar.
+        title : str, optional
+            The page's title and heading, in place of the panel's own.
         """
         with LOCK:
             self._require_a_picture()
+            grid = checked_grid(self, vary)
+            start, grid = self.page_plan(grid)
             try:
-                write_page(self, path, [checked_grid(self, vary)], progress=progress)
-            finally:
-                self._conversation.start_again()
+                write_page(self, path, [grid], progress=progress, start=start, title=title)
+            finally:  # solving the page has pushed the work on show out of the caches
+                self._conversation.restart_work()
+
+    def page_plan(self, grid: Grid) -> tuple[Settings, Grid]:
+        """Return the settings that a saved page opens on, and its grid, which may be added to."""
+        return self.settings, grid
 
     def buttons(self) -> list[Button]:
-        """The buttons above the controls."""
+        """Return the buttons that every panel has."""
+        figure_hint = "Download the charts on show as a PNG picture."
+        page_hint = "Download this panel as a web page that works without Python."
         return [
             Button("Reset", "Go back to how the panel opened.", self.reset),
-            Button("Save figure", "Download what is on show as a PNG file.", self._download_figure),
-            Button("Save page", "Download a web page that needs no Python.", self._download_page),
+            Button("Save figure", figure_hint, self._download_figure, place="bottom"),
+            Button("Save page", page_hint, self._download_page, place="bottom"),
         ]
 
     def move(self, settings: Settings) -> None:
+        """Go to these settings, and tell the observers of each control."""
         super().move(settings)
         for key, handle in self.controls.items():
             handle.value = self.settings[key]
 
+    def _handle_moved(self, key: str, change: traitlets.Bunch) -> None:
+        if change.new is self.settings[key]:  # it was `move` that set it
+            return
+        try:
+            self.set(**{key: change.new})
+        finally:  # if the value was refused, this puts the old one back
+            self.controls[key].value = self.settings[key]
+
     def _finish(self, steps: Iterator[bool]) -> None:
-        """Do some of the slow work now, and show it."""
+        """Do some slow work to its end, and show the result."""
         try:
             for _ in steps:
                 pass
@@ -128,46 +162,45 @@ class Panel(PanelModel, Screen):
             self._conversation.show()
 
     def _require_a_picture(self) -> None:
-        """Raise if the settings have failed, so that an old result cannot pass for theirs."""
+        """Raise if the settings have failed, so that an old result cannot pass as theirs."""
         if self.error:
             raise RuntimeError(f"These settings have no result: {self.error}") from self.error
 
-    def _handle_moved(self, key: str, value: Any) -> None:
-        if value is not self.settings[key]:
-            try:
-                self.set(**{key: value})
-            finally:
-                self.controls[key].value = self.settings[key]
-
     def _download_figure(self) -> None:
-        picture = still(self.complete(), **self._conversation.view)
-        self.send({"download": "rkrl_lab.png"}, [png(picture, dpi=200)])
+        picture = still(self.complete(), **self._conversation.on_show)
+        self.send({"download": "rkrl_lab.png"}, [png(picture, FIGURE_DPI)])
 
     def _download_page(self) -> Iterator[str]:
-        while self._conversation.work_for(WORK_SECONDS):  # whose results the page's would displace
+        # Finish the background work first, or it and the page would undo each other's caches.
+        while self._conversation.work_for(WORK_SECONDS):
             yield "Saving the page: 0%"
         self._require_a_picture()
-        page = SavedPage(self, [{}])
-        for done in page.solve():
-            yield f"Saving the page: {done / page.size:.0%}"
+        start, grid = self.page_plan({})
+        page = SavedPage(self, [grid], start)
+        for n_done in page.solve():
+            yield f"Saving the page: {n_done / page.size:.0%}"
         self.send({"download": "rkrl_lab.html"}, [page.html().encode()])
 
     def _ipython_display_(self, **_options: Any) -> None:
-        """The widget at once, and after it a still picture for readers without a kernel."""
+        """Show the widget at once, and after it a still picture for readers with no kernel."""
         view = {"model_id": self.model_id, "version_major": 2, "version_minor": 0}
         display({WIDGET_VIEW: view, "text/plain": repr(self)}, raw=True)
         if self.error or not notebook.in_kernel():
             return
-        if not notebook.is_watched():
+        if not notebook.is_watched():  # no browser will ask for the background work
             notebook.Still(repr(self), self.complete())
             return
-        stand_in = notebook.Still(repr(self))
-        with LOCK:  # so that an episode plays while matplotlib loads
+
+        # The first still picture has to import matplotlib, which takes a moment. So first get
+        # something for the user to look at.
+        still_picture = notebook.Still(repr(self))
+        with LOCK:
             self._conversation.work_for(5 * WORK_SECONDS)
-        stand_in.update(self.picture)
-        if type(self).work is not Panel.work:
+        if self.picture.charts:
+            still_picture.update(self.picture)
+        if self.has_slow_work:  # it is made again once the picture is complete
             with LOCK:
-                self._conversation.stills.append(stand_in)
+                self._conversation.stills.append(still_picture)
                 self._conversation.show()
 
     def __repr__(self) -> str:

@@ -1,13 +1,18 @@
-"""A panel's whole state, as one frozen value."""
+"""The whole state of a panel, as one value that never changes."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-Changes = Mapping[str, Any]  # from the key of a control to its value
+Changes = Mapping[str, Any]  # from the key of a control to its new value
 
 
 class Settings(Mapping[str, Any]):
-    """The value of each control, by key or as an attribute. `settings | changes` is a new one."""
+    """The value of each control, by its key or as an attribute.
+
+    >>> settings = Settings({"beta": 0.1, "seed": 0})
+    >>> (settings | {"beta": 1}).beta, settings.beta
+    (1, 0.1)
+    """
 
     __slots__ = ("_values",)
 
@@ -38,4 +43,5 @@ class Settings(Mapping[str, Any]):
         return f"Settings({self._values})"
 
     def without(self, *keys: str) -> "Settings":
+        """Return the settings of all the other controls."""
         return Settings({key: value for key, value in self._values.items() if key not in keys})

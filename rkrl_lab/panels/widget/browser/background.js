@@ -1,16 +1,19 @@
-// Asking the kernel for background work, in steps so short that a control can always cut in.
+// Asking the kernel for background work, in turns so short that a slider can always cut in.
 
 /** @import { Link } from "./link.js" */
 
-const STEP_MS = 35;
-const JOB_STEP_MS = 60; // slow enough to watch
-const OUT_OF_SIGHT_MS = 300; // between the steps of a panel that nobody sees
-const STILL_AFTER_MS = 2000; // without input, before the slow still picture is made
+const TURN_MS = 35; // a little longer than a turn of the kernel's
+const BUTTON_TURN_MS = 60; // between the steps of a button's work: slow enough to watch
+const OUT_OF_SIGHT_MS = 300; // between the turns of a panel that is scrolled out of sight
+const STILL_AFTER_MS = 2000; // the still picture is slow, so it waits until the user is idle
+const MOST_TURNS_AT_ONCE = 8;
 
 export class Background {
-  /** @type {number[]} When each unanswered step was asked for. */ asked = [];
-  /** @type {number[]} Of the last few steps, without the kernel's own time. */ delays = [];
-  lastAsked = 0;
+  /** @type {number[]} When each turn that is not answered yet was asked for. */
+  askedAt = [];
+  /** @type {number[]} How long the last few answers spent on the network. */
+  networkDelays = [];
+  lastAskedAt = 0;
   timer = 0;
 
   /** @param {Link} link */
@@ -18,34 +21,56 @@ export class Background {
     this.link = link;
   }
 
-  /** @param {string} kind */
+  /**
+   * @param {"first" | "step" | "still" | "release"} kind "first" when the panel appears, "step" for
+   *   an ordinary turn, "still" to make the still picture, and "release" when the panel has gone.
+   */
   ask(kind) {
-    this.lastAsked = performance.now();
-    this.asked.push(this.lastAsked);
+    this.lastAskedAt = performance.now();
+    this.askedAt.push(this.lastAskedAt);
     this.link.model.send({ work: kind });
   }
 
-  /** @param {number} seconds That the kernel worked. */
+  /** @param {number} seconds How long the kernel worked. */
   answered(seconds) {
-    const asked = this.asked.shift();
-    if (asked) this.delays = [...this.delays.slice(-7), performance.now() - asked - 1000 * seconds];
-    this.next();
+    const askedAt = this.askedAt.shift();
+    if (askedAt) {
+      const delay = performance.now() - askedAt - 1000 * seconds;
+      this.networkDelays = [...this.networkDelays.slice(-7), delay];
+    }
+    this.askIfDue();
   }
 
-  /** On a slow network several requests travel at once, spaced so that none queues in the kernel. */
-  next() {
+  /** Ask for the next turn if it is time, and otherwise set a timer for when it will be. */
+  askIfDue() {
     clearTimeout(this.timer);
-    const { page, views, watchers, gone, waiting, lastInput } = this.link;
-    if (gone || waiting || !views.size || !(page.busy || page.stillWanted)) return;
-    const delay = this.delays.length > 1 ? Math.min(...this.delays) : 0;
-    const most =
-      page.busy && !page.job && watchers.size ? Math.min(8, 1 + Math.floor(delay / STEP_MS)) : 1;
-    if (this.asked.length >= most) return;
-    let due = this.lastAsked + (this.asked.length ? STEP_MS : 0);
-    if (page.job) due = this.lastAsked + JOB_STEP_MS;
-    else if (!page.busy) due = lastInput + STILL_AFTER_MS;
-    else if (!watchers.size) due = this.lastAsked + OUT_OF_SIGHT_MS;
-    if (performance.now() >= due) this.ask(page.busy ? "step" : "still");
-    this.timer = setTimeout(() => this.next(), due - performance.now());
+    const { page, views, isKernelGone, isWaiting } = this.link;
+    const hasWork = page.busy || page.stillWanted;
+    if (!hasWork || isKernelGone || isWaiting || views.size === 0) return;
+    if (this.askedAt.length >= this.turnsAtOnce()) return;
+
+    const wait = this.nextTurnAt() - performance.now();
+    if (wait <= 0) this.ask(page.busy ? "step" : "still");
+    this.timer = setTimeout(() => this.askIfDue(), wait);
+  }
+
+  /**
+   * On a slow network the kernel would mostly sit idle, so several requests travel at once.
+   * They are spaced out, so that none has to queue in the kernel ahead of a slider's move.
+   */
+  turnsAtOnce() {
+    const { page, viewsInSight } = this.link;
+    const isUrgent = page.busy && !page.job && viewsInSight.size > 0;
+    if (!isUrgent || this.networkDelays.length < 2) return 1;
+    const delay = Math.min(...this.networkDelays);
+    return Math.min(MOST_TURNS_AT_ONCE, 1 + Math.floor(delay / TURN_MS));
+  }
+
+  nextTurnAt() {
+    const { page, viewsInSight, lastInputAt } = this.link;
+    if (page.job) return this.lastAskedAt + BUTTON_TURN_MS;
+    if (!page.busy) return lastInputAt + STILL_AFTER_MS;
+    if (viewsInSight.size === 0) return this.lastAskedAt + OUT_OF_SIGHT_MS;
+    return this.askedAt.length ? this.lastAskedAt + TURN_MS : 0;
   }
 }

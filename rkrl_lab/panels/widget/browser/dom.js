@@ -1,16 +1,23 @@
-// Making elements. Text only ever enters as text nodes and attributes.
+// Small helpers for making elements. Text enters the page only as text nodes and attributes, so a
+// user's column name can never be read as HTML.
 
-/** @import { Look } from "./types.js" */
+/** @import { Palette } from "./types.js" */
 /** @typedef {Record<string, string | number | undefined>} Attributes */
 
-/** @type {Look} Filled in by encoding.py. */
-export const look = { roles: {}, shapes: {}, colourMap: [] };
+/**
+ * Python fills this in: see assets.py.
+ * @type {Palette}
+ */
+export const palette = { colours: {}, shapes: {}, colourMap: [] };
 
 /**
+ * Set an element's attributes, and add children to it. An undefined attribute is left out.
  * @template {Element} E
- * @param {E} element @param {Attributes} attributes @param {(Node | string)[]} children
+ * @param {E} element
+ * @param {Attributes} attributes
+ * @param {(Node | string)[]} children
  */
-export function dress(element, attributes, children = []) {
+export function setUp(element, attributes, children = []) {
   for (const [name, value] of Object.entries(attributes)) {
     if (value !== undefined) element.setAttribute(name, String(value));
   }
@@ -19,47 +26,68 @@ export function dress(element, attributes, children = []) {
 }
 
 /**
+ * Make an HTML element.
  * @template {keyof HTMLElementTagNameMap} K
- * @param {K} tag @param {Attributes} attributes @param {(Node | string)[]} children
+ * @param {K} tag
+ * @param {Attributes} attributes
+ * @param {(Node | string)[]} children
  */
 export function html(tag, attributes = {}, ...children) {
-  return dress(document.createElement(tag), attributes, children);
+  return setUp(document.createElement(tag), attributes, children);
 }
 
 /**
+ * Make an SVG element.
  * @template {keyof SVGElementTagNameMap} K
- * @param {K} tag @param {Attributes} attributes @param {(Node | string)[]} children
+ * @param {K} tag
+ * @param {Attributes} attributes
+ * @param {(Node | string)[]} children
  */
 export function svg(tag, attributes = {}, ...children) {
-  return dress(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+  return setUp(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 }
 
-/** A role's colour in the present theme. @param {string} name */
-export function colour(name) {
-  return name in look.roles ? `var(--rk-${name}, ${look.roles[name]})` : name || "none";
+/**
+ * Make these the children of `parent`. One that is already in its place keeps the focus.
+ * @param {Element} parent
+ * @param {Element[]} children
+ */
+export function setChildren(parent, children) {
+  for (const child of [...parent.children]) {
+    if (!children.includes(child)) child.remove();
+  }
+  for (const [position, child] of children.entries()) {
+    const occupant = parent.children[position] ?? null;
+    if (occupant !== child) parent.insertBefore(child, occupant);
+  }
 }
 
-/** Write text only if it differs, which spares a layout and keeps a selection. @param {Node} node @param {string} text */
-export function write(node, text) {
+/**
+ * Write text only if it has changed, which saves a layout and keeps the user's selection.
+ * @param {Node} node
+ * @param {string} text
+ */
+export function setText(node, text) {
   if (node.textContent !== text) node.textContent = text;
 }
 
-/** A number to the first digit of `precision`. @param {number} value @param {number} precision */
-export function numberText(value, precision) {
-  const decimals = Math.min(20, Math.max(0, -Math.floor(Math.log10(precision || 1))));
-  return value.toLocaleString("en-US", { maximumFractionDigits: decimals }).replace("-", "−");
-}
-
-/** The position of the number that is nearest. @param {number[]} numbers @param {number} value */
-export function nearestStop(numbers, value) {
-  const gaps = numbers.map((number) => Math.abs(number - value));
-  return gaps.indexOf(Math.min(...gaps));
+/**
+ * Return a colour for CSS. A named colour follows the theme, and "" is no colour at all.
+ * @param {string} name
+ */
+export function cssColour(name) {
+  if (name in palette.colours) return `var(--rk-${name}, ${palette.colours[name]})`;
+  return name || "none";
 }
 
 const ruler = /** @type {CanvasRenderingContext2D} */ (html("canvas").getContext("2d"));
 
-/** The widest of some texts, in pixels. @param {string[]} texts @param {string} font */
-export function textWidth(texts, font) {
+/**
+ * Return the width of a text, in pixels.
+ * @param {string} text
+ * @param {string} font
+ */
+export function textWidth(text, font) {
   ruler.font = font;
-  return Math.max(0, ...texts.map((text) => ruler.measureText(text).width));
+  return ruler.measureText(text).width;
 }

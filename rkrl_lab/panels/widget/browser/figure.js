@@ -1,163 +1,241 @@
-// One chart on the page: its heading, and its marks at the size that it is given.
+// One chart on the page: its heading, and its marks at whatever size it is given.
 
-import { colourBar, flatAxes, reliefAxes } from "./axes.js";
-import { colour, html, svg, write } from "./dom.js";
-import { flatHeat, raisedHeat, reliefSpace } from "./heat.js";
+import { colourBar, flatAxes, surfaceAxes } from "./axes.js";
+import { cssColour, html, setText, svg } from "./dom.js";
+import { flatHeatMap } from "./heat.js";
 import { legendKey, STILL_MARKS } from "./marks.js";
 import { MOVING_MARKS } from "./motion.js";
-import { flatSpace, rightMargin } from "./space.js";
-/** @import { Mover } from "./motion.js" */
-/** @import { Chart, Mark, Point, Space } from "./types.js" */
+import { isKnown } from "./numbers.js";
+import { flatProjection, rightMargin } from "./scales.js";
+import { surfaceCanvas, surfaceProjection } from "./surface.js";
+
+/** @import { ShowFrame } from "./motion.js" */
+/** @import { PlotSize } from "./scales.js" */
+/** @import { Chart, Mark, Point, Projection } from "./types.js" */
 
 export class Figure {
-  /** @type {Chart | undefined} */ chart;
-  /** @type {Space | undefined} */ space;
-  /** @type {Point | null} The user's own camera, while it turns. */ turned = null;
-  /** @type {Mover[]} */ movers = [];
-  /** @type {Map<Mark, SVGElement>} */ groups = new Map();
+  /** @type {Chart | undefined} */
+  chart;
+  /** @type {Projection | undefined} */
+  projection;
+  /** @type {PlotSize} */
+  size = { width: 0, height: 0, unit: 1, font: "" };
+  /** @type {Point | null} The camera that the user has turned to, before the kernel knows of it. */
+  userCamera = null;
+  /** @type {Map<Mark, SVGElement>} */
+  groupOfMark = new Map();
+  /** @type {ShowFrame[]} One for each thing that moves. */
+  animations = [];
   frame = 0;
   isPassing = false;
-  room = { width: 0, height: 0, unit: 1, font: "" };
+
+  // Text is slow to lay out. These describe the legend and axes on show, which are made again
+  // only when they change.
+  legendDescription = "";
+  axesDescription = "";
+
   title = html("b");
   subtitle = html("span", { class: "rk-subtitle" });
   legend = html("span", { class: "rk-legend" });
-  legendText = "";
-  enlarge = html("button", { class: "rk-enlarge", title: "Enlarge", "aria-label": "Enlarge" });
-  axes = html("div", { class: "rk-frame" });
-  axesKey = "";
+  enlargeButton = html("button", {
+    class: "rk-enlarge",
+    title: "Enlarge",
+    "aria-label": "Enlarge",
+  });
+  axes = html("div", { class: "rk-axes" });
   plot = html("div", { class: "rk-plot" }, this.axes);
-  cross = svg("circle", { class: "rk-cross" });
+  ring = svg("circle", { class: "rk-ring" });
 
   /** @param {string} name */
   constructor(name) {
     this.name = name;
-    const heading = html("figcaption", {}, this.title, this.subtitle, this.legend, this.enlarge);
+    const details = html("span", { class: "rk-details" }, this.subtitle, this.legend);
+    const heading = html("figcaption", {}, this.title, details, this.enlargeButton);
     this.element = html("figure", { "data-chart": name }, heading, this.plot);
   }
 
-  /** From where a relief is seen, or null if the chart is flat. */
+  /** Where a 3-D surface is seen from, or null if the chart is flat. */
   get camera() {
-    return this.chart?.camera ? (this.turned ?? this.chart.camera) : null;
+    if (!this.chart?.camera) return null;
+    return this.userCamera ?? this.chart.camera;
   }
 
-  /** @param {Chart} chart @param {boolean} isPassing */
+  /**
+   * Show a chart, and return whether it had to be painted.
+   * @param {Chart} chart
+   * @param {boolean} isPassing True in a drag. The marks then need not answer the mouse.
+   */
   show(chart, isPassing) {
-    if (chart === this.chart && (isPassing || !this.isPassing)) return;
-    this.isPassing = isPassing;
+    const hasComeToRest = this.isPassing && !isPassing;
+    if (chart === this.chart && !hasComeToRest) return false;
     this.chart = chart;
-    write(this.title, chart.title);
-    write(this.subtitle, chart.subtitle);
-    this.title.style.color = colour(chart.title_colour);
-    this.title.title = chart.title;
-    const labelled = chart.marks.filter((mark) => mark.label);
-    const legendText = labelled.map((mark) => mark.label + mark.colour + mark.shape).join();
-    if (legendText !== this.legendText) {
-      this.legendText = legendText;
-      this.legend.replaceChildren(
-        ...labelled.map((mark) => html("span", {}, legendKey(mark), mark.label)),
-      );
-    }
-    this.element.classList.toggle("rk-map", Boolean(chart.colour_bar));
+    this.isPassing = isPassing;
+    setText(this.title, chart.title);
+    setText(this.subtitle, chart.subtitle);
+    this.title.style.color = cssColour(chart.title_colour);
+    this.showLegend(chart.marks.filter((mark) => mark.label));
     this.paint();
+    return true;
   }
 
-  measure() {
+  /** @param {Mark[]} marks */
+  showLegend(marks) {
+    const description = JSON.stringify(marks.map((mark) => [mark.label, mark.colour, mark.shape]));
+    if (description === this.legendDescription) return;
+    this.legendDescription = description;
+    const entries = marks.map((mark) => html("span", {}, legendKey(mark), mark.label));
+    this.legend.replaceChildren(...entries);
+  }
+
+  /** @param {Point | null} camera */
+  turnTo(camera) {
+    if (String(camera) === String(this.userCamera)) return;
+    this.userCamera = camera;
+    if (this.chart?.camera) this.paint();
+  }
+
+  /** Measure the plot, and paint it at its new size. */
+  resize() {
     const { fontSize, fontFamily } = getComputedStyle(this.plot);
     const unit = parseFloat(fontSize) / 12;
-    const { clientWidth: width, clientHeight: height } = this.plot;
-    this.room = { width, height, unit, font: `${10.5 * unit}px ${fontFamily}` };
+    const font = `${10.5 * unit}px ${fontFamily}`;
+    this.size = { width: this.plot.clientWidth, height: this.plot.clientHeight, unit, font };
     this.paint();
   }
 
   paint() {
-    const { chart, plot, axes, camera } = this;
-    const { width, height, unit, font } = this.room;
+    const { chart, camera } = this;
+    const { width, height } = this.size;
     if (!chart || !width || !height) return;
-    const image = chart.marks.find((mark) => mark.kind === "Image");
-    for (const child of [...plot.children]) if (child !== axes) child.remove();
-    let space;
-    if (camera && image) {
-      // One with no colour bar leaves the same room, so that two reliefs are of one size.
-      const margin = chart.colour_bar ? rightMargin(chart, unit, font) : 44 * unit;
-      const left = chart.colour_bar ? 0 : margin / 2;
-      const box = { left, top: 4 * unit, width: width - margin, height: height - 12 * unit };
-      const relief = reliefSpace(chart, image, camera, box, unit);
-      this.paintAxes(chart, relief, () => [reliefAxes(chart, relief, font)]);
-      plot.append(raisedHeat(image, relief, width, height));
-      space = relief;
-    } else {
-      const flat = flatSpace(chart, width, height, unit, font);
-      this.paintAxes(chart, flat, () => (chart.frame ? [flatAxes(chart, flat, font, width)] : []));
-      if (image) plot.prepend(flatHeat(image, flat));
-      space = flat;
+    for (const child of [...this.plot.children]) {
+      if (child !== this.axes) child.remove();
     }
+    const image = chart.marks.find((mark) => mark.kind === "Image");
+    const projection =
+      camera && image ? this.paintSurface(chart, image, camera) : this.paintFlat(chart, image);
+    this.projection = { ...projection, isPassing: this.isPassing };
+
     const label = `${chart.title} ${chart.subtitle}`;
     const drawing = svg("svg", { width, height, role: "img", "aria-label": label });
-    this.space = { ...space, isPassing: this.isPassing };
-    plot.append(drawing);
-    this.paintMarks(chart, this.space, drawing);
-    drawing.append(this.cross);
-    this.showFrame(this.frame);
+    this.paintMarks(chart, this.projection, drawing);
+    drawing.append(this.ring);
+    this.plot.append(drawing);
+    for (const animate of this.animations) animate(this.frame);
   }
 
   /**
-   * Text is slow to lay out, so the axes stay for as long as they are the same.
-   * @param {Chart} chart @param {Space} space @param {() => SVGElement[]} make
+   * Paint the axes and any heat map of a flat chart.
+   * @param {Chart} chart
+   * @param {Mark | undefined} image
    */
-  paintAxes({ x, y, colour_bar, frame, grid }, space, make) {
-    const key = JSON.stringify([x, y, colour_bar, frame, grid, this.camera, space.box, this.room]);
-    if (key === this.axesKey) return;
-    this.axesKey = key;
-    const { width, height } = this.room;
-    const bar = colour_bar && colourBar(colour_bar, space);
-    const lines = svg("svg", { width, height }, ...make(), ...(bar ? [bar.labels] : []));
-    this.axes.replaceChildren(lines, ...(bar ? [bar.ramp] : []));
+  paintFlat(chart, image) {
+    const projection = flatProjection(chart, this.size);
+    const makeAxes = () => (chart.show_axes ? flatAxes(chart, projection, this.size) : []);
+    this.paintAxes(chart, projection, makeAxes);
+    if (image) this.plot.prepend(flatHeatMap(image, projection));
+    return projection;
   }
 
-  /** @param {Chart} chart @param {Space} space @param {SVGElement} drawing */
-  paintMarks(chart, space, drawing) {
-    const { left, top, width, height } = space.box;
-    const sliding = svg("g");
-    const viewBox = `${left} ${top} ${width} ${height}`;
-    drawing.append(
-      svg("svg", { x: left, y: top, width, height, viewBox, class: "rk-marks" }, sliding),
-    );
-    this.movers = [];
-    this.groups.clear();
-    for (const mark of chart.marks) {
-      const opacity = mark.kind === "Area" || mark.alpha === 1 ? undefined : mark.alpha;
-      const group = svg("g", { "data-name": mark.name || undefined, opacity });
-      group.append(...(STILL_MARKS[mark.kind]?.(mark, space) ?? []));
-      if (mark.kind in MOVING_MARKS)
-        this.movers.push(MOVING_MARKS[mark.kind](mark, space, group, this));
-      (mark.kind === "Text" ? drawing : sliding).append(group); // text may pass the axes' edge
-      this.groups.set(mark, group);
+  /**
+   * Paint a 3-D surface and its floor.
+   * @param {Chart} chart
+   * @param {Mark} image
+   * @param {Point} camera
+   */
+  paintSurface(chart, image, camera) {
+    const { width, height, unit, font } = this.size;
+    const margin = rightMargin(chart, this.size);
+    const box = { left: 0, top: 4 * unit, width: width - margin, height: height - 12 * unit };
+    const projection = surfaceProjection(chart, image, camera, box, unit);
+    this.paintAxes(chart, projection, () => surfaceAxes(chart, projection, font));
+    this.plot.append(surfaceCanvas(image, projection, this.size));
+    return projection;
+  }
+
+  /**
+   * @param {Chart} chart
+   * @param {Projection} projection
+   * @param {() => SVGElement[]} makeAxes
+   */
+  paintAxes(chart, projection, makeAxes) {
+    const fromChart = [chart.x, chart.y, chart.colour_bar, chart.show_axes, chart.grid];
+    const description = JSON.stringify([...fromChart, this.camera, projection.box, this.size]);
+    if (description === this.axesDescription) return;
+    this.axesDescription = description;
+
+    const drawing = svg("svg", { width: this.size.width, height: this.size.height }, ...makeAxes());
+    this.axes.replaceChildren(drawing);
+    if (chart.colour_bar) {
+      const { ramp, labels } = colourBar(chart.colour_bar, projection);
+      drawing.append(...labels);
+      this.axes.append(ramp);
     }
+  }
+
+  /**
+   * @param {Chart} chart
+   * @param {Projection} projection
+   * @param {SVGElement} drawing
+   */
+  paintMarks(chart, projection, drawing) {
+    // This inner <svg> cuts off whatever passes the edge of the axes.
+    const { left, top, width, height } = projection.box;
+    const viewBox = `${left} ${top} ${width} ${height}`;
+    const clipped = svg("g");
+    const placement = { x: left, y: top, width, height, viewBox };
+    drawing.append(svg("svg", { ...placement, class: "rk-marks" }, clipped));
+
+    this.animations = [];
+    this.groupOfMark.clear();
+    for (const mark of chart.marks) {
+      const hasOwnOpacity = mark.kind === "Area" || mark.alpha === 1;
+      const opacity = hasOwnOpacity ? undefined : mark.alpha;
+      const group = svg("g", { "data-name": mark.name || undefined, opacity });
+      if (mark.kind in STILL_MARKS) group.append(...STILL_MARKS[mark.kind](mark, projection));
+      if (mark.kind in MOVING_MARKS) {
+        this.animations.push(MOVING_MARKS[mark.kind](mark, projection, group, this));
+      }
+      const mayPassTheEdge = mark.kind === "Text" && !chart.pan;
+      (mayPassTheEdge ? drawing : clipped).append(group);
+      this.groupOfMark.set(mark, group);
+    }
+
     const { pan } = chart;
     if (!pan) return;
-    this.movers.push((frame) => {
-      const shift = space.place(0, 0)[0] - space.place(pan[Math.min(frame, pan.length - 1)], 0)[0];
-      sliding.setAttribute("transform", `translate(${shift})`);
+    this.animations.push((frame) => {
+      const distance = pan[Math.min(frame, pan.length - 1)];
+      const pixels = projection.toScreen(distance, 0)[0] - projection.toScreen(0, 0)[0];
+      clipped.setAttribute("transform", `translate(${-pixels})`);
     });
   }
 
   /** @param {number} frame */
   showFrame(frame) {
+    if (frame === this.frame) return;
     this.frame = frame;
-    for (const move of this.movers) move(frame);
+    for (const animate of this.animations) animate(frame);
   }
 
-  /** Move a mark before the kernel has. @param {(mark: Mark) => unknown} chosen @param {object} place */
-  shift(chosen, place) {
-    for (const [mark, group] of this.groups) {
-      if (this.space && chosen(mark))
-        group.replaceChildren(...STILL_MARKS[mark.kind]({ ...mark, ...place }, this.space));
+  /**
+   * Move some marks at once, without waiting for the kernel's next picture.
+   * @param {(mark: Mark) => boolean} isChosen
+   * @param {object} position Their new x, and perhaps y.
+   */
+  moveMarks(isChosen, position) {
+    if (!this.projection) return;
+    for (const [mark, group] of this.groupOfMark) {
+      if (!isChosen(mark)) continue;
+      group.replaceChildren(...STILL_MARKS[mark.kind]({ ...mark, ...position }, this.projection));
     }
   }
 
-  /** Ring the point that is read, or with null remove the ring. @param {Point | null} point */
-  ring(point) {
-    const [x, y] = (point && this.space?.place(...point)) ?? [NaN, NaN];
-    this.cross.style.cssText = Number.isFinite(x + y) ? `cx: ${x}px; cy: ${y}px; r: 0.4em` : "";
+  /**
+   * Put a ring round the point that the tip describes. Null takes the ring away.
+   * @param {Point | null} point
+   */
+  showRing(point) {
+    const onScreen = point && this.projection?.toScreen(...point);
+    this.ring.style.cssText =
+      onScreen && isKnown(onScreen) ? `cx: ${onScreen[0]}px; cy: ${onScreen[1]}px; r: 0.4em` : "";
   }
 }

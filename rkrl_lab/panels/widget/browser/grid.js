@@ -1,22 +1,30 @@
-// The grid of figures, and what they share: the tip, the lit marks and the enlarged view.
+// The grid of figures, and what they share: the tip, the highlight and the enlarged view.
 
-import { html } from "./dom.js";
+import { html, setChildren } from "./dom.js";
 import { Figure } from "./figure.js";
-import { listen } from "./pointer.js";
+import { Pointer } from "./pointer.js";
+import { Tip } from "./tip.js";
+
 /** @import { Link } from "./link.js" */
 /** @import { Point } from "./types.js" */
 
-export class Grid {
-  /** @type {Map<string, Figure>} */ figures = new Map();
-  /** @type {Figure | undefined} */ enlarged;
-  /** @type {string | undefined} */ lit;
-  /** @type {(() => void) | undefined} While the pointer is on a chart. */ hoverAgain;
-  tip = html("div", { class: "rk-tip", role: "tooltip", hidden: "" });
-  grid = html("div", { class: "rk-grid-of-charts" });
-  element = html("div", { class: "rk-charts" }, this.grid, this.tip);
-  sizes = new ResizeObserver((entries) => {
+export class ChartGrid {
+  /** @type {Map<string, Figure>} */
+  figures = new Map();
+  /** @type {string[]} The names of the charts that are enlarged, if any are. */
+  enlarged = [];
+  /** @type {string | undefined} The key of the items that are highlighted. */
+  highlighted;
+  /** @type {(() => void) | undefined} Set while the mouse is over a chart. */
+  hoverAgain;
+  layoutDescription = "";
+
+  cells = html("div", { class: "rk-cells" });
+  element = html("div", { class: "rk-charts" }, this.cells);
+  tip = new Tip(this.element);
+  resizeObserver = new ResizeObserver((entries) => {
     for (const figure of this.figures.values()) {
-      if (entries.some((entry) => entry.target === figure.plot)) figure.measure();
+      if (entries.some((entry) => entry.target === figure.plot)) figure.resize();
     }
   });
 
@@ -26,122 +34,164 @@ export class Grid {
   }
 
   update() {
-    const { link } = this;
-    const names = new Set(link.page.rows.flat());
-    for (const [name, figure] of this.figures) {
-      if (names.has(name)) continue;
-      this.sizes.unobserve(figure.plot);
-      figure.element.remove();
-      this.figures.delete(name);
+    const { rows, resets } = this.link.page;
+    const description = JSON.stringify([rows, resets]);
+    if (description !== this.layoutDescription) {
+      // The user has chosen another tab, or has pressed Reset.
+      this.layoutDescription = description;
+      this.enlarged = [];
+      this.clearHover();
+      this.keepOnly([...new Set(rows.flat())]);
     }
-    const turning = link.wanted.camera ?? link.page.camera;
-    const camera = turning ? /** @type {Point} */ (String(turning).split(",").map(Number)) : null;
-    let changed = false;
-    for (const name of names) {
-      const figure = this.figures.get(name) ?? this.add(name);
-      const { chart, stale, isPassing } = link.chart(name);
-      const turned = String(camera) !== String(figure.turned) && chart === figure.chart;
-      figure.turned = camera;
-      changed ||= chart !== figure.chart || isPassing !== figure.isPassing;
-      if (chart) figure.show(chart, isPassing);
-      if (turned && chart?.camera) figure.paint();
-      figure.element.classList.toggle("rk-stale", stale);
-      const key = link.page.mainSlider;
-      const follows = chart?.marks.some((mark) => key && mark.follows === key);
-      const pointer = follows ? "slide" : link.page.saved ? "" : chart?.pointer;
-      figure.plot.dataset.pointer = chart?.camera ? "turn" : (pointer ?? "");
-      if (chart?.camera || pointer === "drag") figure.plot.tabIndex = 0;
-      else figure.plot.removeAttribute("tabindex");
-      if (follows) figure.shift((mark) => mark.follows, { x: link.value(key) });
+    let hasPainted = false;
+    for (const figure of this.figures.values()) {
+      if (this.updateFigure(figure)) hasPainted = true;
     }
     this.arrange();
-    if (changed) this.hoverAgain?.();
+    if (hasPainted) this.hoverAgain?.(); // the numbers under a mouse at rest have changed
+  }
+
+  /**
+   * Make the grid hold a figure for each of these names, and no others.
+   * @param {string[]} names
+   */
+  keepOnly(names) {
+    for (const [name, figure] of this.figures) {
+      if (!names.includes(name)) this.resizeObserver.unobserve(figure.plot);
+    }
+    this.figures = new Map(names.map((name) => [name, this.figures.get(name) ?? this.make(name)]));
+    const elements = [...this.figures.values()].map((figure) => figure.element);
+    setChildren(this.cells, elements);
   }
 
   /** @param {string} name */
-  add(name) {
+  make(name) {
     const figure = new Figure(name);
-    this.figures.set(name, figure);
-    this.grid.append(figure.element);
-    this.sizes.observe(figure.plot);
-    listen(figure, this);
-    figure.enlarge.onclick = () => this.enlarge(this.enlarged ? undefined : figure);
+    new Pointer(figure, this).listen();
+    this.resizeObserver.observe(figure.plot);
+    figure.enlargeButton.onclick = () => {
+      const group = this.groupOf(figure).map((each) => each.name);
+      this.enlarge(this.enlarged.length ? [] : group);
+    };
     return figure;
   }
 
-  /** @param {Figure | undefined} figure */
-  enlarge(figure) {
-    this.enlarged = figure;
+  /**
+   * Give a figure its latest chart, and return whether it was painted.
+   * @param {Figure} figure
+   */
+  updateFigure(figure) {
+    const { link } = this;
+    const { chart, isStale, isPassing } = link.chart(figure.name);
+    const cameraText = link.wanted.camera ?? link.page.camera;
+    const camera = cameraText ? String(cameraText).split(",").map(Number) : null;
+    figure.turnTo(/** @type {Point | null} */ (camera));
+    const wasPainted = chart ? figure.show(chart, isPassing) : false;
+    figure.element.classList.toggle("rk-stale", isStale);
+
+    const mode = this.pointerMode(figure);
+    figure.plot.dataset.pointer = mode;
+    const takesArrowKeys = mode === "turn" || mode === "drag";
+    if (takesArrowKeys) figure.plot.tabIndex = 0;
+    else figure.plot.removeAttribute("tabindex");
+    if (mode === "slide") {
+      figure.moveMarks((mark) => Boolean(mark.follows), { x: link.value(link.page.mainSlider) });
+    }
+    return wasPainted;
+  }
+
+  /**
+   * Say what a drag does: "turn" a surface, "slide" the main slider, or what the chart asks for.
+   * @param {Figure} figure
+   */
+  pointerMode({ chart }) {
+    const { mainSlider, isSaved } = this.link.page;
+    if (!chart) return "";
+    if (chart.camera) return "turn";
+    if (mainSlider && chart.marks.some((mark) => mark.follows === mainSlider)) return "slide";
+    return isSaved ? "" : chart.pointer; // only Python knows what a click would change
+  }
+
+  /** @param {string[]} names The charts to enlarge. With none, all are shown again. */
+  enlarge(names) {
+    this.enlarged = names;
     this.arrange();
   }
 
-  enlargedCharts() {
-    const figure = this.enlarged && this.figures.get(this.enlarged.name);
-    return figure ? this.view(figure).map(({ name }) => name) : [];
-  }
-
-  /** Each row of charts is two rows of the grid, so that headings line up and so do plots. */
+  /** Tell the style sheet where each figure goes, on a wide screen and on a phone. */
   arrange() {
     const { page } = this.link;
-    const view = this.enlargedCharts();
-    const rows = view.length ? [view] : page.rows;
-    /** @param {number[]} sizes @param {number} k */
-    const track = (sizes, k) => `minmax(0, ${view.length ? 1 : 10 * (sizes[k] ?? 1)}fr)`;
-    const { style } = this.grid;
-    style.gridTemplateColumns = rows[0].map((_, k) => track(page.widths, k)).join(" ");
-    style.gridTemplateRows = rows.map((_, k) => `auto ${track(page.heights, k)}`).join(" ");
-    this.element.style.setProperty("--aspect", String(page.aspect));
-    this.grid.classList.toggle("rk-enlarged", view.length > 0);
-    this.element.classList.toggle("rk-tall", page.rows.length > 1);
-    this.grid.classList.toggle("rk-single", page.rows.flat().length === 1);
-    this.grid.classList.toggle("rk-pairs", rows[0].length > 3);
-    for (const [name, { element, enlarge }] of this.figures) {
-      const top = rows.findIndex((row) => row.includes(name));
-      const bottom = rows.findLastIndex((row) => row.includes(name));
-      element.hidden = top < 0;
-      enlarge.ariaPressed = String(view.length > 0);
-      if (top < 0) continue;
-      const [left, right] = [rows[top].indexOf(name), rows[top].lastIndexOf(name)];
-      element.style.gridArea = `${2 * top + 1} / ${left + 1} / ${2 * bottom + 3} / ${right + 2}`;
+    const isEnlarged = this.enlarged.length > 0;
+    const rows = isEnlarged ? [this.enlarged] : page.rows;
+    const phoneRows = isEnlarged ? this.enlarged.map((name) => [name]) : page.phoneRows;
+    const widths = isEnlarged ? [] : page.widths;
+    const heights = isEnlarged ? [] : page.heights;
+
+    const track = (share = 1) => `minmax(0, ${10 * share}fr)`;
+    const { style } = this.element;
+    style.setProperty("--aspect", String(page.aspect));
+    style.setProperty("--columns", rows[0].map((_, column) => track(widths[column])).join(" "));
+    style.setProperty("--rows", rows.map((_, row) => `auto ${track(heights[row])}`).join(" "));
+    style.setProperty("--phone-columns", String(phoneRows[0].length));
+    this.element.classList.toggle("rk-two-rows", page.rows.length > 1);
+    this.element.classList.toggle("rk-crowded", rows.flat().length > 3);
+
+    for (const [name, figure] of this.figures) {
+      const area = gridArea(rows, name);
+      figure.element.hidden = !area;
+      figure.element.style.setProperty("--area", area);
+      figure.element.style.setProperty("--phone-area", gridArea(phoneRows, name));
+      const sharesPhoneRow = phoneRows.some((row) => row.includes(name) && new Set(row).size > 1);
+      figure.element.classList.toggle("rk-half", sharesPhoneRow);
+      figure.enlargeButton.ariaPressed = String(isEnlarged);
+      figure.enlargeButton.hidden = this.groupOf(figure).length === this.figures.size;
     }
   }
 
-  /** The figures that belong with this one, itself among them. @param {Figure} figure */
-  view(figure) {
-    const name = figure.chart?.view;
-    return name ? [...this.figures.values()].filter(({ chart }) => chart?.view === name) : [figure];
+  /**
+   * Return the figures that belong with this one, and itself.
+   * @param {Figure} figure
+   */
+  groupOf(figure) {
+    const group = figure.chart?.group;
+    if (!group) return [figure];
+    return [...this.figures.values()].filter((each) => each.chart?.group === group);
   }
 
-  /** @param {string | undefined} key */
-  light(key) {
-    if (!key && !this.lit) return;
-    this.lit = key;
+  /**
+   * Highlight the items that have this key, in every chart, and fade the rest.
+   * @param {string | undefined} key
+   */
+  highlight(key) {
+    if (!key && !this.highlighted) return;
+    this.highlighted = key;
     for (const { plot } of this.figures.values()) {
-      const items = [...plot.querySelectorAll("[data-key]")];
-      const lit = items.filter((item) =>
-        item.classList.toggle("rk-lit", item.getAttribute("data-key") === key),
-      );
-      plot.classList.toggle("rk-lighting", lit.length > 0);
+      for (const item of plot.querySelectorAll("[data-key]")) {
+        item.classList.toggle("rk-highlighted", item.getAttribute("data-key") === key);
+      }
+      plot.classList.toggle("rk-has-highlight", plot.querySelector(".rk-highlighted") !== null);
     }
   }
 
-  /** Take away all that follows the pointer. */
-  leave() {
+  /** Take away all that follows the mouse. */
+  clearHover() {
     this.hoverAgain = undefined;
-    for (const figure of this.figures.values()) figure.ring(null);
-    this.light(undefined);
-    this.tell([]);
+    for (const figure of this.figures.values()) figure.showRing(null);
+    this.highlight(undefined);
+    this.tip.hide();
   }
+}
 
-  /** Show lines beside the pointer, or with none hide the tip. @param {Node[]} lines @param {PointerEvent} [event] */
-  tell(lines, event) {
-    this.tip.replaceChildren(...lines);
-    this.tip.hidden = !lines.length;
-    if (!lines.length || !event) return;
-    const { left, top, width, height } = this.element.getBoundingClientRect();
-    const [x, y] = [event.clientX - left, event.clientY - top];
-    const { offsetWidth, offsetHeight } = this.tip;
-    this.tip.style.left = `${Math.max(0, Math.min(x + 14, width - offsetWidth))}px`;
-    this.tip.style.top = `${y + 18 + offsetHeight > height ? y - 14 - offsetHeight : y + 18}px`;
-  }
+/**
+ * Return the CSS grid area of a chart, or "" if it is not in these rows. Each row of charts takes
+ * two rows of the grid, so that the headings line up with each other, and so do the plots.
+ * @param {string[][]} rows
+ * @param {string} name
+ */
+function gridArea(rows, name) {
+  const row = rows.findIndex((names) => names.includes(name));
+  if (row < 0) return "";
+  const firstColumn = rows[row].indexOf(name);
+  const columnCount = rows[row].lastIndexOf(name) - firstColumn + 1;
+  return `${2 * row + 1} / ${firstColumn + 1} / span 2 / span ${columnCount}`;
 }

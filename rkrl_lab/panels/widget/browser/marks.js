@@ -1,157 +1,195 @@
-// Marks that hold still, as SVG.
+// The marks that stand still, as SVG elements.
 
-import { colour, look, svg } from "./dom.js";
-/** @import { Mark, Point, Space } from "./types.js" */
+import { cssColour, palette, svg } from "./dom.js";
+import { isKnown } from "./numbers.js";
+import { arrowPath, linePath, symbolPath } from "./paths.js";
 
-/** @type {WeakMap<Element, {mark: Mark, item: number}>} What an element under the pointer stands for. */
-export const itemOf = new WeakMap();
+/** @import { Attributes } from "./dom.js" */
+/** @import { Mark, Point, Projection } from "./types.js" */
 
-/** @param {Point} point */
-const rounded = ([x, y]) => `${Math.round(x * 100) / 100},${Math.round(y * 100) / 100}`;
+/**
+ * For each element that answers the mouse: its mark, and which of that mark's items it is.
+ * @type {WeakMap<Element, {mark: Mark, index: number}>}
+ */
+export const itemOfElement = new WeakMap();
 
-/** @param {Mark} mark @param {Space} space */
-export const placesOf = (mark, space) => Array.from(mark.x, (x, k) => space.place(x, mark.y[k]));
-
-/** A path through points, with a gap at each NaN. @param {Point[]} points @param {(k: number) => unknown} joined */
-export function through(points, joined = () => true) {
-  const known = points.map(([x, y]) => Number.isFinite(x + y));
-  return points
-    .map((point, k) => (known[k] ? (known[k - 1] && joined(k) ? "L" : "M") + rounded(point) : ""))
-    .join("");
+/**
+ * Return where a mark's points lie on the screen.
+ * @param {Mark} mark
+ * @param {Projection} projection
+ */
+export function screenPoints(mark, { toScreen }) {
+  return Array.from(mark.x, (x, index) => toScreen(x, mark.y[index]));
 }
 
-/** @param {string} shape @param {Point} centre @param {number} size */
-export function outline(shape, [x, y], size) {
-  if (!Number.isFinite(x + y)) return "";
-  const r = Math.round(size * 50) / 100;
-  if (shape === "●")
-    return `M${rounded([x - r, y])}a${r},${r} 0 1 0 ${2 * r},0a${r},${r} 0 1 0 ${-2 * r},0Z`;
-  return `M${look.shapes[shape].map(([u, v]) => rounded([x + size * u, y - size * v])).join("L")}Z`;
+/**
+ * Return the style of a solid shape.
+ * @param {Mark} mark
+ * @param {number} edgeWidth
+ */
+export function fillStyle({ colour, edge }, edgeWidth) {
+  return `fill: ${cssColour(colour)}; stroke: ${cssColour(edge)}; stroke-width: ${edgeWidth}px`;
 }
 
-/** @param {string} text @param {Point} centre @param {number} size @param {string} style */
-function word(text, [x, y], size, style, more = {}) {
-  const attributes = { x, y, style, "font-size": size, "text-anchor": "middle", ...more };
-  return Number.isFinite(x + y) ? [svg("text", attributes, text)] : [];
+/**
+ * Return a line of one colour.
+ * @param {string} path
+ * @param {string} colour
+ * @param {number} width
+ * @param {number} [dashLength]
+ */
+export function strokeElement(path, colour, width, dashLength) {
+  const style = `fill: none; stroke: ${cssColour(colour)}`;
+  return svg("path", { d: path, style, "stroke-width": width, "stroke-dasharray": dashLength });
 }
 
-/** @param {Mark} mark @param {string} d @param {number} unit */
-export function pen(mark, d, unit) {
-  /** @param {string} name @param {number} width @param {string} [dashes] */
-  const stroke = (name, width, dashes) => {
-    const style = `fill: none; stroke: ${colour(name)}`;
-    return svg("path", { d, style, "stroke-width": width, "stroke-dasharray": dashes });
-  };
+/**
+ * Return a mark's line. If it has an edge, that is a wider line underneath.
+ * @param {Mark} mark
+ * @param {string} path
+ * @param {number} unit
+ */
+function lineElements(mark, path, unit) {
   const width = mark.width * unit;
-  const line = stroke(mark.colour, width, mark.dashed ? `${2 * width + unit}` : undefined);
-  return mark.edge ? [stroke(mark.edge, width + 2 * unit), line] : [line];
+  const line = strokeElement(path, mark.colour, width, mark.dashed ? 2 * width + unit : undefined);
+  return mark.edge ? [strokeElement(path, mark.edge, width + 2 * unit), line] : [line];
 }
 
-/** @param {Mark} mark @param {number} unit */
-export function filling(mark, unit) {
-  return `fill: ${colour(mark.colour)}; stroke: ${colour(mark.edge)}; stroke-width: ${1.5 * unit}px`;
+/**
+ * Return a text element at a point, or none if the point is not known.
+ * @param {string} text
+ * @param {Point} point
+ * @param {Attributes} attributes
+ */
+function textElements(text, point, attributes) {
+  if (!isKnown(point)) return [];
+  const [x, y] = point;
+  return [svg("text", { x, y, "text-anchor": "middle", ...attributes }, text)];
 }
 
-/** One path for all the things of a mark, or one each if they answer the pointer.
- * @param {Mark} mark @param {string[]} paths @param {string} style @param {Space} space */
-function things(mark, paths, style, { isPassing }) {
-  if (isPassing || !(mark.tips.length || mark.keys.length || mark.sets.length)) {
-    return [svg("path", { d: paths.join(""), style })];
-  }
-  return paths.map((d, item) => {
-    const parts = [svg("path", { d, style }), svg("path", { d, class: "rk-reach" })];
-    const group = svg("g", { class: "rk-item", "data-key": mark.keys[item] }, ...parts);
-    itemOf.set(group, { mark, item });
-    return group;
+/**
+ * Return a mark's items. They share one element, which is faster, unless they answer the mouse.
+ * @param {Mark} mark
+ * @param {string[]} paths One for each item.
+ * @param {string} style
+ * @param {Projection} projection
+ */
+function itemElements(mark, paths, style, { isPassing }) {
+  const answersMouse = mark.tips.length || mark.keys.length || mark.on_click.length;
+  if (isPassing || !answersMouse) return [svg("path", { d: paths.join(""), style })];
+  return paths.map((d, index) => {
+    const visible = svg("path", { d, style });
+    const target = svg("path", { d, class: "rk-target" }); // wider, and so easier to point at
+    const item = svg("g", { class: "rk-item", "data-key": mark.keys[index] }, visible, target);
+    itemOfElement.set(item, { mark, index });
+    return item;
   });
 }
 
-/** @param {Point} tail @param {Point} tip @param {number} head */
-function arrow([x, y], [tipX, tipY], head) {
-  if (!Number.isFinite(x + y + tipX + tipY)) return "";
-  let shaft = `M${rounded([x, y])}L${rounded([tipX, tipY])}`;
-  if (!head) return shaft;
-  if (x === tipX && y === tipY) {
-    // A loop, drawn there and back so that it has no inside to fill.
-    const [left, right] = [-6, 6].map((side) => rounded([side * head, -5 * head]));
-    shaft += `c${left} ${right} 0,0c${right} ${left} 0,0`;
-    [x, y] = [x + 1, y - 1];
-  }
-  const length = Math.hypot(tipX - x, tipY - y);
-  const [u, v] = [tipX - x, tipY - y].map((part) => (part * head) / length);
-  const barb = (/** @type {number} */ side) => rounded([tipX - u + side * v, tipY - v - side * u]);
-  return `${shaft}M${rounded([tipX, tipY])}L${barb(0.36)}L${barb(-0.36)}Z`;
-}
-
-/** @type {Record<string, (mark: Mark, space: Space) => SVGElement[]>} */
+/**
+ * The function that makes the elements of each kind of mark.
+ * @type {Record<string, (mark: Mark, projection: Projection) => SVGElement[]>}
+ */
 export const STILL_MARKS = {
-  Line(mark, space) {
-    const points = placesOf(mark, space);
-    const dots = mark.dots ? points.map((at) => outline("●", at, mark.dots * space.unit)) : [];
-    const style = `fill: ${colour(mark.colour)}`;
-    return [...pen(mark, through(points), space.unit), svg("path", { d: dots.join(""), style })];
+  Line(mark, projection) {
+    const points = screenPoints(mark, projection);
+    const elements = lineElements(mark, linePath(points), projection.unit);
+    if (!mark.dots) return elements;
+    const dots = points.map((point) => symbolPath("●", point, mark.dots * projection.unit));
+    const style = `fill: ${cssColour(mark.colour)}`;
+    return [...elements, svg("path", { d: dots.join(""), style })];
   },
-  Rule(mark, { place, box, unit }) {
-    const [x, y] = place(Number(mark.x), Number(mark.y));
-    const d = mark.x === null ? `M${box.left},${y}h${box.width}` : `M${x},${box.top}v${box.height}`;
-    return pen(mark, d, unit);
+
+  Rule(mark, { toScreen, box, unit }) {
+    const [x, y] = toScreen(Number(mark.x), Number(mark.y));
+    const isVertical = mark.x !== null;
+    const path = isVertical ? `M${x},${box.top}v${box.height}` : `M${box.left},${y}h${box.width}`;
+    return lineElements(mark, path, unit);
   },
-  Area(mark, space) {
-    const style = `${filling(mark, space.unit)}; fill-opacity: ${mark.alpha}`;
-    const d = through(placesOf(mark, space));
-    return [svg("path", { d: d && `${d}Z`, style })];
+
+  Area(mark, projection) {
+    const outline = linePath(screenPoints(mark, projection));
+    if (!outline) return [];
+    const style = `${fillStyle(mark, 1.5 * projection.unit)}; fill-opacity: ${mark.alpha}`;
+    return [svg("path", { d: `${outline}Z`, style })];
   },
-  Bars(mark, space) {
-    const { place } = space;
-    const paths = Array.from(mark.x, (x, k) => {
-      const [left, bottom] = place(x - mark.width / 2, 0);
-      const [right, top] = place(x + mark.width / 2, mark.y[k]);
+
+  Bars(mark, projection) {
+    const paths = Array.from(mark.x, (x, index) => {
+      const [left, bottom] = projection.toScreen(x - mark.width / 2, 0);
+      const [right, top] = projection.toScreen(x + mark.width / 2, mark.y[index]);
       return `M${left},${bottom}V${top}H${right}V${bottom}Z`;
     });
-    return things(mark, paths, `fill: ${colour(mark.colour)}`, space);
+    return itemElements(mark, paths, `fill: ${cssColour(mark.colour)}`, projection);
   },
-  Arrows(mark, space) {
-    const paths = placesOf(mark, space).map((tail, k) =>
-      arrow(tail, space.place(mark.to_x[k], mark.to_y[k]), mark.head * space.unit),
+
+  Arrows(mark, projection) {
+    const { toScreen, unit } = projection;
+    const paths = screenPoints(mark, projection).map((tail, index) => {
+      const tip = toScreen(mark.to_x[index], mark.to_y[index]);
+      return arrowPath(tail, tip, mark.head * unit);
+    });
+    const style = fillStyle({ ...mark, edge: mark.colour }, mark.width * unit);
+    return itemElements(mark, paths, style, projection);
+  },
+
+  Symbols(mark, projection) {
+    const { shape, size } = mark;
+    const points = screenPoints(mark, projection);
+    const { box, unit } = projection;
+    const style = fillStyle(mark, 1.5 * unit);
+    const maxSize = mark.max_share * Math.min(box.width, box.height);
+    const sizeOf = (/** @type {number} */ index) =>
+      Math.min(maxSize, unit * (typeof size === "number" ? size : size[index]));
+    if (shape in palette.shapes) {
+      const paths = points.map((point, index) => symbolPath(shape, point, sizeOf(index)));
+      return itemElements(mark, paths, style, projection);
+    }
+    return points.flatMap((point, index) =>
+      textElements(shape, point, { style, "font-size": sizeOf(index) }),
     );
-    const ink = colour(mark.colour);
-    const style = `fill: ${ink}; stroke: ${ink}; stroke-width: ${mark.width * space.unit}px`;
-    return things(mark, paths, style, space);
   },
-  Symbols(mark, space) {
-    const { size, shape } = mark;
-    const [points, style] = [placesOf(mark, space), filling(mark, space.unit)];
-    const sizes = points.map((_, k) => space.unit * (typeof size === "number" ? size : size[k]));
-    if (!(shape in look.shapes)) return points.flatMap((at, k) => word(shape, at, sizes[k], style));
-    const paths = points.map((at, k) => outline(shape, at, sizes[k]));
-    return things(mark, paths, style, space);
-  },
-  Text(mark, space) {
-    const { text, bold } = mark;
-    const [size, style] = [Number(mark.size) * space.unit, `fill: ${colour(mark.colour)}`];
-    const anchor = { left: "start", center: "middle", right: "end" }[mark.align];
-    const more = { "text-anchor": anchor, "font-weight": bold ? 600 : undefined };
-    return placesOf(mark, space).flatMap((at, k) =>
-      word(typeof text === "string" ? text : text[k], at, size, style, more),
+
+  Text(mark, projection) {
+    const { text } = mark;
+    const attributes = {
+      style: fillStyle(mark, 2.5 * projection.unit),
+      "font-size": Number(mark.size) * projection.unit,
+      "font-weight": mark.bold ? 600 : undefined,
+      "text-anchor": { left: "start", center: "middle", right: "end" }[mark.align],
+    };
+    return screenPoints(mark, projection).flatMap((point, index) =>
+      textElements(typeof text === "string" ? text : text[index], point, attributes),
     );
   },
 };
 
-/** The small picture of a mark in a legend. @param {Mark} mark */
+/**
+ * Return the small picture that stands for a mark in a legend.
+ * @param {Mark} mark
+ */
 export function legendKey(mark) {
   const key = svg("svg", { viewBox: "0 0 14 12" });
-  if (mark.kind === "Symbols" && !(mark.shape in look.shapes)) {
-    key.append(...word(mark.shape, [7, 6], 11, "fill: currentColor"));
-  } else if (mark.kind === "Symbols") {
-    const size = Math.max(4, Math.min(10, typeof mark.size === "number" ? mark.size : 9));
-    const style = mark.colour === "black" ? `fill: ${colour("ink")}` : filling(mark, 0.8);
-    key.append(svg("path", { d: outline(mark.shape, [7, 6], size), style }));
+  if (mark.kind === "Symbols" || mark.kind === "TimedDots") {
+    key.append(...symbolKey(mark));
   } else if (mark.kind === "Area" || mark.kind === "Bars") {
-    const style = filling(mark, 0.7);
+    const style = fillStyle(mark, 1);
     key.append(svg("path", { d: "M2,2h10v8h-10Z", style, "fill-opacity": mark.alpha }));
   } else {
-    key.append(...pen({ ...mark, width: Math.min(4, mark.width ?? 2) }, "M1,6h12", 1));
+    key.append(...lineElements({ ...mark, width: Math.min(4, mark.width) }, "M1,6h12", 1));
     key.style.opacity = String(mark.alpha);
   }
   return key;
+}
+
+/** @param {Mark} mark */
+function symbolKey(mark) {
+  const shape = mark.shape ?? "●";
+  if (!(shape in palette.shapes)) {
+    return textElements(shape, [7, 6], { style: "fill: currentColor", "font-size": 11 });
+  }
+  const size = typeof mark.size === "number" ? Math.max(3, Math.min(10, mark.size)) : 9;
+  // Black is for a heat map. In the legend, it would vanish in the dark theme.
+  const style = mark.colour === "black" ? "fill: var(--ink)" : fillStyle(mark, 1.2);
+  return [svg("path", { d: symbolPath(shape, [7, 6], size), style })];
 }

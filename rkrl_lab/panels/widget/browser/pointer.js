@@ -1,159 +1,234 @@
-// Hovering, clicking, dragging and turning, by pointer or by keyboard.
+// What the mouse, a finger and the arrow keys do on a chart: hover, click, drag and turn.
 
-import { colour, html, nearestStop, numberText } from "./dom.js";
-import { itemOf } from "./marks.js";
-import { cellAt, shares } from "./space.js";
+import { html } from "./dom.js";
+import { itemOfElement } from "./marks.js";
+import { clamp, nearestIndex } from "./numbers.js";
+import { scaleOf } from "./scales.js";
+import { describePoint, snapToCell } from "./tip.js";
 
 /** @import { Figure } from "./figure.js" */
-/** @import { Grid } from "./grid.js" */
-/** @import { Link } from "./link.js" */
-/** @import { Chart, Point } from "./types.js" */
+/** @import { ChartGrid } from "./grid.js" */
+/** @import { Point } from "./types.js" */
+
+/**
+ * A press of the mouse button, or of a finger, that has not ended yet.
+ * @typedef {object} Press
+ * @property {number} x Where it began on the screen.
+ * @property {number} y
+ * @property {Point | null} camera When it began, if the chart is a 3-D surface.
+ * @property {boolean} clicksAtEnd Whether it counts as a click only if it ends without moving.
+ * @property {boolean} hasMoved
+ */
 
 /** @type {Record<string, Point>} */
 const ARROW_KEYS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
+const KEY_PRESSES_ACROSS = 40; // to cross a map with an arrow key
+const TABLE_CELLS = 32; // a map with no more cells than this is a table, crossed cell by cell
+const DEGREES_PER_KEY_PRESS = 10;
+const DEGREES_PER_PIXEL = 0.5;
+const DRAG_PIXELS = 3; // a press that moves less than this is a click
+const TURN_REST_MS = 250; // a turn reaches the kernel only when it pauses
 
-/** What the charts of one view say of a point. @param {Chart[]} charts @param {Point} point */
-function readingsAt(charts, [x, y]) {
-  const [{ place, x: across, y: up }] = charts;
-  const where = [across, up].flatMap(({ limits }, k) =>
-    place[k] ? [`${place[k]} = ${numberText([x, y][k], (limits[1] - limits[0]) / 1000)}`] : [],
-  );
-  const lines = [where.join(", "), ...place.slice(2)].map((line) => html("div", {}, line));
-  for (const { name, cells, words, colour: role } of charts.flatMap((chart) => chart.readings)) {
-    const value = cells[cellAt(cells, shares(across).of(x), shares(up).of(y))];
-    const number = Number.isNaN(value)
-      ? "none"
-      : numberText(value, Math.min(1, Math.abs(value) / 1000));
-    const text = words.length ? (words[value] ?? "none") : number;
-    const label = html("span", { style: `color: ${colour(role)}` }, name);
-    lines.push(html("div", { class: "rk-reading" }, label, " ", html("b", {}, text)));
+export class Pointer {
+  /** @type {Press | null} */
+  press = null;
+  /** @type {Point | null} The last point that was chosen, which the chart may not show yet. */
+  lastChosen = null;
+
+  /**
+   * @param {Figure} figure
+   * @param {ChartGrid} grid
+   */
+  constructor(figure, grid) {
+    this.figure = figure;
+    this.grid = grid;
+    this.link = grid.link;
   }
-  return lines;
-}
 
-/** The centre of the cell that is read. @param {Chart} chart @param {Point | null} point @returns {Point | null} */
-function snapped(chart, point) {
-  if (!point || !chart.centres.length) return point;
-  const [x, y] = [chart.x, chart.y].map((axis, k) => {
-    const centres = chart.centres[k];
-    const cell = Math.min(
-      centres.length - 1,
-      Math.floor(shares(axis).of(point[k]) * centres.length),
-    );
-    return chart.place[k] ? centres[cell] : point[k];
-  });
-  return [x, y];
-}
+  listen() {
+    const { plot } = this.figure;
+    plot.onpointerdown = (event) => this.pressed(event);
+    plot.onpointermove = (event) => (this.press ? this.drag(this.press, event) : this.hover(event));
+    plot.onpointerup = (event) => this.released(event);
+    plot.onkeydown = (event) => this.keyPressed(event);
+    plot.onpointercancel = () => {
+      this.press = null;
+      this.grid.clearHover();
+    };
+    plot.onpointerleave = (event) => {
+      // A finger leaves as soon as it is lifted, and its tip must stay to be read.
+      if (event.pointerType !== "touch") this.grid.clearHover();
+    };
+  }
 
-/** The thing under the pointer, and the changes that a click on it can make. @param {PointerEvent} event @param {Link} link */
-function itemUnder({ clientX, clientY }, link) {
-  const element = document.elementFromPoint(clientX, clientY)?.closest(".rk-item");
-  const found = element && itemOf.get(element);
-  const sets = found?.mark.sets[found.item];
-  return { found, sets: sets && link.canSet(sets) ? sets : null };
-}
+  /** What a drag does: see `ChartGrid.pointerMode`. */
+  get mode() {
+    return this.figure.plot.dataset.pointer;
+  }
 
-/** @param {Figure} figure @param {Grid} grid */
-export function listen(figure, grid) {
-  const [{ plot }, { link }] = [figure, grid];
-  /** @type {{left: number, top: number, camera: Point | null, waits: boolean, moved: boolean} | null} */
-  let press = null;
-  /** @type {Point | null} The last point chosen, which the chart may not show yet. */
-  let chosen = null;
+  /**
+   * Return the point under the mouse, in the chart's units, or null outside its axes.
+   * @param {PointerEvent} event
+   */
+  pointAt(event) {
+    const { left, top } = this.figure.plot.getBoundingClientRect();
+    return this.figure.projection?.fromScreen(event.clientX - left, event.clientY - top) ?? null;
+  }
+
+  /**
+   * Return the item under the mouse, such as a bar, or null.
+   * @param {PointerEvent} event
+   */
+  itemAt(event) {
+    const element = document.elementFromPoint(event.clientX, event.clientY)?.closest(".rk-item");
+    const item = element && itemOfElement.get(element);
+    if (!item) return null;
+    const { mark, index } = item;
+    const changes = mark.on_click[index];
+    return {
+      tip: mark.tips[index] ?? "",
+      key: mark.keys[index],
+      changes: changes && this.link.canSet(changes) ? changes : null,
+    };
+  }
 
   /** @param {PointerEvent} event */
-  const pointAt = (event) => {
-    const { left, top } = plot.getBoundingClientRect();
-    return figure.space?.pick(event.clientX - left, event.clientY - top) ?? null;
-  };
-  /** @param {Point | null} point */
-  const choose = (point) => {
-    if (point && plot.dataset.pointer === "slide") {
-      const key = link.page.mainSlider;
-      const stops = link.control(key)?.stops ?? [];
-      if (stops.length) link.set({ [key]: stops[nearestStop(stops, point[0])] });
+  hover(event) {
+    const { figure, grid } = this;
+    const { chart } = figure;
+    const item = this.itemAt(event);
+    const group = grid.groupOf(figure);
+    grid.clearHover();
+    grid.hoverAgain = () => this.hover(event);
+    figure.plot.style.cursor = item?.changes ? "pointer" : "";
+
+    if (item) {
+      const lines = item.tip.split("\n").map((line) => html("div", {}, line));
+      if (item.changes) lines.push(html("div", { class: "rk-tip-hint" }, "Click to choose it."));
+      grid.highlight(item.key);
+      grid.tip.show(lines, event);
       return;
     }
-    if (!point || !figure.chart?.pointer || link.page.saved) return;
-    chosen = point;
-    for (const other of grid.view(figure))
-      other.shift((mark) => mark.handle, { x: [point[0]], y: [point[1]] });
-    link.click(figure.name, point);
-  };
+    const point = this.pointAt(event);
+    if (!point || !chart?.readouts.length) return;
+    const cell = snapToCell(chart, point);
+    // Two curves have different heights, so a ring fits both only if they are maps.
+    const isMap = chart.marks.some((mark) => mark.kind === "Image");
+    for (const each of isMap ? group : []) each.showRing(cell);
+    const charts = group.flatMap((each) => each.chart ?? []);
+    grid.tip.show(describePoint(chart, charts, cell), event);
+  }
+
   /** @param {PointerEvent} event */
-  const hover = (event) => {
-    const { found, sets } = itemUnder(event, link);
-    const point =
-      figure.chart?.readings.length && !found ? snapped(figure.chart, pointAt(event)) : null;
-    const view = grid.view(figure);
-    for (const other of view) other.ring(point);
-    grid.light(found?.mark.keys[found.item]);
-    const tip = found?.mark.tips[found.item]?.split("\n").map((line) => html("div", {}, line));
-    if (sets) tip?.push(html("div", { class: "rk-tick" }, "Click to choose"));
-    plot.style.cursor = sets ? "pointer" : "";
-    grid.hoverAgain = () => hover(event);
-    const charts = view.flatMap(({ chart }) => (chart ? [chart] : []));
-    grid.tell(point ? readingsAt(charts, point) : (tip ?? []), event);
-  };
-  /** @param {Point} camera */
-  const turn = ([azimuth, elevation]) => {
-    const turned = [
-      ((Math.round(azimuth) + 540) % 360) - 180,
-      Math.max(5, Math.min(90, Math.round(elevation))),
-    ];
-    link.set({ camera: turned.join(", ") }, 250);
-  };
-
-  /** @param {PointerEvent} event @returns {boolean} Whether it hit a mark that sets controls. */
-  const click = (event) => {
-    const { sets } = itemUnder(event, link);
-    sets ? link.set(sets) : choose(pointAt(event));
-    return Boolean(sets);
-  };
-
-  // A finger may be about to scroll, and a relief to be turned, so those clicks count at their end.
-  plot.onpointerdown = (event) => {
-    const { camera } = figure;
-    const waits = Boolean(camera) || event.pointerType === "touch";
-    if (event.button || (!waits && (click(event) || !plot.dataset.pointer))) return;
-    press = { left: event.clientX, top: event.clientY, camera, waits, moved: false };
-    plot.setPointerCapture(event.pointerId);
-  };
-  plot.onpointermove = (event) => {
-    if (!press) return hover(event);
-    const [across, down] = [event.clientX - press.left, event.clientY - press.top];
-    const mayScroll = press.waits && !press.camera && Math.abs(down) * 2 > Math.abs(across);
-    press.moved ||= Math.hypot(across, down) > 3 && !mayScroll;
-    if (!press.moved) return;
-    grid.leave();
-    if (press.camera) turn([press.camera[0] - ((across / 2) % 360), press.camera[1] + down / 2]);
-    else if (plot.dataset.pointer !== "click") choose(pointAt(event));
-  };
-  plot.onpointerup = (event) => {
-    if (press?.waits && !press.moved) {
-      hover(event); // a finger has no other way to read
-      click(event);
+  pressed(event) {
+    if (event.button !== 0) return;
+    // A finger may be about to scroll the page, and a surface may be about to be turned.
+    const { camera } = this.figure;
+    const clicksAtEnd = camera !== null || event.pointerType === "touch";
+    if (!clicksAtEnd) {
+      const hasHitItem = this.click(event);
+      if (hasHitItem || !this.mode) return;
     }
-    press = null;
-  };
-  plot.onpointercancel = () => {
-    press = null;
-    grid.leave();
-  };
-  plot.onpointerleave = (event) => event.pointerType === "touch" || grid.leave();
-  plot.onkeydown = (event) => {
-    const [{ chart, camera }, step] = [figure, ARROW_KEYS[event.key]];
-    const handle = chart?.marks.find((mark) => mark.handle);
-    if (!chart || !step) return;
+    this.press = { x: event.clientX, y: event.clientY, camera, clicksAtEnd, hasMoved: false };
+    this.figure.plot.setPointerCapture(event.pointerId);
+  }
+
+  /**
+   * @param {Press} press
+   * @param {PointerEvent} event
+   */
+  drag(press, event) {
+    const right = event.clientX - press.x;
+    const down = event.clientY - press.y;
+    const isMostlyVertical = 2 * Math.abs(down) > Math.abs(right);
+    const isScrolling = event.pointerType === "touch" && !press.camera && isMostlyVertical;
+    if (Math.hypot(right, down) > DRAG_PIXELS && !isScrolling) press.hasMoved = true;
+    if (!press.hasMoved) return;
+
+    this.grid.clearHover();
+    if (press.camera) {
+      const [azimuth, elevation] = press.camera;
+      this.turn(azimuth - DEGREES_PER_PIXEL * right, elevation + DEGREES_PER_PIXEL * down);
+    } else if (this.mode !== "click") {
+      this.choose(this.pointAt(event));
+    }
+  }
+
+  /** @param {PointerEvent} event */
+  released(event) {
+    if (this.press?.clicksAtEnd && !this.press.hasMoved) {
+      this.hover(event); // a finger has no other way to get a tip
+      this.click(event);
+    }
+    this.press = null;
+  }
+
+  /**
+   * Act on a click, and return whether it hit an item that sets controls.
+   * @param {PointerEvent} event
+   */
+  click(event) {
+    const changes = this.itemAt(event)?.changes;
+    if (changes) this.link.set(changes);
+    else this.choose(this.pointAt(event));
+    return Boolean(changes);
+  }
+
+  /**
+   * Act on a point of the chart: move the main slider to it, or else tell the kernel.
+   * @param {Point | null} point
+   */
+  choose(point) {
+    const { link, figure } = this;
+    if (!point) return;
+    const [x, y] = point;
+    if (this.mode === "slide") {
+      const key = link.page.mainSlider;
+      const stops = link.control(key)?.stops;
+      if (stops) link.set({ [key]: stops[nearestIndex(stops, x)] });
+    } else if (figure.chart?.pointer && !link.page.isSaved) {
+      this.lastChosen = point;
+      for (const each of this.grid.groupOf(figure)) {
+        each.moveMarks((mark) => mark.draggable, { x: [x], y: [y] });
+      }
+      link.click(figure.name, point);
+    }
+  }
+
+  /**
+   * @param {number} azimuth
+   * @param {number} elevation
+   */
+  turn(azimuth, elevation) {
+    const withinHalfATurn = azimuth - 360 * Math.round(azimuth / 360);
+    const camera = [withinHalfATurn, clamp(elevation, 5, 90)].map(Math.round);
+    this.link.set({ camera: camera.join(", ") }, TURN_REST_MS);
+  }
+
+  /**
+   * The arrow keys turn a surface, or else move the mark that can be dragged.
+   * @param {KeyboardEvent} event
+   */
+  keyPressed(event) {
+    const { chart, camera } = this.figure;
+    const direction = ARROW_KEYS[event.key];
+    if (!chart || !direction) return;
     event.preventDefault();
-    if (camera) return turn([camera[0] - 10 * step[0], camera[1] - 10 * step[1]]);
-    if (!handle) return;
-    const from = (link.waiting && chosen) || [handle.x[0], handle.y[0]];
-    const [x, y] = [chart.x, chart.y].map((axis, k) => {
-      const [{ of, at }, cells] = [shares(axis), chart.centres[k]?.length];
-      const steps = cells < 33 ? cells : 40; // so few cells are a table's, which has none between
-      return at(Math.max(0, Math.min(1, of(from[k]) + step[k] / steps)));
+    if (camera) {
+      const [right, up] = direction.map((step) => step * DEGREES_PER_KEY_PRESS);
+      this.turn(camera[0] - right, camera[1] - up);
+      return;
+    }
+
+    const mark = chart.marks.find((each) => each.draggable);
+    if (!mark) return;
+    const from = this.link.isWaiting && this.lastChosen ? this.lastChosen : [mark.x[0], mark.y[0]];
+    const [x, y] = [chart.x, chart.y].map((axis, index) => {
+      const cells = chart.cell_centres[index]?.length ?? Infinity;
+      const step = direction[index] / (cells <= TABLE_CELLS ? cells : KEY_PRESSES_ACROSS);
+      const { fractionOf, valueAt } = scaleOf(axis);
+      return valueAt(clamp(fractionOf(from[index]) + step, 0, 1));
     });
-    choose([x, y]);
-  };
+    this.choose([x, y]);
+  }
 }

@@ -1,38 +1,75 @@
-// A saved page, where finished pictures answer in place of a kernel: see pages.py.
+// A saved page, in which finished pictures answer in place of a kernel. pages.py writes it.
 
+import { html, setText } from "./dom.js";
 import { Link } from "./link.js";
 import { Store } from "./store.js";
-import { renderPanel } from "./widget.js";
+import { PanelView } from "./widget.js";
 
-/** @import { Changes, Page, Request, Stored, Value } from "./types.js" */
-/** @typedef {[Changes, string]} Entry The controls' values, and the name of their picture. */
+/** @import { Changes, Page, PanelState, Request, StoredPicture, Value } from "./types.js" */
 
-/** A part from the page itself, or else from a file. @param {string} name @param {string} folder */
+/**
+ * A line of the page's index: the values of the controls that move, and the name of their picture.
+ * @typedef {[Changes, string]} Entry
+ * @typedef {StoredPicture & Partial<PanelState>} SavedPicture
+ */
+
+/**
+ * Read a compressed part from the page itself, or else from a file in `folder`.
+ * @param {string} name
+ * @param {string} folder
+ */
 async function readPart(name, folder = "") {
-  const text = atob(document.getElementById(name)?.textContent ?? "");
-  const bytes = new Uint8Array(text.length);
-  for (let k = 0; k < text.length; k++) bytes[k] = text.charCodeAt(k);
-  const { body } = text ? new Response(bytes) : await fetch(`${folder}/${name}`);
-  return new Response(body?.pipeThrough(new DecompressionStream("gzip")));
+  const element = document.getElementById(name);
+  const response = element
+    ? new Response(bytesFromBase64(element.textContent ?? ""))
+    : await fetch(`${folder}/${name}`);
+  if (!response.ok) throw new Error(`${response.url} could not be fetched.`);
+  return new Response(response.body?.pipeThrough(new DecompressionStream("gzip")));
 }
 
-/** Those whose value is nearest, in their order. @param {Entry[]} entries @param {string} key @param {Value} value */
-function nearest(entries, key, value) {
-  const gaps = entries.map(([values]) =>
-    values[key] === value ? 0 : Math.abs(Number(values[key]) - Number(value)) || Infinity,
-  );
-  const least = Math.min(...gaps);
-  return entries.filter((_, k) => gaps[k] === least);
+/** @param {string} base64 */
+function bytesFromBase64(base64) {
+  const characters = atob(base64);
+  const bytes = new Uint8Array(characters.length);
+  for (let index = 0; index < bytes.length; index++) bytes[index] = characters.charCodeAt(index);
+  return bytes;
 }
 
+/**
+ * Return how far an entry's value of a control is from `value`.
+ * @param {Entry} entry
+ * @param {string} key
+ * @param {Value} value
+ */
+function distanceTo([values], key, value) {
+  const makesNoDifference = !(key in values); // as 3-D does in a view that has no maps
+  if (makesNoDifference || values[key] === value) return 0;
+  return Math.abs(Number(values[key]) - Number(value));
+}
+
+/** Behaves as the widget's model does, so that the rest of the panel need not know it is saved. */
 class SavedModel {
   store = new Store();
-  /** @type {Record<string, (...details: any[]) => void>} */ listeners = {};
-  /** @type {Stored | undefined} */ shown = undefined;
-  /** @type {Partial<Page>} What a kernel would add to the picture. */
-  extras = { saved: true, buttons: [], drawers: [], drawer: { name: "", text: "" }, answered: "" };
+  /** @type {Record<string, () => void>} */
+  listeners = {};
+  /** @type {SavedPicture | undefined} */
+  shown;
+  /** @type {Changes} Every control's last value, also of one that this tab does not show. */
+  lastValues = {};
+  /** @type {Partial<Page>} What a kernel would add to a picture. */
+  extras = {
+    isSaved: true,
+    buttons: [],
+    drawers: [],
+    drawer: { name: "", text: "" },
+    answered: "",
+    refusal: "",
+  };
 
-  /** @param {Entry[]} entries @param {string} folder */
+  /**
+   * @param {Entry[]} entries
+   * @param {string} folder Where the parts are, or "" if they are inside the page.
+   */
   constructor(entries, folder) {
     this.entries = entries;
     this.folder = folder;
@@ -40,83 +77,139 @@ class SavedModel {
 
   /** @param {string} name */
   get(name) {
-    if (name !== "_page") return this.store.chart(this.shown, name.replace("_chart ", ""));
-    return JSON.stringify({ ...this.shown, ...this.extras });
+    if (name === "_page") return JSON.stringify({ ...this.shown, ...this.extras });
+    return this.store.chart(this.shown, name.replace("_chart ", ""));
   }
 
-  /** @param {string} event @param {(...details: any[]) => void} listener */
+  /**
+   * @param {string} event
+   * @param {() => void} listener
+   */
   on(event, listener) {
     this.listeners[event] = listener;
   }
 
   /** @param {Request & {id?: string}} request */
-  async send({ id, set: { camera, ...changes } = {} }) {
-    if (!id) return; // background work
-    let complaint = "";
+  async send({ id, set = {} }) {
+    if (!id) return; // a request for background work, of which there is none
+    const { camera, ...changes } = set;
+    if (camera) this.extras.camera = String(camera); // turning needs no other picture
     try {
-      if (camera) this.extras.camera = String(camera);
-      this.shown = await this.load(this.choose(changes));
-      this.loadAround(Object.keys(changes)[0]);
+      await this.show(this.choose(changes));
+      this.extras.refusal = "";
+      this.loadAhead(Object.keys(changes)[0]);
     } catch {
-      complaint = "That picture could not be loaded. Check the connection, and move it again.";
+      this.extras.refusal =
+        "That picture could not be loaded. Check your connection and try again.";
     }
-    Object.assign(this.extras, { answered: id, complaint });
+    this.extras.answered = id;
     this.listeners["change:_page"]();
   }
 
-  /** The picture that obeys a move, and keeps most of the rest. @param {Changes} changes */
+  /** @param {string} key */
+  control(key) {
+    return this.shown?.controls?.find((control) => control.key === key);
+  }
+
+  /**
+   * Return the entry that obeys these changes, and keeps the other controls as near as it can.
+   * @param {Changes} changes
+   */
   choose(changes) {
-    const resets = this.shown?.controls?.some((c) => c.key in changes && c.place === "top");
-    const kept = Object.entries((!resets && this.shown?.values) || {});
+    let kept = Object.entries(this.lastValues);
+    const isNewStory = Object.keys(changes).some((key) => this.control(key)?.place === "top");
+    if (isNewStory) kept = kept.filter(([key]) => this.control(key)?.place === "tabs");
+
     let entries = this.entries;
     for (const [key, value] of [...Object.entries(changes), ...kept]) {
-      entries = nearest(entries, key, value);
+      const distances = entries.map((entry) => distanceTo(entry, key, value));
+      const least = distances.reduce((a, b) => Math.min(a, b));
+      entries = entries.filter((_, index) => distances[index] === least);
     }
     return entries[0];
   }
 
-  /** @param {Entry} entry @returns {Promise<Stored>} */
+  /** @param {Entry} entry */
+  async show(entry) {
+    const [values] = entry;
+    this.shown = await this.load(entry);
+    Object.assign(this.lastValues, values);
+  }
+
+  /**
+   * @param {Entry} entry
+   * @returns {Promise<SavedPicture>}
+   */
   async load([values, name]) {
-    const { store, folder } = this;
-    const known = store.pictures.get(name);
+    const known = this.store.pictures.get(name);
     if (known) return { ...known, values };
-    const picture = { ...(await (await readPart(name, folder)).json()), values };
+    const response = await readPart(name, this.folder);
+    const picture = { ...(await response.json()), values };
     const names = Object.values(picture.parts).flat();
-    const parts = names.map(
-      async (part) =>
-        store.parts.get(part) ?? new DataView(await (await readPart(part, folder)).arrayBuffer()),
-    );
-    store.add(name, picture, names, await Promise.all(parts));
+    const parts = await Promise.all(names.map((partName) => this.loadPart(partName)));
+    this.store.add(name, picture, names, parts);
     return picture;
   }
 
-  /** Hold all the stops of a control, nearest first, and nothing else. @param {string} [key] */
-  async loadAround(key) {
-    const here = this.shown?.values;
-    if (!key || !here) return;
-    /** @param {Entry} entry */
-    const gap = ([values]) => Math.abs(Number(values[key]) - Number(here[key]));
-    const line = this.entries
-      .filter(([values]) => Object.keys(here).every((k) => k === key || values[k] === here[k]))
-      .sort((a, b) => gap(a) - gap(b));
-    const others = [...this.store.pictures.keys()].filter((k) => !line.some((e) => e[1] === k));
-    if (others.length) this.store.forget(others);
-    for (const entry of line) {
-      if (this.shown?.values !== here) return;
-      await this.load(entry).catch(() => {}); // it is said if the user goes there
+  /** @param {string} name */
+  async loadPart(name) {
+    const known = this.store.parts.get(name);
+    if (known) return known;
+    const response = await readPart(name, this.folder);
+    return new DataView(await response.arrayBuffer());
+  }
+
+  /**
+   * Load every stop of the slider that is likely to move next, nearest first, and drop the rest.
+   * @param {string | undefined} movedKey The control that has just moved, if one has.
+   */
+  async loadAhead(movedKey) {
+    const { shown } = this;
+    const hasSliderMoved = movedKey !== undefined && this.control(movedKey)?.kind === "Slider";
+    if (!shown || (this.folder && !hasSliderMoved)) return; // a guess is not worth a download
+    const key = hasSliderMoved ? movedKey : (shown.mainSlider ?? "");
+    const others = Object.entries(shown.values).filter(([other]) => other !== key);
+    const stops = this.entries
+      .filter(([values]) => others.every(([other, value]) => values[other] === value))
+      .sort(
+        (a, b) => distanceTo(a, key, shown.values[key]) - distanceTo(b, key, shown.values[key]),
+      );
+
+    const needed = new Set(stops.map(([, name]) => name));
+    const unneeded = [...this.store.pictures.keys()].filter((name) => !needed.has(name));
+    if (unneeded.length > 0) this.store.forget(unneeded);
+    for (const entry of stops) {
+      if (this.shown !== shown) return; // the user has moved on
+      await this.load(entry).catch(() => {}); // a failure is reported if the user goes there
     }
   }
 }
 
+function followSystemTheme() {
+  const prefersDark = matchMedia("(prefers-color-scheme: dark)");
+  const apply = () =>
+    document.documentElement.classList.toggle("prefers-dark", prefersDark.matches);
+  prefersDark.onchange = apply;
+  apply();
+}
+
 export async function openSavedPage() {
-  const { pictures, folder } = await (await readPart("index")).json();
-  const model = new SavedModel(pictures, folder);
-  const dark = matchMedia("(prefers-color-scheme: dark)");
-  dark.onchange = () => document.documentElement.classList.toggle("prefers-dark", dark.matches);
-  dark.dispatchEvent(new Event("change"));
-  document.body.classList.toggle("rkrl-embedded", window !== top); // whose height follows its own
-  model.shown = await model.load(pictures[0]);
-  const link = new Link(model);
-  renderPanel(link, document.body);
-  if (!folder) model.loadAround(link.page.mainSlider);
+  const main = /** @type {HTMLElement} */ (document.querySelector("main"));
+  const heading = /** @type {HTMLElement} */ (document.querySelector("h1"));
+  followSystemTheme();
+  document.body.classList.toggle("rkrl-embedded", window !== window.top);
+  try {
+    const index = await (await readPart("index")).json();
+    const model = new SavedModel(index.pictures, index.folder);
+    await model.show(index.pictures[0]);
+    const link = new Link(model);
+    new PanelView(link).mount(main);
+    link.attach(() => setText(heading, link.page.title)); // another story has another title
+    model.loadAhead(undefined);
+  } catch (error) {
+    const words =
+      "This panel's first picture could not be loaded. Check your connection, and reload the page.";
+    main.append(html("p", { role: "alert", class: "rkrl-failure" }, words));
+    console.error(error);
+  }
 }

@@ -1,82 +1,201 @@
-// What the kernel sends. The fields are those of drawing/marks.py and panels/widget/controls.py.
+// The shapes of what Python sends. drawing/marks.py and widget/controls.py explain each field.
+//
+// To read the browser's side of a panel, start with widget.js. These files only paint and pass on
+// the user's moves: every number is worked out in Python.
 
 /** @typedef {ArrayLike<number> & Iterable<number> & {shape: number[]}} Numbers */
 /** @typedef {[number, number]} Point */
-/** @typedef {[number, string][]} Ticks */
-/** @typedef {number | string | boolean | string[]} Value */
-/** @typedef {Record<string, Value>} Changes */
+/** @typedef {[number, string][]} Ticks Each has a position and a text. */
+/** @typedef {{left: number, top: number, width: number, height: number}} Box In pixels. */
+/** @typedef {number | string | boolean | string[]} Value Of a control. */
+/** @typedef {Record<string, Value>} Changes From the key of a control to its value. */
 
 /**
- * @typedef {Record<"kind" | "colour" | "edge" | "label" | "name" | "follows" | "shape", string>
- *   & Record<"alpha" | "width" | "head" | "dots" | "frame", number>
- *   & Record<"dashed" | "handle" | "bold" | "smooth" | "round", boolean>
- *   & Record<"x" | "y" | "to_x" | "to_y" | "values" | "ends" | "frames", Numbers>
- *   & {tips: string[], keys: string[], sets: Changes[], size: number | Numbers,
- *      text: string | string[], align: "left" | "center" | "right", box: number[], limits: Point,
- *      opacity: Numbers | null, joined: boolean | Numbers, length: number | null,
- *      pictures: Uint8Array<ArrayBuffer>[]}
- * } Mark It has the fields of its own kind only.
+ * A mark has only the fields of its own kind.
+ * @typedef {object} Mark
+ * @property {string} kind
+ * @property {string} name
+ * @property {string} label
+ * @property {string} colour
+ * @property {string} edge
+ * @property {number} alpha
+ * @property {Numbers} x
+ * @property {Numbers} y
+ * @property {Numbers} to_x
+ * @property {Numbers} to_y
+ * @property {number} width
+ * @property {number | Numbers} size
+ * @property {string[]} tips
+ * @property {string[]} keys
+ * @property {Changes[]} on_click
+ * @property {boolean} dashed
+ * @property {number} dots
+ * @property {string} follows
+ * @property {number} head
+ * @property {string} shape
+ * @property {boolean} draggable
+ * @property {number} max_share
+ * @property {string | string[]} text
+ * @property {"left" | "center" | "right"} align
+ * @property {boolean} bold
+ * @property {Numbers} values
+ * @property {number[]} box
+ * @property {Point} limits
+ * @property {Numbers | null} opacity
+ * @property {boolean} smooth
+ * @property {Numbers} ends
+ * @property {boolean} round
+ * @property {number | null} length
+ * @property {number} past_alpha
+ * @property {boolean | Numbers} joined
+ * @property {number} frame
+ * @property {Numbers} frames
+ * @property {Uint8Array<ArrayBuffer>[]} pictures
  */
 
 /** @typedef {{label: string, limits: Point, ticks: Ticks, scale: string}} Axis */
-/** @typedef {{name: string, cells: Numbers, words: string[], colour: string}} Reading */
+/** @typedef {{name: string, cells: Numbers, words: string[], colour: string}} Readout */
 
 /**
- * @typedef {Record<"title" | "title_colour" | "subtitle" | "pointer" | "view", string>
- *   & Record<"equal" | "frame" | "grid", boolean>
- *   & {marks: Mark[], x: Axis, y: Axis, colour_bar: Ticks | null, camera: Point | null,
- *      pan: Numbers | null, readings: Reading[], place: string[], centres: Numbers[]}
- * } Chart
+ * @typedef {object} Chart
+ * @property {Mark[]} marks
+ * @property {Axis} x
+ * @property {Axis} y
+ * @property {string} title
+ * @property {string} title_colour
+ * @property {string} subtitle
+ * @property {boolean} equal_scales
+ * @property {boolean} show_axes
+ * @property {boolean} grid
+ * @property {Ticks | null} colour_bar
+ * @property {Point | null} camera
+ * @property {Numbers | null} pan
+ * @property {string} pointer
+ * @property {string} group
+ * @property {Readout[]} readouts
+ * @property {string[]} tip_axes
+ * @property {string} tip_note
+ * @property {Numbers[]} cell_centres
+ */
+
+/** @typedef {[DataView, DataView]} PackedChart Its JSON text, and its arrays. */
+
+/**
+ * @typedef {object} Playback
+ * @property {string} key
+ * @property {string} name
+ * @property {number} frames
+ * @property {number} steps
+ * @property {number} frames_per_step
+ * @property {number} steps_per_second
+ * @property {boolean} is_unfinished
  */
 
 /**
- * @typedef {Record<"kind" | "key" | "name" | "hint" | "place" | "menu" | "colour", string>
- *   & {value: Value, stops: number[], texts: string[], live: boolean, parts: string[],
- *      options: (string | null)[]}
- * } Control
+ * All of a picture but the content of its charts.
+ * @typedef {object} Layout
+ * @property {string[]} charts The names of those that are ready.
+ * @property {string[][]} rows
+ * @property {string[][]} phoneRows
+ * @property {number[]} widths
+ * @property {number[]} heights
+ * @property {number} aspect
+ * @property {Playback | null} playback
+ * @property {string} intro
+ * @property {string} story
+ * @property {string} question
+ * @property {string} guide
+ * @property {string} hint
+ * @property {string} caption
+ * @property {string} note
+ * @property {string} warning
+ * @property {string} progress
  */
 
 /**
- * @typedef {Record<"key" | "name", string>
- *   & Record<"frames" | "steps" | "frames_per_step" | "steps_per_second", number>
- * } Playback
+ * A picture in the store, with the controls' values for it, and the names of its charts' parts.
+ * @typedef {Layout & {values: Changes, parts: Record<string, string[]>}} StoredPicture
  */
 
 /**
- * @typedef {Record<"title" | "caption" | "note" | "warning" | "error" | "complaint", string>
- *   & {charts: string[], rows: string[][], widths: number[], heights: number[], aspect: number,
- *      playback: Playback | null, controls: Control[], mainSlider: string,
- *      buttons: {name: string, hint: string}[], job: {name: string, progress: string} | null,
- *      drawers: string[], drawer: {name: string, text: string},
- *      model: string, answered: string, busy: boolean, stillWanted: boolean,
- *      saved?: boolean, camera?: string}
- * } Page All that is on show but the charts. Only a saved page has the last two.
+ * A control has only the fields of its own kind.
+ * @typedef {object} Control
+ * @property {string} kind
+ * @property {string} key
+ * @property {string} name
+ * @property {string} hint
+ * @property {string} place
+ * @property {boolean} in_view
+ * @property {Value} value
+ * @property {number[]} stops
+ * @property {string[]} texts
+ * @property {boolean} live
+ * @property {string} menu
+ * @property {string} colour
+ * @property {(string | null)[]} options
+ * @property {string[]} parts
  */
 
-/** @typedef {[DataView, DataView]} Packed A chart's text and its arrays. */
-/** @typedef {Partial<Page> & {values: Changes, parts: Record<string, string[]>}} Stored */
+/** @typedef {{name: string, hint: string, place: string, enabled: boolean}} Button */
 
 /**
- * @typedef {{set?: Changes, click?: [string, ...Point], press?: string, view?: object,
- *   drawer?: string}} Request To the kernel.
- * @typedef {{worked?: number, forget?: string[], key?: string, parts: Stored["parts"],
- *   fresh: string[], download?: string}} Message From the kernel.
+ * What a panel shows besides its picture. See `Conversation.show`.
+ * @typedef {object} PanelState
+ * @property {string} title
+ * @property {string} mainSlider
+ * @property {Control[]} controls
+ * @property {Button[]} buttons
+ * @property {string[]} drawers
+ * @property {{name: string, text: string}} drawer
+ * @property {{name: string, progress: string} | null} job
+ * @property {string} error Why the settings on show have no picture.
+ * @property {string} refusal Why the last request failed.
+ * @property {string} answered The id of the last request.
+ * @property {string} model
+ * @property {number} resets
+ * @property {boolean} busy
+ * @property {boolean} stillWanted
+ * @property {boolean} [isSaved] True in a saved page.
+ * @property {string} [camera] In a saved page, where the reader has turned the surfaces.
  */
 
-/** @typedef {{roles: Record<string, string>, shapes: Record<string, Point[]>, colourMap: number[]}} Look */
+/** @typedef {Layout & PanelState} Page */
 
 /**
- * Where a chart's units lie on the screen.
- * @typedef {object} Space
- * @property {(x: number, y: number) => Point} place
- * @property {(left: number, top: number) => Point | null} pick The inverse, or null outside.
- * @property {{left: number, top: number, width: number, height: number}} box
- * @property {number} unit Screen pixels in one pixel of a mark's size.
- * @property {boolean} [isPassing] In a drag, where marks need not answer the pointer.
+ * From the user to the kernel.
+ * @typedef {object} Request
+ * @property {Changes} [set]
+ * @property {[string, ...Point]} [click] A chart's name, and the point on it.
+ * @property {string} [press] A button's name.
+ * @property {object} [onShow] With a press: the enlarged charts, and the paused frame.
+ * @property {string} [drawer] The one to open, or "" to close it.
  */
 
 /**
- * The part of anywidget's model that is used, and of JupyterLab's kernel.
+ * From the kernel.
+ * @typedef {object} Message
+ * @property {number} [worked] A turn of background work is over, after this many seconds.
+ * @property {string[]} [forget] The keys of previews that are no longer needed.
+ * @property {string} [key] The key of a new preview, which comes with the next two fields.
+ * @property {string} preview
+ * @property {string[]} newParts
+ * @property {string} [download] The name of a file, whose bytes come with the message.
+ */
+
+/**
+ * Where the points of a chart lie on the screen.
+ * @typedef {object} Projection
+ * @property {(x: number, y: number) => Point} toScreen
+ * @property {(left: number, top: number) => Point | null} fromScreen Null outside the axes.
+ * @property {Box} box Of the axes.
+ * @property {number} unit How many pixels of the screen make one pixel of a mark's size.
+ * @property {boolean} [isPassing] True in a drag, when marks need not answer the mouse.
+ */
+
+/** @typedef {{colours: Record<string, string>, shapes: Record<string, Point[]>, colourMap: number[][]}} Palette */
+
+/**
+ * The parts that we use of anywidget's model, and of JupyterLab's kernel.
  * @typedef {object} Model
  * @property {(name: string) => any} get
  * @property {(event: string, listener: (...details: any[]) => void) => void} on

@@ -1,124 +1,129 @@
-// The widget: a toolbar, a grid of charts, and the words under them.
+// The whole panel: its words, its controls and its grid of charts. Start reading here.
 
-import { html, write } from "./dom.js";
-import { Grid } from "./grid.js";
+import { Controls } from "./controls.js";
+import { html } from "./dom.js";
+import { ChartGrid } from "./grid.js";
+import { keepKeysInPanel } from "./keyboard.js";
 import { Link } from "./link.js";
 import { Player } from "./player.js";
-import { Toolbar } from "./toolbar.js";
+import { Drawer, Words } from "./words.js";
 
 /** @import { Model } from "./types.js" */
 
-/**
- * Keys stay in the panel, since the notebook would read x as "cut the cell". JupyterLab listens
- * after the panel does. Notebook 7 listens before, but heeds a flag on the focused element.
- * @param {HTMLElement} panel @param {Grid} grid @param {AbortSignal} signal
- */
-function keepKeys(panel, grid, signal) {
-  /** @param {KeyboardEvent} event */
-  const isOurs = ({ key, ctrlKey, metaKey, shiftKey }) =>
-    key === "Escape"
-      ? Boolean(grid.enlarged || panel.matches(":fullscreen"))
-      : !(ctrlKey || metaKey || (shiftKey && key === "Enter"));
-  /** @param {KeyboardEvent} event */
-  const flag = (event) => {
-    if (event.target instanceof Element && panel.contains(event.target)) {
-      event.target.toggleAttribute("data-lm-suppress-shortcuts", isOurs(event));
-    }
-  };
-  window.addEventListener("keydown", flag, { capture: true, signal });
-  panel.addEventListener("keydown", (event) => {
-    if (!isOurs(event)) return;
-    event.stopPropagation();
-    if (event.key === "Escape") grid.enlarged ? grid.enlarge(undefined) : document.exitFullscreen();
-  });
-  // A click gives no focus to a chart, nor in Safari to a button.
-  panel.addEventListener("pointerup", () => {
-    if (!panel.contains(document.activeElement)) panel.focus({ preventScroll: true });
-  });
-}
+const STATUS_INTERVAL_MS = 200;
 
-/** A text that slides over the charts, such as Code. @param {Link} link */
-function makeDrawer(link) {
-  const text = html("pre", { tabindex: 0 });
-  const [copy, close] = [html("button", {}, "Copy"), html("button", {}, "Close")];
-  copy.onclick = () => {
-    getSelection()?.selectAllChildren(text);
-    navigator.clipboard?.writeText(link.page.drawer.text);
-  };
-  close.onclick = () => link.ask({ drawer: "" });
-  const element = html("div", { class: "rk-drawer" }, text, copy, close);
-  const update = () => {
-    element.hidden = !link.page.drawer.text;
-    write(text, link.page.drawer.text);
-  };
-  return { element, update };
-}
+export class PanelView {
+  element = html("div", { class: "rkrl-panel", role: "group", tabindex: -1 });
+  rowsWithPlayer = ""; // the layout of the charts when there was last something to play
 
-/** @param {Link} link @param {HTMLElement} el */
-export function renderPanel(link, el) {
-  const panel = html("div", { class: "rkrl-panel", role: "group", "aria-label": link.page.title });
-  panel.tabIndex = -1;
-  const [grid, drawer] = [new Grid(link), makeDrawer(link)];
-  const player = new Player((frame) => {
-    for (const figure of grid.figures.values()) figure.showFrame(frame);
-  });
-  const toolbar = new Toolbar(link, panel, () => ({
-    charts: grid.enlargedCharts(),
-    frame: player.pausedFrame(),
-  }));
-  const status = html("div", { class: "rk-status", role: "status" });
-  const alert = html("div", { class: "rk-alert", role: "alert" });
-  const caption = html("div", { class: "rk-caption" });
-  const note = html("div", { class: "rk-note" });
-  const warning = html("div", { class: "rk-warning" });
-  grid.element.append(drawer.element, html("div", { class: "rk-notices" }, alert, status));
-  const line = html("div", { class: "rk-line" }, player.element, caption);
-  const words = html("div", { class: "rk-words" }, line, note, warning);
-  panel.append(toolbar.element, grid.element, words);
-  el.append(panel);
-  const removal = new AbortController();
-  keepKeys(panel, grid, removal.signal);
-  panel.addEventListener("pointerdown", (event) => event.pointerType === "touch" && grid.leave());
+  /** @param {Link} link */
+  constructor(link) {
+    this.link = link;
+    this.grid = new ChartGrid(link);
+    this.words = new Words(link);
+    this.drawer = new Drawer(link, this.element);
+    this.player = new Player((frame) => {
+      for (const figure of this.grid.figures.values()) figure.showFrame(frame);
+    });
+    const onShow = () => ({ charts: this.grid.enlarged, frame: this.player.pausedFrame });
+    this.controls = new Controls(link, this.element, onShow);
+    this.assemble();
+  }
 
-  const showStatus = () => {
-    write(status, link.status());
-    const previews = String(link.store.pictures.size);
-    if (panel.dataset.previews !== previews) panel.dataset.previews = previews;
-  };
-  const update = () => {
+  assemble() {
+    const { controls, words, grid } = this;
+    const { rows } = controls;
+    grid.element.append(this.drawer.element, words.notices);
+    // The stage holds the main sliders and the charts, and always fits the window. What lies
+    // outside it, such as More settings, may grow without shrinking the charts.
+    const stage = html(
+      "div",
+      { class: "rk-stage" },
+      rows.main,
+      rows.tabs,
+      words.guide,
+      grid.element,
+      html("div", { class: "rk-under-charts" }, this.player.element, rows.view),
+    );
+    this.element.append(
+      html("div", { class: "rk-header" }, controls.topButtons, rows.top, words.intro, words.story),
+      stage,
+      html("div", { class: "rk-result" }, words.caption, words.warning),
+      html("div", { class: "rk-footer" }, controls.moreButton, controls.bottomButtons),
+      rows.more,
+    );
+  }
+
+  /**
+   * Put the panel in the page, and return the function that takes it out again.
+   * @param {HTMLElement} parent
+   */
+  mount(parent) {
+    const { link, element } = this;
+    parent.append(element);
+    const listeners = new AbortController();
+    keepKeysInPanel(element, () => this.escapeAction(), listeners.signal);
+    element.addEventListener("pointerdown", (event) => {
+      if (event.pointerType === "touch") this.grid.clearHover(); // the tip of the last tap
+    });
+
+    const sightObserver = new IntersectionObserver((entries) => {
+      if (entries.at(-1)?.isIntersecting) link.viewsInSight.add(element);
+      else link.viewsInSight.delete(element);
+      link.background.askIfDue();
+    });
+    sightObserver.observe(element);
+    const statusTimer = setInterval(() => this.updateStatus(), STATUS_INTERVAL_MS);
+    const detach = link.attach(() => this.update());
+
+    return () => {
+      listeners.abort();
+      clearInterval(statusTimer);
+      this.player.pause();
+      this.grid.resizeObserver.disconnect();
+      sightObserver.disconnect();
+      link.viewsInSight.delete(element);
+      detach();
+    };
+  }
+
+  /** Return what Escape would undo: first a drawer, then an enlarged chart, then full screen. */
+  escapeAction() {
+    if (this.drawer.isOpen && !this.link.isKernelGone) return () => this.drawer.close();
+    if (this.grid.enlarged.length > 0) return () => this.grid.enlarge([]);
+    if (this.element.matches(":fullscreen")) return () => document.exitFullscreen();
+    return null;
+  }
+
+  update() {
+    const { link, element } = this;
     const { page } = link;
-    const stale = Boolean(page.error || link.preview);
-    toolbar.update();
-    grid.update();
-    drawer.update();
-    player.update(stale ? null : page.playback);
-    write(alert, page.complaint || page.error);
-    write(caption, page.error ? "" : page.caption);
-    write(note, page.error ? "" : page.note);
-    write(warning, page.error ? "" : page.warning);
-    words.classList.toggle("rk-stale", stale);
-    toolbar.element.inert = link.gone;
-    panel.dataset.state = link.waiting ? "waiting" : page.busy ? "working" : "ready";
-    showStatus();
-  };
-  const sight = new IntersectionObserver((entries) => {
-    entries.at(-1)?.isIntersecting ? link.watchers.add(panel) : link.watchers.delete(panel);
-    link.background.next();
-  });
-  const clock = setInterval(showStatus, 200);
-  sight.observe(panel);
-  const detach = link.attach(update);
-  return () => {
-    removal.abort();
-    clearInterval(clock);
-    player.pause();
-    sight.disconnect();
-    grid.sizes.disconnect();
-    detach();
-    link.watchers.delete(panel);
-  };
+    element.ariaLabel = page.title;
+    this.controls.update();
+    this.grid.update();
+    this.drawer.update();
+    this.words.update();
+
+    // While new episodes are being worked out, the player keeps its place.
+    const playback = link.pictureWith("playback")?.playback ?? null;
+    const rows = JSON.stringify(page.rows);
+    if (playback) this.rowsWithPlayer = rows;
+    this.player.update(playback, rows === this.rowsWithPlayer);
+
+    // Tests and benchmarks wait for this attribute.
+    if (link.isWaiting) element.dataset.state = "waiting";
+    else element.dataset.state = page.busy ? "working" : "ready";
+    this.updateStatus();
+  }
+
+  updateStatus() {
+    this.words.updateStatus();
+    const previews = String(this.link.store.pictures.size); // for tests, too
+    if (this.element.dataset.previews !== previews) this.element.dataset.previews = previews;
+  }
 }
 
+/** What anywidget calls: `initialize` once for the widget, and `render` for each place it shows. */
 export default () => {
   /** @type {Link} */
   let link;
@@ -126,9 +131,9 @@ export default () => {
     /** @param {{model: Model}} widget */
     initialize({ model }) {
       link = new Link(model);
-      return () => link.lose();
+      return () => link.loseKernel();
     },
     /** @param {{el: HTMLElement}} view */
-    render: ({ el }) => renderPanel(link, el),
+    render: ({ el }) => new PanelView(link).mount(el),
   };
 };

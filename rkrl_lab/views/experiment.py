@@ -1,0 +1,70 @@
+"""Everything that the lab works out from one fit."""
+
+from collections.abc import Iterator
+
+from rkrl_lab.agent.estimator import RobustKBRL
+from rkrl_lab.views.caches import Cache
+from rkrl_lab.views.fits import BETAS_KEPT, Fits
+from rkrl_lab.views.focus import Focus
+from rkrl_lab.views.problems import Problem
+from rkrl_lab.views.replays import Replays
+from rkrl_lab.views.scores import Scores, beta_curves
+from rkrl_lab.views.slices import Slice
+from rkrl_lab.views.values import Beliefs
+
+
+class Experiment:
+    """The ordinary agent against the robust one, for one fit and any β.
+
+    The methods that return an iterator are slow work in short steps. A step yields True when
+    there is something new to show.
+
+    Attributes
+    ----------
+    fits : Fits
+        The agent at each β.
+    beliefs : Beliefs
+        Its value maps and worst cases, which are found on request.
+    scores : Scores
+        Its episodes, as far as they have been played.
+    replays : Replays
+        The episode on show, frame by frame.
+    why_no_episodes : str
+        The reason, once `score` has found that no episodes can be played.
+    """
+
+    def __init__(self, agent: RobustKBRL, problem: Problem, plane: Slice | None = None) -> None:
+        self.problem = problem
+        self.fits = Fits(agent, problem)
+        self.beliefs = Beliefs(self.fits, plane)
+        self.scores = Scores(self.fits)
+        self.replays = Replays(self.fits, self.scores)
+        self.why_no_episodes = ""
+        self._doubts = Cache[list[str]](BETAS_KEPT)
+
+    def score(self, focus: Focus) -> Iterator[bool]:
+        """Play both agents' episodes. For a log or an environment, also check the fit."""
+        self.why_no_episodes = self.problem.test_bed.why_not
+        if self.why_no_episodes:
+            yield True
+        else:
+            yield from self.scores.play(focus)
+
+        # A task's samples cover its states well, so only other data can raise doubts.
+        may_have_doubts = self.problem.task is None or self.problem.is_simulated
+        if may_have_doubts and self._doubts.find((focus.beta,)) is None:
+            doubts = self.fits.at(focus.beta).report().doubts
+            self._doubts.put((focus.beta,), doubts)
+            yield len(doubts) > 0
+
+    def score_each_beta(self, focus: Focus) -> Iterator[bool]:
+        """Find the curves of return against β."""
+        if self.problem.test_bed.system is not None:
+            yield from self.scores.play_curves(beta_curves(focus))
+
+    def doubts(self, focus: Focus) -> list[str]:
+        """Return the reasons not to trust the robust agent or its score, as found so far."""
+        about_fit = self._doubts.find((focus.beta,)) or []
+        pairs = self.scores.pairs(focus)
+        about_score = pairs.robust.doubts if pairs else ()
+        return [*about_fit, *about_score]

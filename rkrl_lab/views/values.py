@@ -1,0 +1,111 @@
+"""What the two agents believe: their values on a slice, and the worst case at the marked state."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rkrl_lab._types import Array
+from rkrl_lab.tasks import Stroke
+from rkrl_lab.views.adversary import Attack, find_attack
+from rkrl_lab.views.caches import Cache
+from rkrl_lab.views.fits import BETAS_KEPT, Fits
+from rkrl_lab.views.focus import Focus
+from rkrl_lab.views.grids import Grid
+from rkrl_lab.views.names import Actions, column_names, describe_actions, state_name
+from rkrl_lab.views.slices import Slice, ValueMap, known_values, round_to
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """A slice, with all that is needed to label a chart on it. It is the same at every β."""
+
+    plane: Slice
+    axis_names: tuple[str, str]
+    actions: Actions
+    angles: tuple[int, ...]  # the columns that wrap round
+    landmarks: Sequence[Stroke]  # the task's fixed shapes, such as puddles, if the slice is its map
+    landmark_labels: Sequence[tuple[float, float, str]]
+
+
+class Beliefs:
+    """The value maps and worst cases of one fit. Each is quick to find, and needs no episodes.
+
+    `plane` may be the slice of an earlier fit, which is used again if it serves this one too.
+    """
+
+    def __init__(self, fits: Fits, plane: Slice | None = None) -> None:
+        self._fits = fits
+        self.plane = plane
+        self._layouts = Cache[Layout](1)
+        self._maps = Cache[ValueMap](BETAS_KEPT)
+        self._attacks = Cache[Attack](BETAS_KEPT)
+
+    def layout(self, focus: Focus) -> Layout:
+        """Return the slice through the marked state."""
+        agent = self._fits.agent
+        grid = self._fits.problem.grid
+        state = np.array(focus.state)
+        if self.plane is None or not self.plane.serves(agent, focus.axes, state):
+            self.plane = Grid(agent, grid) if grid else Slice(agent, focus.axes, state)
+        plane = self.plane
+        return self._layouts.get((plane,), lambda: self._describe(plane))
+
+    def value_map(self, focus: Focus, beta: float) -> ValueMap:
+        """Return the values and best actions of the agent at `beta`."""
+        plane = self.layout(focus).plane
+        return self._maps.get((plane, beta), lambda: plane.value_map(self._fits.at(beta)))
+
+    def marked_value(self, focus: Focus, beta: float) -> float:
+        """Return the value of the marked state, to the agent at `beta`."""
+        return float(known_values(self._fits.at(beta), np.array([focus.state]))[0])
+
+    def attack(self, focus: Focus) -> Attack:
+        """Return what the adversary does to the robust agent at the marked state."""
+
+        def find() -> Attack:
+            layout = self.layout(focus)
+            agent = self._fits.at(focus.beta)
+            state = np.array(focus.state)
+            return find_attack(agent, layout.plane, state, focus.action, layout.angles)
+
+        return self._attacks.get((focus.beta, focus.state, focus.action, focus.axes), find)
+
+    def state_at(self, focus: Focus, x: float, y: float) -> Array | str:
+        """Return the state that a click on the slice chooses, as numbers or by its name."""
+        plane = self.layout(focus).plane
+        width, height = np.ptp(plane.limits, axis=1)
+        if not plane.is_table:  # digits finer than a pixel would only clutter the boxes
+            return plane.states_at(round_to(x, width / 200), round_to(y, height / 200))[0]
+
+        # A table knows only its logged states, so choose the nearest of those.
+        states = plane.states_at(plane.x, plane.y)[plane.coverage.ravel() > 0]
+        if len(states) == 0:
+            states = self._fits.agent.representatives_
+        states_x, states_y = plane.project(states)
+        distances = abs(states_x - x) / width
+        if not plane.is_line:
+            distances += abs(states_y - y) / height
+        state = states[distances.argmin()]
+        return state if plane.data.state_labels is None else state_name(plane.data, state)
+
+    def _describe(self, plane: Slice) -> Layout:
+        problem = self._fits.problem
+        task = problem.task
+        axis_names = plane.names
+        if not isinstance(plane, Grid):
+            names = column_names(plane.data, task)
+            across, up = plane.axes
+            axis_names = (names[across], "" if plane.is_line else names[up])
+
+        scene = None
+        if task and task.scene_is_map and plane.axes == [0, 1]:
+            scene = task.scene(plane.through[None])
+        return Layout(
+            plane=plane,
+            axis_names=axis_names,
+            actions=describe_actions(plane.data, task, plane),
+            angles=problem.angles,
+            landmarks=scene.fixed if scene else [],
+            landmark_labels=scene.labels if scene else [],
+        )
