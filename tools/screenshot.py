@@ -5,6 +5,9 @@ from pathlib import Path
 
 from tests import jupyterlab
 
+PICTURE = Path(__file__).parents[1] / "docs/lab.png"
+WINDOW = {"width": 1340, "height": 860}
+
 if __name__ == "__main__":
     with (
         tempfile.TemporaryDirectory() as folder,
@@ -12,13 +15,10 @@ if __name__ == "__main__":
         jupyterlab.chromium() as browser,
     ):
         jupyterlab.write_notebook(Path(folder, "lab.ipynb"), ["import rkrl_lab as rk\nrk.Lab()"])
-        size = {"width": 1560, "height": 1000}
-        page = browser.new_page(viewport=size, device_scale_factor=1.5, reduced_motion="reduce")
+        # With reduced motion, the panel shows the end of each episode instead of playing it.
+        page = browser.new_page(viewport=WINDOW, device_scale_factor=1.5, reduced_motion="reduce")
         jupyterlab.open_notebook(page, details, "lab.ipynb")
         jupyterlab.run_all(page)
         panel = page.locator(".rkrl-panel")
         jupyterlab.settled(panel)
-        scrubber = panel.get_by_label("Time")
-        scrubber.fill(str(int(scrubber.get_attribute("max")) * 3 // 4))
-        scrubber.blur()
-        panel.screenshot(path=Path(__file__).parents[1] / "docs/lab.png")
+        panel.screenshot(path=PICTURE)
