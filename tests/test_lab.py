@@ -166,6 +166,8 @@ def test_after_a_failure_nothing_old_passes_for_a_result():
     opening = look(lab)
     lab.set(metric="riccati")
     assert "does not suit" in page(lab)["error"]
+    assert "“riccati”" in page(lab)["error"]
+    assert "metric=" not in page(lab)["error"]
     assert "failed" in repr(lab)
     for stale in (lab.scores, lab.code, lambda: lab.save_figure(io.BytesIO())):
         with pytest.raises(RuntimeError, match="does not suit"):

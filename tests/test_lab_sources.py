@@ -127,6 +127,22 @@ def test_a_log_is_scored_on_held_out_rows_and_no_winner_is_named():
     assert page(lab)["drawer"]["text"] == repr(lab.agent.report())
 
 
+def test_a_log_that_cannot_be_simulated_says_why_and_still_shows_its_values(data, monkeypatch):
+    def refuse(*_):
+        raise ValueError("it is too short.")
+
+    monkeypatch.setattr(rk.LogSimulator, "split", refuse)
+    lab = rk.Lab(data)
+    for view, charts in (("values", 2), ("rollouts", 1), ("evidence", 1), ("all", 4)):
+        lab.set(view=view)
+        picture = lab.complete()
+        assert picture.caption.endswith("it is too short.")
+        assert len(picture.charts) == charts
+        lab.save_figure(io.BytesIO(), dpi=20)
+    with pytest.raises(ValueError, match="too short"):
+        lab.scores()
+
+
 def test_a_log_can_be_tested_in_a_task():
     task = rk.PuddleWorld()
     data = rk.collect(task, 4000)

@@ -43,13 +43,15 @@ def rollouts_view(experiment: Experiment, focus: Focus, camera: Camera | None) -
     if replays and replays[0].scene:
         guide = f"{guide} {replays[0].scene.caption}".strip()
 
+    # The player starts again for another task, story or chosen episode, but not as a slider moves.
+    key = f"{experiment.problem.title} {focus.reference_beta} {focus.episode}"
     rows = [["ordinary run", "robust run"]]
     return Picture(
         charts,
         rows=rows,
         phone_rows=rows,
         aspect=2.1,
-        playback=playback(replays, experiment.problem.title) if len(replays) == 2 else None,
+        playback=playback(replays, key) if len(replays) == 2 else None,
         question="Who does better?",
         guide=guide,
     )
@@ -126,7 +128,7 @@ def all_view(experiment: Experiment, focus: Focus, camera: Camera | None) -> Pic
         rows=[BELIEF_CHARTS, EPISODE_CHARTS],
         phone_rows=[*beliefs.phone_rows, EPISODE_CHARTS[:2], EPISODE_CHARTS[2:]],
         heights=(1.15, 1),
-        aspect=2.05,
+        aspect=1.7,
         playback=rollouts.playback,
         guide=(
             "Above is what the agents believe, in discounted values. Below is what happens when "
@@ -191,6 +193,7 @@ def work_for_view(experiment: Experiment, focus: Focus, view: str) -> Iterator[b
 
 def lab_picture(experiment: Experiment, focus: Focus, view: str, camera: Camera | None) -> Picture:
     """Draw a view, and add what every view has: the verdict, and any doubts about the fit."""
+    experiment.fits.prepare(focus.beta)  # it is solved while the ordinary agent's side is drawn
     picture = VIEWS[view].draw(experiment, focus, camera)
     # Only the first sentence of each doubt is shown. The report has the rest.
     doubts = [

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from rkrl_lab._types import Array
 from rkrl_lab.drawing.colours import ADVERSARY_COLOUR, NAMED_COLOURS
@@ -51,14 +50,12 @@ def value_chart(
         subtitle = f"the value is {format_number(scale.highest)} everywhere"
 
     camera = None if plane.is_line else camera
-    is_large = is_large and camera is None  # a tilted map has less room
+    glyph_size = 9.5 if is_large and camera is None else 6.5  # a tilted map has less room
     dots_label = "representative" if is_large and side is not ORDINARY else ""
     chart = chart.plus(
         *values.representative_marks(plane, dots_label),
         *_landmark_outlines(layout),
-        *values.policy_marks(
-            plane, value_map, layout.actions, ordinary_map, 9.5 if is_large else 6.5
-        ),
+        *values.policy_marks(plane, value_map, layout.actions, ordinary_map, glyph_size),
     )
     if is_large:
         chart = chart.plus(*_landmark_labels(layout))
@@ -102,7 +99,10 @@ def with_marked_state(chart: Chart, experiment: Experiment, focus: Focus, side: 
 
     if side is not ORDINARY and not plane.is_line:
         chart = chart.plus(*_path_marks(layout, experiment.beliefs.attack(focus)))
-    return replace(chart.plus(state_mark(x, y)), pointer="drag")
+    cross = Symbols(
+        x, y, shape="✖", size=13, colour="black", edge="white", draggable=True, name="state"
+    )
+    return replace(chart.plus(cross), pointer="drag")
 
 
 def with_playing_dot(
@@ -118,13 +118,6 @@ def with_playing_dot(
     length = TAIL_STEPS * replay.frames_per_step
     return chart.plus(
         Trail(x, y, colour=side.colour, edge="white", length=length, joined=joined, name="playing")
-    )
-
-
-def state_mark(x: ArrayLike, y: ArrayLike) -> Symbols:
-    """Return the cross on the marked state."""
-    return Symbols(
-        x, y, shape="✖", size=13, colour="black", edge="white", draggable=True, name="state"
     )
 
 
@@ -182,7 +175,7 @@ def _with_tip(chart: Chart, layout: Layout, value_map: ValueMap, side: Side) -> 
     action_words = [*shorten_all(layout.actions.names, 30), "all tie"]
     actions = np.where(value_map.ties, len(action_words) - 1, value_map.actions)
     readouts = [
-        Readout(f"{side.name} value", value_map.values, colour=side.colour),
+        Readout(f"{side.name} value", value_map.values.astype(np.float32), colour=side.colour),
         Readout(f"{side.name} action", actions.astype(np.float32), action_words, side.colour),
     ]
     chart = replace(chart, cell_centres=plane.policy_centres)

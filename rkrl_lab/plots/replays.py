@@ -58,7 +58,7 @@ def replay_chart(replay: Replay, side: Side, layout: Layout) -> Chart:
             name="ending",
         )
         chart = chart.plus(banner)
-    title = f"{side.title}: return {format_number(replay.total_reward)}"
+    title = f"{side.title}: return\N{NO-BREAK SPACE}{format_number(replay.total_reward)}"
     return replace(chart, title=title, title_colour=side.colour, group="rollouts")
 
 
@@ -141,13 +141,13 @@ def _path_axis(plane: Slice, direction: int, name: str, path: Array) -> Axis:
 
 
 def playback(replays: Sequence[Replay], key: str) -> Playback:
-    """Return the clock for both agents' episodes. It starts again if `key` or the episode does."""
+    """Return the clock for both agents' episodes. It starts again when `key` changes."""
     first = replays[0]
     # While a film is still being made, play only as far as it has got.
     unfinished = [replay.frames for replay in replays if replay.ending is None]
     n_frames = min(unfinished) if unfinished else max(replay.frames for replay in replays)
     return Playback(
-        key=f"{key} {first.episode}",
+        key=key,
         name=f"Episode {first.episode + 1}",
         frames=n_frames,
         steps=max(replay.steps for replay in replays),

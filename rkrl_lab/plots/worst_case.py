@@ -15,7 +15,6 @@ from rkrl_lab.drawing.marks import Arrows, Axis, Bars, Chart, Mark, Symbols
 from rkrl_lab.drawing.painter import Artists, OptionalAxes, paint
 from rkrl_lab.drawing.text import format_number, shorten
 from rkrl_lab.plots.grids import board_marks, cell_size
-from rkrl_lab.plots.maps import state_mark
 from rkrl_lab.plots.values import slice_axis
 from rkrl_lab.views.names import state_name
 from rkrl_lab.views.slices import Slice, are_all_equal
@@ -92,7 +91,7 @@ def arrows_chart(
             ),
         ]
     if not plane.is_grid:
-        marks.append(state_mark(*centre))
+        marks.append(Symbols(*centre, shape="✖", size=13, edge="paper", name="state"))
 
     title = _arrows_title(plane.data, state, action_name)
     subtitle = _arrows_subtitle(case, plane, len(shown))

@@ -1,6 +1,7 @@
 """The controls of `rk.Lab`: their names, their hints, and the values that each one offers."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -207,7 +208,7 @@ def _data_controls(problem: Problem) -> dict[str, Control]:
 def _viewing_controls(defaults: Defaults) -> dict[str, Control]:
     data = defaults.data
     across, up = defaults.first_view.axes
-    columns = dict(enumerate(shorten_all(column_names(data, defaults.problem.task), 20)))
+    columns = dict(enumerate(shorten_all(column_names(data, defaults.problem.task), 24)))
     labels = data.action_labels.tolist()
     actions = dict(zip(labels, shorten_all(defaults.action_names, 20), strict=True))
     episodes = {0: "typical"} | {number: str(number) for number in range(1, EPISODES + 1)}
@@ -242,6 +243,18 @@ def _state_control(defaults: Defaults) -> Control:
     names = data.state_labels.tolist()
     options = dict(zip(names, shorten_all(names, 30), strict=True))
     return Choice("State", hint, names[int(state[0])], options, place="view")
+
+
+def in_screen_words(message: str, controls: Mapping[str, Control]) -> str:
+    """Replace the agent's parameters in one of its messages by the names of their controls."""
+    for key, parameter in AGENT_PARAMETERS.items():
+        name = controls[key].name
+        # metric='riccati' becomes Metric “riccati”.
+        message = re.sub(rf"\b{parameter}='?([\w.]*\w)'?", rf"{name} “\1”", message)
+        is_ordinary_word = parameter in ("metric", "caution", "representatives")
+        if not is_ordinary_word:
+            message = re.sub(rf"\b{parameter}\b", name, message)
+    return message
 
 
 def _with_a_stop_at_its_value(control: Control) -> Control:

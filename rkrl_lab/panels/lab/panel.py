@@ -14,7 +14,7 @@ from rkrl_lab.drawing.marks import Camera, Picture
 from rkrl_lab.panels.beta import BETAS
 from rkrl_lab.panels.lab.arguments import written_arguments
 from rkrl_lab.panels.lab.code import figure_code
-from rkrl_lab.panels.lab.controls import BUILT_IN_MENUS, VIEWING_KEYS
+from rkrl_lab.panels.lab.controls import BUILT_IN_MENUS, VIEWING_KEYS, in_screen_words
 from rkrl_lab.panels.lab.rules import Rules
 from rkrl_lab.panels.widget import notebook
 from rkrl_lab.panels.widget.controls import Button, Control, parse_numbers
@@ -253,6 +253,10 @@ class Lab(Panel):
             intro=f"{source.describe()} {self._autofit_text(settings)}".strip(),
             story=self._story_text(settings),
         )
+
+    def explain(self, error: Exception) -> str:
+        """Return an error's message, with the controls' names in place of the agent's keywords."""
+        return in_screen_words(super().explain(error), self.offers)
 
     def _subject(self, settings: Settings) -> tuple[Experiment, Focus]:
         return self._rules.experiment(settings), self._rules.focus(settings)

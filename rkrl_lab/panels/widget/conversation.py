@@ -14,7 +14,7 @@ from typing import Any
 
 from rkrl_lab.panels.widget.controls import Button, Choice
 from rkrl_lab.panels.widget.encoding import describe, layout
-from rkrl_lab.panels.widget.model import PanelModel, error_text
+from rkrl_lab.panels.widget.model import PanelModel
 from rkrl_lab.panels.widget.notebook import Still
 from rkrl_lab.panels.widget.previews import Previews
 from rkrl_lab.panels.widget.screen import Screen
@@ -85,7 +85,7 @@ class Conversation:
             "buttons": [_describe_button(button) for button in panel.buttons()],
             "drawers": list(panel.drawers()),
             "drawer": {"name": self._drawer, "text": self._text_of_drawer()},
-            "error": error_text(panel.error) if panel.error else "",
+            "error": panel.explain(panel.error) if panel.error else "",
             "refusal": self._refusal,
             "job": {"name": job.button.name, "progress": job.progress} if job else None,
             "answered": self._last_request,
@@ -221,7 +221,7 @@ class Conversation:
         except KeyboardInterrupt:
             self._refusal = "Interrupted. The panel is as it was."
         except Exception as error:
-            self._refusal = error_text(error)
+            self._refusal = self.panel.explain(error)
 
 
 def _describe_button(button: Button) -> dict[str, Any]:

@@ -45,6 +45,10 @@ class PanelModel:
         """Return the heading of a saved page, which is also the panel's name to a screen reader."""
         raise NotImplementedError
 
+    def explain(self, error: Exception) -> str:
+        """Return the words that the panel shows for an error."""
+        return str(error) or repr(error)
+
     def work(self, settings: Settings) -> Iterator[bool]:
         """Do slow work in short steps. Each yields whether `draw` now has more to show."""
         return iter(())
@@ -89,8 +93,3 @@ def check_keys(keys: Iterable[str], controls: Mapping[str, Any]) -> None:
     for key in keys:
         if key not in controls:
             raise ValueError(f"There is no control {key!r}. The controls are {list(controls)}.")
-
-
-def error_text(error: BaseException) -> str:
-    """Return an error's message or, if it has none, its type."""
-    return str(error) or repr(error)

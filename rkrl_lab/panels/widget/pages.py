@@ -15,7 +15,7 @@ from rkrl_lab.panels.widget.assets import SCRIPT, STYLE
 from rkrl_lab.panels.widget.combinations import Grid, walk, whole_grid
 from rkrl_lab.panels.widget.controls import Choice, Control, Fixed, Numbers, Slider, Toggle
 from rkrl_lab.panels.widget.encoding import describe, layout, part_name, split, to_json
-from rkrl_lab.panels.widget.model import PanelModel, error_text
+from rkrl_lab.panels.widget.model import PanelModel
 from rkrl_lab.panels.widget.settings import Settings
 
 PAGE = """<!doctype html>
@@ -138,7 +138,7 @@ class SavedPage:
                 picture = replace(self._panel.draw(settings), hint="")
             except Exception as failure:  # the page shows it at those settings, as the panel would
                 picture = Picture({}, rows=self._panel.picture.grid)
-                error = error_text(failure)
+                error = self._panel.explain(failure)
             self._add(settings, picture, error)
             yield len(self._index)
 
