@@ -108,7 +108,11 @@ def test_idle_columns_are_weighed_down_and_the_policy_gains():
     rng = np.random.default_rng(0)
     x, a = rng.normal(size=(3000, 8)), rng.integers(2, size=3000)
     data = rk.Transitions(x, a, a * np.sin(3 * x[:, 0]) + rng.normal(0, 0.3, 3000), x, True)
-    agent, default, fresh = autofit(data), rk.RobustKBRL().fit(data), rng.normal(size=(2000, 8))
+    agent, default, fresh = (
+        autofit(data),
+        rk.RobustKBRL(metric="standardized", balance=False).fit(data),
+        rng.normal(size=(2000, 8)),
+    )
     ours, theirs = (np.mean(a.predict(fresh) * np.sin(3 * fresh[:, 0])) for a in (agent, default))
     assert ours > max(0.8 / np.pi, theirs + 0.05)  # the optimum is 1 / π
     assert abs(agent.score_.mean - ours) < agent.score_.margin

@@ -23,7 +23,7 @@ def market(seed, edge=0.0, episodes=100):
 
 def test_noise_flatters_an_agent_on_its_own_rows_and_not_on_others():
     data = market(0, episodes=300)
-    agent = rk.RobustKBRL(model_neighbors=12).fit(data)
+    agent = rk.RobustKBRL(model_neighbors=12, metric="standardized", balance=False).fit(data)
     with pytest.warns(UserWarning, match="fitted to the rows"):
         own = rk.evaluate(agent, rk.LogSimulator(data), 400)
     assert own.mean > 3 * own.margin
@@ -92,7 +92,7 @@ def test_a_table_of_probabilities_is_taken_whole_and_says_so():
 
 
 def test_remembered_actions_are_the_agents_own_but_at_a_boundary():
-    agent = rk.RobustKBRL().fit(market(0, edge=1))
+    agent = rk.RobustKBRL(metric="standardized", balance=False).fit(market(0, edge=1))
     states, policy = np.random.default_rng(1).normal(size=(5000, 2)), remembering(agent)
     assert np.mean(policy(states) == agent.predict(states)) > 0.98
 

@@ -111,9 +111,11 @@ def test_a_log_is_scored_on_held_out_rows_and_no_winner_is_named():
     rng = np.random.default_rng(0)
     x, actions, luck = rng.random((4000, 2)), rng.integers(4, size=4000), rng.normal(size=4000)
     data = rk.Transitions(x, actions, luck, x, [True] * 4000)  # no action has any effect
-    lab = rk.Lab(data, model_neighbors=1, caution=0, beta=0.5, view="all")
+    lab = rk.Lab(data, model_neighbors=1, caution=0, beta=0.5, metric="euclidean", view="all")
     fitting, judging = rk.LogSimulator(data).split(0)
-    twin = rk.RobustKBRL(beta=0.5, model_neighbors=1, caution=0).fit(fitting.data)
+    twin = rk.RobustKBRL(
+        beta=0.5, model_neighbors=1, metric="euclidean", balance=True, caution=0
+    ).fit(fitting.data)
     assert lab.scores()[1].returns.tolist() == rk.evaluate(twin, judging, 20).returns.tolist()
     picture = lab.complete()
     assert not any(
@@ -213,7 +215,7 @@ def test_sources_that_do_not_suit_are_explained(data, agent):
         (changed(data, actions=data.actions - 1), {"env": car}, "Relabel"),
         (data, {"n_samples": 1000}, "n_samples has no meaning"),
         (data, {"metric": np.eye(2)}, "Metric must be one of"),
-        (data, {"model_neighbors": 100}, "from 1 to 80"),
+        (data, {"model_neighbors": 200}, "from 1 to 150"),
         ("acrobot", {"env": car}, "env is for"),
         ("log.csv", {}, r"Transitions.from_csv\('log.csv'"),
         (Path("my/agent.npz"), {}, "rk.load"),

@@ -345,9 +345,9 @@ def test_the_unit_of_reward_does_not_change_the_policy(agent):
 
 
 def test_an_action_that_was_hardly_tried_is_named(data):
-    with pytest.warns(UserWarning, match=r"very few samples: \{11: 1\}"):
+    with pytest.warns(UserWarning, match=r"very few samples \(11: 1\)"):
         agent = rk.RobustKBRL().fit(changed(data, actions=[11, *data.actions[1:]]))
-    assert "{11: 1}" in agent.report().doubts[0]
+    assert "(11: 1)" in agent.report().doubts[0]
 
 
 @pytest.mark.parametrize("labels", [[-1, 0, 1], ["back", "left", "right"], [0.5, 1.5, 7.0]])

@@ -251,7 +251,7 @@ def test_numerals_stay_names_in_the_simulator_the_baselines_and_the_lab():
     assert trees([1, 2, 0]).tolist() == [0, 1, 2]
     for policy in (agent.predict, trees):
         assert rk.evaluate(lambda states, p=policy: p(states), simulator, 20).mean == 1
-    assert rk.plots.Slice(agent, (0, 0)).surface(agent).actions.ravel().tolist() == [0, 1, 2]
+    assert rk.plots.Slice(agent, (0, 0)).value_map(agent).actions.ravel().tolist() == [0, 1, 2]
 
 
 def test_a_query_does_not_read_all_the_names(monkeypatch):

@@ -1,13 +1,15 @@
 """Defaults that follow the evidence."""
 
+import gymnasium
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import clone
 
 import rkrl_lab as rk
-from rkrl_lab.agent import choices
-from rkrl_lab.solver import noise
+from rkrl_lab.data.samples import Samples
+from rkrl_lab.offline import cross_validation, pilot
+from rkrl_lab.offline.noise import is_exact_model, noise_level
 from tests.conftest import changed, random_data
 from tools.study.noisy.problems import PROBLEMS
 
@@ -30,32 +32,69 @@ def test_the_better_action_wins_whatever_its_share(share, width):
     assert agent.beta_ == 2 / (agent.model_neighbors_ + 1)
 
 
-@pytest.mark.parametrize("name", ["Fishery", "Option", "Thermostat"])
-def test_a_noisy_log_gives_most_of_what_can_be_gained(name):
+@pytest.mark.parametrize(("name", "most"), [("Fishery", 0.1), ("Option", 0.08), ("Trial", 0.05)])
+def test_a_noisy_log_gives_most_of_what_can_be_gained_and_owes_it_to_its_k(name, most):
     """One seed of each. docs/noisy-logs.md has the means."""
     problem = PROBLEMS[name]
-    assert problem.regret(rk.RobustKBRL().fit(problem.log(0, 5000)).predict) < 0.5
+    agent = rk.RobustKBRL().fit(problem.log(0, 5000))
+    few_neighbours = agent.refit(model_neighbors=20, beta=None)
+    assert problem.regret(agent.predict) < most < problem.regret(few_neighbours.predict)
 
 
 def test_leave_one_out_equals_fits_without_that_row():
     data = changed(random_data(n=60), terminated=np.ones(60, bool))
     agent = rk.RobustKBRL(metric="euclidean", model_neighbors=5, caution=0).fit(data)
-    space, asked = agent._policy.space, np.arange(60)
-    near = noise.surroundings(space, asked, 6)
-    errors = noise.leave_one_out(space.samples, space.samples.rewards, near, 5)
+    index, asked = agent._solved.index, np.arange(60)
+    near = cross_validation.find_test_neighbours(index, asked, 6)
+    errors = cross_validation.leave_one_out(index.samples, index.samples.rewards, near, 5)
     agent.set_params(model_bandwidth=np.median(near.distance[:, -1]))
-    for row, error in zip(space.samples.rows[:8], errors, strict=False):
+    for row, error in zip(index.samples.rows[:8], errors, strict=False):
         q = agent.fit(data[asked != row]).q_values(data.states[row])[0, data.actions[row]]
         assert error == pytest.approx((q - data.rewards[row]) ** 2)
 
 
-@pytest.mark.parametrize(("spread", "least", "most"), [(0, 0.999, 1), (1, 0, 0.03)])
-def test_location_explains_a_plane_and_none_of_noise(spread, least, most):
-    data = trial(4000)
-    rewards = data.states @ [1, -2] + np.random.default_rng(0).normal(0, spread, 4000)
-    agent = rk.RobustKBRL().fit(changed(data, rewards=rewards))
-    assert least <= noise.explained_share(agent._policy) <= most
-    assert (chosen(agent)[1:] == (20, 1)) == (spread == 0)
+@pytest.mark.parametrize("noise", [0, 0.1, 0.3, 1, 30])
+def test_the_noise_level_is_the_noises_share_of_the_spread(noise):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=8000)
+    data = rk.Transitions(x, rng.integers(2, size=8000), rng.normal(x, noise), None, True)
+    assert noise_level(Samples(data)) == pytest.approx(noise / np.hypot(1, noise), rel=0.1)
+    agent = rk.RobustKBRL().fit(data)
+    assert agent.balance_ == (noise > 0)
+    assert (chosen(agent)[1:] == (20, 1)) == (noise == 0)
+
+
+@pytest.mark.parametrize("name", ["CartPole-v1", "MountainCar-v0", "Acrobot-v1"])
+@pytest.mark.parametrize("rows", [500, 5000])
+def test_exact_physics_has_no_noise_however_sparse(name, rows):
+    assert noise_level(Samples(rk.collect(gymnasium.make(name), rows, hold=4))) == 0
+
+
+def test_noise_in_the_steps_counts_though_the_state_explains_most_of_the_value():
+    rng = np.random.default_rng(0)
+    stock, spent = rng.uniform(0, 100, 4000), rng.integers(2, size=4000)
+    market = rng.normal(size=(2, 4000))
+    states, after = np.c_[stock, market[0]], np.c_[stock + spent, market[1]]
+    assert rk.RobustKBRL().fit(rk.Transitions(states, spent, stock, after, False)).caution_ < 0.01
+
+
+@pytest.mark.parametrize(
+    ("rewards", "pairs", "keywords", "is_exact"),
+    [
+        ([1, 2], [0, 1], {}, False),
+        ([1, 2], [0, 1], {"weights": [30, 40]}, False),  # they may be means
+        ([1, 2], [0, 1], {"exact": True}, True),
+        ([1, 2, 1, 2], [0, 1, 0, 1], {}, True),
+        ([1, 2, 1, 3], [0, 1, 0, 1], {}, False),
+        ([1, 2, 3], [0, 1, 1], {"weights": [1, 0.2, 0.8]}, True),
+        ([1, 2, 3], [0, 1, 1], {"weights": [1.5, 0.2, 0.8]}, False),
+    ],
+)
+def test_exactness_needs_evidence(rewards, pairs, keywords, is_exact):
+    data = rk.Transitions(["here"] * len(pairs), pairs, rewards, None, True, **keywords)
+    assert is_exact_model(Samples(data)) == is_exact
+    agent = rk.RobustKBRL().fit(data)
+    assert (agent.beta_ == 0) == (is_exact or len(data) == 2)
 
 
 def test_numbers_are_used_as_given_and_repeat_a_chosen_fit():
@@ -70,8 +109,8 @@ def test_numbers_are_used_as_given_and_repeat_a_chosen_fit():
 
 def test_the_report_says_what_was_chosen_and_why():
     agent = rk.RobustKBRL(caution=0.5).fit(trial(2000))
-    assert agent.report().reasons.keys() == {"kind", "beta", "model_neighbors"}
-    assert f"{agent.model_neighbors_}, chosen: the cap for this log" in repr(agent.report())
+    assert agent.report().reasons.keys() == {"kind", "beta", "model_neighbors", "balance"}
+    assert f"{agent.model_neighbors_}, chosen: by cross-validation" in repr(agent.report())
 
 
 def test_a_refit_holds_the_choices_until_asked():
@@ -92,7 +131,7 @@ def test_copies_of_rows_do_not_pass_for_evidence():
 
 
 def test_a_large_log_is_measured_on_a_part_and_gets_more_neighbours(monkeypatch):
-    monkeypatch.setattr(choices, "PILOT_SAMPLES", 1000)
+    monkeypatch.setattr(pilot, "MOST_SAMPLES", 1000)
     small, large = (rk.RobustKBRL().fit(trial(n, 0.5)).model_neighbors_ for n in (1000, 4000))
     assert large == pytest.approx(2 * small, abs=2)
 
@@ -124,7 +163,8 @@ def test_one_lucky_sample_that_leads_to_itself_is_no_steady_income():
     x[0], after[0], rewards[0] = 1.5, 1.5, 3
     data = rk.Transitions(x, np.arange(2000) % 2, rewards, after, False)
     agent = rk.RobustKBRL(representatives=np.linspace(0, 1.5, 16)).fit(data)
-    assert agent.refit(beta=0).value([1.5]) > 250
+    assert agent.refit(beta=0, caution=0).value([1.5]) > 250
+    assert abs(agent.refit(beta=0).value([1.5]) - agent.value([1.5])) < 10
     assert abs(agent.value([1.5]) - agent.value([0.5])) < 10
 
 

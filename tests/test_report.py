@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import rkrl_lab as rk
-from rkrl_lab.solver.far_cells import far_cells
+from rkrl_lab.offline.far_cells import far_cells
 from tests.conftest import changed, random_data
 
 
@@ -74,7 +74,7 @@ def test_the_advice_for_an_unseen_goal_helps():
 def test_a_report_prints_on_a_windows_console(data, monkeypatch):
     console = io.TextIOWrapper(io.BytesIO(), "cp1252")
     agent = rk.RobustKBRL(2).fit(changed(data, actions=np.array(["←", "é", "→"])[data.actions]))
-    assert "'←'" in repr(agent.report())
+    assert "←: " in repr(agent.report())
     monkeypatch.setattr(sys, "stdout", console)
     print(agent.report(), flush=True)
-    assert rb"'\u2190'" in console.buffer.getvalue()
+    assert rb"\u2190: " in console.buffer.getvalue()

@@ -5,8 +5,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
 import rkrl_lab as rk
-from rkrl_lab.agent import estimator
-from rkrl_lab.solver import adversary, averager, model, newton
+from rkrl_lab.solver import adversary, averager, layout, newton
 from tests import oracles
 from tests.conftest import changed, random_data
 
@@ -138,7 +137,12 @@ def test_repeated_rows_all_count_and_tied_neighbours_favour_no_reward():
 
     data = grid_data(0, n=200)
     data = changed(data, next_states=data.next_states + np.random.default_rng(0).random((200, 2)))
-    fits = (rk.RobustKBRL().fit(changed(data, rewards=sign * data.rewards)) for sign in (1, -1))
+    fits = (
+        rk.RobustKBRL(metric="standardized", model_neighbors=20).fit(
+            changed(data, rewards=sign * data.rewards)
+        )
+        for sign in (1, -1)
+    )
     assert np.array_equal(*(fit.worst_case([1, 2], 0).samples for fit in fits))
 
 
@@ -199,8 +203,8 @@ def test_a_tabular_log_is_not_blurred():
 )
 def test_refit_shares_unchanged_stages_and_equals_a_fresh_fit(agent, change, shared):
     def parts(agent):
-        steps = "space", "representatives", "neighbourhoods", "model", "solution"
-        return [getattr(agent._policy, name) for name in steps]
+        steps = "index", "representatives", "near_representatives", "model", "solution"
+        return [getattr(agent._solved, name) for name in steps]
 
     before, again = agent.get_params(), agent.refit(**change)
     same = [a is b for a, b in zip(parts(agent), parts(again), strict=True)]
@@ -211,8 +215,8 @@ def test_refit_shares_unchanged_stages_and_equals_a_fresh_fit(agent, change, sha
 
 def test_work_in_batches_changes_nothing(agent, monkeypatch):
     expected = agent.q_values(agent.data_.states)
-    monkeypatch.setattr(averager, "BATCH", 17)
-    monkeypatch.setattr(estimator, "QUERY_BATCH", 2000)
+    monkeypatch.setattr(averager, "QUERIES_AT_ONCE", 17)
+    monkeypatch.setattr("rkrl_lab.agent.queries.NEIGHBOURS_AT_ONCE", 2000)
     assert (clone(agent).fit(agent.data_).q_values(agent.data_.states) == expected).all()
 
 
@@ -220,10 +224,12 @@ def test_work_in_batches_changes_nothing(agent, monkeypatch):
 def test_a_large_fit_skips_unread_samples_and_changes_nothing(monkeypatch, repeats):
     data = random_data(n=3000)
     data = changed(data, states=np.r_[data.states[:repeats], data.states[: 3000 - repeats]])
-    whole = rk.RobustKBRL(0.1, 0.9, 9, 0.3, model_neighbors=20, caution=1).fit(data)
-    monkeypatch.setattr(model, "LARGE", 30)
+    whole = rk.RobustKBRL(
+        0.1, 0.9, 9, 0.3, model_neighbors=20, metric="standardized", caution=1
+    ).fit(data)
+    monkeypatch.setattr(layout, "LARGE_LOG", 30)
     lazy = clone(whole).fit(data)
-    assert len(lazy._policy.neighbourhoods.packed) < 600
+    assert len(lazy._solved.order.samples) < 600
     assert (lazy.weights_ == whole.weights_).all()
     assert lazy.q_values(data.next_states) == pytest.approx(whole.q_values(data.next_states), 1e-12)
     targets = whole.worst_case([0, 1], 2).targets

@@ -71,8 +71,8 @@ def test_truncated_and_foreign_files(tmp_path):
 @pytest.mark.parametrize(
     ("entry", "message"),
     [
-        ({"rkrl_lab_format": 4}, "format 4, from a newer"),
-        ({"weights": [1.0]}, "one weight a representative"),
+        ({"rkrl_lab_format": 5}, "format 5, from a newer"),
+        ({"weights": [1.0]}, "one weight for each representative"),
         ({"metric_matrix": np.full((2, 2), np.nan)}, "damaged"),
         ({"actions": np.array([print] * 60)}, "damaged"),
     ],
@@ -155,16 +155,39 @@ def test_format_3_still_opens():
     assert agent.refit(tol=1e-9).weights_ == pytest.approx(agent.weights_, abs=1e-6)
 
 
-def test_an_older_fit_keeps_acting_beyond_the_edge_of_its_samples(tmp_path):
-    with np.load(FORMAT_1.with_name("format_2.npz")) as saved:
-        settings = json.loads(str(saved["settings"])) | {"caution": 0.01, "model_neighbors": 12}
-        np.savez(tmp_path / "old.npz", **dict(saved) | {"settings": json.dumps(settings)})
-    old = rk.load(tmp_path / "old.npz")
+def test_format_4_still_opens():
+    agent = rk.load(FORMAT_1.with_name("format_4.npz"))  # never to be made again
+    assert (agent.metric, agent.balance, agent.balance_) == ("auto", None, True)
+    assert agent.model_neighbors_ == 40
+    assert agent.q_values([0.2, 0.2, 0.2])[0] == pytest.approx([-2.02680948, -2.375725184])
+    assert agent.refit(tol=1e-9).weights_ == pytest.approx(agent.weights_, abs=1e-6)
+
+
+@pytest.mark.parametrize("version", [1, 2, 3])
+def test_an_older_fit_becomes_one_of_today_with_the_same_values(version, tmp_path):
+    path = FORMAT_1.with_name(f"format_{version}.npz")
+    old = rk.load(path)
+    assert (old.metric, old.balance) == ("standardized", False)
+    with np.load(path) as saved:
+        assert (old.weights_ == saved["weights"]).all()
     old.save(tmp_path / "again.npz")
     far = np.random.default_rng(0).normal(0, 9, (200, 2))
     assert (rk.load(tmp_path / "again.npz").q_values(far) == old.q_values(far)).all()
-    assert np.isfinite(old.q_values(far)).all()
-    assert np.abs(old.refit().q_values(far) - old.q_values(far)).max() > 0.1
+    assert old.refit().q_values(far) == pytest.approx(old.q_values(far), abs=1e-5)
+
+
+def test_a_table_of_format_3_had_no_caution_at_beta_0(tmp_path):
+    data = rk.Transitions([0] * 9, [0] * 8 + [1], [0, 1] * 4 + [1], None, True)
+    rk.RobustKBRL(0, metric="discrete").fit(data).save(tmp_path / "table.npz")
+    with np.load(tmp_path / "table.npz") as saved:
+        used = json.dumps({"beta": 0, "caution": 1, "model_neighbors": 20})
+        np.savez(tmp_path / "old.npz", **dict(saved) | {"rkrl_lab_format": 3, "used": used})
+    assert rk.load(tmp_path / "old.npz").q_values([0]).tolist() == [[0.5, 1]]
+
+
+def test_an_exact_model_stays_exact(tmp_path):
+    rk.RobustKBRL().fit(rk.Transitions([0], [0], [1], None, True, exact=True)).save(tmp_path / "a")
+    assert rk.load(tmp_path / "a").data_.exact
 
 
 def test_named_states_episodes_and_numpy_keys_are_saved(tmp_path):

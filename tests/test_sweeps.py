@@ -37,17 +37,17 @@ def test_a_sweep_is_a_table_of_fresh_fits_at_any_worker_count():
 
 def test_each_row_chooses_its_own_defaults(monkeypatch):
     def evaluate(agent, *rest):
-        cautions.append(agent.caution_)
+        chosen.append(agent.model_neighbors_)
         return rk.evaluate(agent, *rest)
 
-    cautions, gammas = [], [0.3, 0.99]
+    chosen, gammas = [], [0.3, 0.99]
     monkeypatch.setattr(jobs, "evaluate", evaluate)
     data = rk.collect(Car(), 1500)
-    noisy = changed(data, rewards=data.states[:, 0] + 4 * np.random.default_rng(0).random(1500))
+    noisy = changed(data, rewards=data.states[:, 0] + 30 * np.random.default_rng(0).random(1500))
     grid = {"gamma": gammas, "representatives": [80]}
     rk.sweep(noisy, grid, [0], {"car": Car()}, n_jobs=1, **QUICK)
-    alone = [rk.RobustKBRL(gamma=g, representatives=80).fit(noisy).caution_ for g in gammas]
-    assert cautions == alone
+    alone = [rk.RobustKBRL(gamma=g, representatives=80).fit(noisy).model_neighbors_ for g in gammas]
+    assert chosen == alone
     assert alone[0] != alone[1]
 
 

@@ -268,7 +268,8 @@ def test_a_lucky_try_does_not_win_and_the_report_doubts_thin_rows():
     assert agent.value(states).mean() < 0.61
     assert not agent.predict(states).any()
     assert "only once or twice" in repr(agent.report())
-    assert agent.refit(beta=0).value(states).mean() > 0.95  # the empirical MDP
+    assert not agent.refit(beta=0).predict(states).any()  # the guard is not β's
+    assert agent.refit(beta=0, caution=0).value(states).mean() > 0.95  # the empirical MDP
 
 
 @pytest.mark.parametrize("weights", [[1e5, 1e5, 2e3, 98e3], [1, 1, 0.02, 0.98]])

@@ -6,8 +6,9 @@ import numpy as np
 
 from rkrl_lab import _checks
 from rkrl_lab._types import Array
+from rkrl_lab.solver.adversary import Distributions
 from rkrl_lab.solver.averager import gaussian_weights
-from rkrl_lab.solver.policy import Policy
+from rkrl_lab.solver.solved_model import SolvedModel
 
 
 class Model(NamedTuple):
@@ -38,35 +39,51 @@ class Model(NamedTuple):
     offered: Array
 
 
-def make_model(policy: Policy) -> Model:
-    samples, data, sparse = policy.space.samples, policy.space.samples.data, policy.model
-    rows = samples.rows[policy.neighbourhoods.packed]
-    points = policy.space.metric.embed(samples.next_states(slice(None)))
-    phi_index, distance = policy.near_representatives(points)
-    phi, continues = gaussian_weights(distance, policy.bandwidths.phi), 1.0 - data.terminated
-    # A table has its own rules for next states that the log never left.
-    phi_index[rows], continues[rows] = sparse.phi_index, sparse.continues
+def make_model(solved: SolvedModel) -> Model:
+    """Rearrange the solver's arrays so that they follow the rows of the user's data."""
+    samples = solved.samples
+    data = samples.data
+    sparse = solved.model
+    solver_rows = samples.rows[solved.order.samples]  # the row behind each of the solver's samples
 
-    starts = sparse.psi.starts.astype(int)
-    lengths = np.diff(starts)[:, None]
-    _checks.check_limit(
-        "entries in model_.psi", lengths.size * lengths.max(), _checks.MAX_TABLE_ENTRIES
-    )
-    places = np.arange(lengths.max())
-    # An action that is not offered still gets a distribution, so that no formula fails on it.
-    entries = np.minimum(starts[:-1, None] + places * (places < lengths), len(sparse.psi.p) - 1)
-    psi = np.where(lengths > 0, sparse.psi.p[entries] * (places < lengths), places == 0)
-    shape = *sparse.extra_budget.shape, -1
+    # The solver merges equal rows and may skip some, so we compute Φ for all rows. Where it does
+    # have a row, we keep its version, since a table has its own rules for unknown next states.
+    next_points = solved.metric.embed(samples.next_states(slice(None)))
+    phi_index, distance = solved.nearest_representatives(next_points)
+    phi = gaussian_weights(distance, solved.phi_kernel.bandwidth)
+    phi_index[solver_rows] = sparse.phi_index
+    continues = 1.0 - data.terminated
+    continues[solver_rows] = sparse.continues
+
+    psi_samples, psi = _padded(sparse.psi)
+    m, n_actions = sparse.extra_budget.shape
     model = Model(
-        data.rewards,
-        continues,
-        phi_index.astype(int),
-        phi,
-        rows[sparse.psi.samples[entries]].reshape(shape),
-        psi.reshape(shape),
-        sparse.extra_budget.copy(),
-        lengths.reshape(shape[:2]) > 0,
+        rewards=data.rewards,
+        continues=continues,
+        phi_index=phi_index.astype(int),
+        phi=phi,
+        psi_index=solver_rows[psi_samples].reshape(m, n_actions, -1),
+        psi=psi.reshape(m, n_actions, -1),
+        extra_budget=sparse.extra_budget.copy(),
+        offered=solved.psi.offered.copy(),
     )
     for array in model:
         array.flags.writeable = False
     return model
+
+
+def _padded(psi: Distributions) -> tuple[Array, Array]:
+    """Return the samples and probabilities of distributions, filled up to the same length."""
+    starts = psi.starts.astype(int)
+    lengths = np.diff(starts)
+    longest = lengths.max()
+    _checks.check_limit("entries in model_.psi", len(lengths) * longest, _checks.MAX_TABLE_ENTRIES)
+
+    places = np.arange(longest)
+    is_real = places < lengths[:, None]
+    entries = starts[:-1, None] + np.where(is_real, places, 0)
+    entries = entries.clip(max=len(psi.p) - 1)
+    p = np.where(is_real, psi.p[entries], 0)
+    # An action that is not offered gets some distribution too, so that no formula fails on it.
+    p[lengths == 0, 0] = 1
+    return psi.samples[entries], p

@@ -1,6 +1,7 @@
-"""scikit-learn's protocol for parameters.
+"""scikit-learn's conventions for an estimator's parameters, which `sklearn.base.clone` needs.
 
-Importing its `BaseEstimator` makes a script's first fit or a first panel over 1.5 times as slow.
+We do not inherit them from its `BaseEstimator`. Importing that would make a script's first fit,
+or the first panel, take over 1.5 times as long.
 """
 
 import inspect
@@ -22,8 +23,9 @@ class Parameters:
     def set_params(self, **changes: object) -> Self:
         """Change parameters for the next `fit`, and return this agent."""
         names = list(self.get_params())
-        if unknown := [name for name in changes if name not in names]:
-            raise ValueError(f"Invalid parameter {unknown[0]!r}. The parameters are {names}.")
+        for name in changes:
+            if name not in names:
+                raise ValueError(f"Invalid parameter {name!r}. The parameters are {names}.")
         vars(self).update(changes)
         return self
 
@@ -43,11 +45,18 @@ class Parameters:
 
 
 def _defaults(kind: type) -> dict[str, Any]:
-    """A constructor that takes **keywords passes them on, so its parent's count too."""
-    named, passes_on = {}, False
+    """Return the default of each parameter of a class.
+
+    If its constructor takes **keywords, it passes them on, so its parent's parameters count too.
+    """
+    named = {}
+    passes_on = False
     for name, parameter in inspect.signature(kind).parameters.items():
         if parameter.kind is parameter.VAR_KEYWORD:
             passes_on = True
         elif parameter.kind is not parameter.VAR_POSITIONAL:
             named[name] = parameter.default
-    return _defaults(kind.__mro__[1]) | named if passes_on else named
+    if passes_on:
+        parent = kind.__mro__[1]
+        return _defaults(parent) | named
+    return named

@@ -2,10 +2,15 @@
 
 import inspect
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+
+_is_quiet = ContextVar("is_quiet", default=False)
 
 
 def describe_first(column: pd.Series, is_bad: ArrayLike) -> str:
@@ -32,9 +37,21 @@ def refuse_first(column: pd.Series, is_bad: ArrayLike, advice: str) -> None:
 
 def warn(message: str) -> None:
     """Give a warning that points to the user's own line, and not to a line of this package."""
+    if _is_quiet.get():
+        return
     level = 1
     frame = inspect.currentframe()
     while frame is not None and frame.f_globals.get("__name__", "").startswith("rkrl_lab."):
         frame = frame.f_back
         level += 1
     warnings.warn(message, stacklevel=level)
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Silence `warn` in this thread, for fits and queries that the user did not make directly."""
+    token = _is_quiet.set(True)
+    try:
+        yield
+    finally:
+        _is_quiet.reset(token)

@@ -1,4 +1,4 @@
-"""A log in one canonical order, with equal rows merged."""
+"""A log as the solver reads it: sorted, with equal rows merged and grouped by state and action."""
 
 from collections.abc import Iterable
 from functools import cached_property
@@ -14,81 +14,156 @@ from rkrl_lab.data.transitions import Transitions
 class Samples:
     """The distinct rows of a log, sorted so that the log's own order does not matter.
 
-    A *site* is a distinct pair of a state and an action. Its samples, the outcomes seen there,
-    are those from `starts[site]` up to `starts[site + 1]`. Rows of weight 0 are left out.
+    A *sample* is a distinct row (s, a, r, s'). A *pair* is a distinct state-action pair (s, a).
+    If states are measurements, each pair usually has one sample. If states repeat, a pair has one
+    sample for each outcome (r, s') that was seen there. Rows of weight 0 are left out.
+
+    Attributes
+    ----------
+    rows : (samples,)
+        The number of each sample's first row in `data`.
+    rewards, continues : (samples,)
+        r, and whether the episode went on.
+    weights, counts : (samples,)
+        The total weight of the rows that a sample merges, and their number. Weights that are whole
+        numbers count as that many rows.
+    probabilities : (samples,)
+        A sample's share of the weight of its pair, which estimates P(r, s' | s, a).
+    pair_starts : (pairs + 1,)
+        The samples of pair p are those from ``pair_starts[p]`` up to ``pair_starts[p + 1]``.
+    pair_states, pair_actions : (pairs,)
+        Each pair's state, as a row number of `states()`, and its action's number.
+    pair_weights, pair_counts : (pairs,)
+        The sums of `weights` and of `counts` over each pair's samples.
+    has_repeats : bool
+        Whether some pair is in more than one row.
+    is_complete : bool
+        Whether every action was tried exactly once in every state, as in the paper.
     """
 
     def __init__(self, data: Transitions) -> None:
-        self.data, self.n_actions = data, len(data.action_labels)
-        live = np.flatnonzero(data.weights)
-        state = ranks(data.states[live].T[::-1])
-        key = site = state * self.n_actions + data.action_numbers[live]
-        self.has_repeats = len(pd.unique(site)) < len(site)
-        if self.has_repeats:
-            ends = data.terminated[live], data.rewards[live]
-            key = ranks([site, *self.next_states(live).T[::-1], *ends])
-        _, first, sample = np.unique(key, return_index=True, return_inverse=True)
-        self.rows, site, weights = live[first], site[first], data.weights[live]
-        self.rewards, self.continues = data.rewards[self.rows], ~data.terminated[self.rows]
-        self.weights = np.bincount(sample, weights / weights.max())
-        self.is_counted = not (weights % 1).any()  # or else the weights are probabilities
-        self.counts = np.bincount(sample, weights if self.is_counted else None)
+        self.data = data
+        self.n_actions = len(data.action_labels)
 
-        self.starts = np.flatnonzero(np.r_[True, site[1:] != site[:-1], True])
-        self.site_states, self.site_actions = np.divmod(site[self.starts[:-1]], self.n_actions)
-        self.site_weights, self.site_counts = map(self.by_site, (self.weights, self.counts))
-        self.shares = self.weights / self.site_weights.repeat(np.diff(self.starts))  # of its site
-        self.is_even = np.ptp(self.site_weights) == 0
-        self.n_states = int(state.max()) + 1
+        # Give each row a number for its state, one for its pair, and one for the whole row.
+        kept = np.flatnonzero(data.weights)
+        state_of_row = ranks(data.states[kept].T[::-1])
+        pair_of_row = state_of_row * self.n_actions + data.action_numbers[kept]
+        self.n_states = int(state_of_row.max()) + 1
+        self.has_repeats = len(pd.unique(pair_of_row)) < len(kept)
+        row_keys = pair_of_row
+        if self.has_repeats:
+            outcome = [*self.next_states(kept).T[::-1], data.terminated[kept], data.rewards[kept]]
+            row_keys = ranks([pair_of_row, *outcome])
+
+        # Merge equal rows into samples.
+        _, first_rows, sample_of_row = np.unique(row_keys, return_index=True, return_inverse=True)
+        self.rows = kept[first_rows]
+        self.rewards = data.rewards[self.rows]
+        self.continues = ~data.terminated[self.rows]
+        row_weights = data.weights[kept]
+        self.weights_are_counts = not np.any(row_weights % 1)
+        self.weights = np.bincount(sample_of_row, row_weights / row_weights.max())
+        self.counts = np.bincount(sample_of_row, row_weights if self.weights_are_counts else None)
+
+        # Group the samples by pair. They are sorted, so those of a pair stand side by side.
+        pair_keys = pair_of_row[first_rows]
+        first_samples = np.flatnonzero(np.diff(pair_keys, prepend=-1))
+        self.pair_starts = np.append(first_samples, len(self))
+        self.pair_states, self.pair_actions = np.divmod(pair_keys[first_samples], self.n_actions)
+        self.pair_weights = self.sum_by_pair(self.weights)
+        self.pair_counts = self.sum_by_pair(self.counts)
+        self.probabilities = self.weights / self.pair_weights.repeat(self.pair_sizes)
+        self.has_equal_weights = np.ptp(self.pair_weights) == 0
         self.is_complete = not self.has_repeats and len(self) == self.n_states * self.n_actions
 
     def __len__(self) -> int:
         return len(self.rows)
 
-    def by_site(self, values: Array) -> Array:
-        """From a number for each sample to their sum at each site."""
-        return np.add.reduceat(values, self.starts[:-1]) if self.has_repeats else values
+    @property
+    def n_pairs(self) -> int:
+        return len(self.pair_states)
 
     @cached_property
-    def sites(self) -> Array:
-        """The site of each sample."""
-        return np.arange(len(self.site_states)).repeat(np.diff(self.starts))
+    def pair_sizes(self) -> Array:
+        """The number of samples of each pair, of shape (pairs,)."""
+        return np.diff(self.pair_starts)
+
+    @cached_property
+    def pairs(self) -> Array:
+        """The pair of each sample, of shape (samples,)."""
+        return np.arange(self.n_pairs).repeat(self.pair_sizes)
+
+    def sum_by_pair(self, values: Array) -> Array:
+        """Sum values of shape (samples,) over each pair, to give the shape (pairs,)."""
+        if not self.has_repeats:
+            return values
+        return np.add.reduceat(values, self.pair_starts[:-1])
+
+    def mean_by_pair(self, values: Array) -> Array:
+        """Average values of shape (samples,) over each pair, by weight."""
+        return self.sum_by_pair(self.probabilities * values)
+
+    def of_pairs(self, pairs: Array) -> Array:
+        """Return the numbers of all the samples of these pairs, one pair after another."""
+        sizes = self.pair_sizes[pairs]
+        check_limit("outcomes near these states", sizes.sum(), MAX_TABLE_ENTRIES)
+        # This joins one range of numbers for each pair, without a loop.
+        starts_in_result = sizes.cumsum() - sizes
+        shifts = self.pair_starts[pairs] - starts_in_result
+        return np.arange(sizes.sum()) + shifts.repeat(sizes)
 
     def states(self) -> Array:
-        """The distinct states."""
-        first_sites = np.diff(self.site_states, prepend=-1) > 0
-        return self.data.states[self.rows[self.starts[:-1][first_sites]]]
+        """Return the distinct states, of shape (states, d)."""
+        first_pairs = np.flatnonzero(np.diff(self.pair_states, prepend=-1))
+        return self.states_of_pairs(first_pairs)
+
+    def states_of_pairs(self, pairs: Array | slice) -> Array:
+        """Return the state of each of these pairs, of shape (pairs, d)."""
+        first_samples = self.pair_starts[:-1][pairs]
+        return self.data.states.take(self.rows[first_samples], axis=0)
 
     def next_states(self, rows: Array | slice) -> Array:
-        """Where these rows led. A terminated row led nowhere, so its own state stands in."""
-        after, ended = self.data.next_states[rows], self.data.terminated[rows]
-        return np.where(ended[:, None], self.data.states[rows], after) if ended.any() else after
-
-    def outcomes(self, sites: Array) -> tuple[Array, Array]:
-        """The samples of these sites, end to end, and how many each site has."""
-        first = self.starts[sites]
-        sizes = self.starts[sites + 1] - first
-        check_limit("outcomes near these states", sizes.sum(), MAX_TABLE_ENTRIES)
-        return (first + sizes - sizes.cumsum()).repeat(sizes) + np.arange(sizes.sum()), sizes
+        """Return where these rows of `data` led. For a terminated row, return its own state."""
+        next_states = self.data.next_states[rows]
+        terminated = self.data.terminated[rows]
+        if not terminated.any():
+            return next_states
+        return np.where(terminated[:, None], self.data.states[rows], next_states)
 
     @cached_property
     def successors(self) -> Array:
-        """The distinct state that each sample led to, numbered below 0 if no row starts there."""
-        rank = ranks(np.concatenate([self.states(), self.next_states(self.rows)]).T)
-        number = -1 - np.arange(rank.max() + 1)
-        number[rank[: self.n_states]] = np.arange(self.n_states)
-        return number[rank[self.n_states :]]
+        """The next state of each sample, as a row number of `states()`. The shape is (samples,).
+
+        Each next state from which no row starts has a negative number of its own.
+        """
+        all_states = np.concatenate([self.states(), self.next_states(self.rows)])
+        state_ranks, next_ranks = np.split(ranks(all_states.T), [self.n_states])
+        n_ranks = max(state_ranks.max(), next_ranks.max()) + 1
+        number_of_rank = -1 - np.arange(n_ranks)
+        number_of_rank[state_ranks] = np.arange(self.n_states)
+        return number_of_rank[next_ranks]
 
 
 def ranks(columns: Iterable[Array]) -> Array:
-    """For each row, its place among the distinct rows, sorted by one column after another."""
-    rank = np.zeros(1, int)
+    """Number the distinct rows of a table from 0, in sorted order, and return each row's number.
+
+    The table is given column by column, and the first column sorts first.
+    """
+    row_ranks = np.zeros(1, int)
     for column in columns:
-        places, values = pd.factorize(column, sort=True)
-        # 0.1 + 0.2 counts as 0.3.
-        apart = np.diff(values.astype(float)) > min(0.5, 1e-14 * np.median(np.abs(values * 1.0)))
-        places = np.r_[0, apart.cumsum()][places]
-        rank = pd.factorize(rank * len(values) + places, sort=True)[0] if rank.any() else places
-        if rank.max() == len(rank) - 1:
-            break  # no ties are left
-    return rank
+        codes, values = pd.factorize(column, sort=True)
+
+        # Values that differ only by rounding, such as 0.1 + 0.2 and 0.3, get the same rank.
+        values = values.astype(float)
+        rounding = min(0.5, 1e-14 * np.median(np.abs(values)))
+        is_new_value = np.diff(values, prepend=values[0]) > rounding
+        column_ranks = is_new_value.cumsum()[codes]
+
+        if row_ranks.any():
+            row_ranks = pd.factorize(row_ranks * len(values) + column_ranks, sort=True)[0]
+        else:
+            row_ranks = column_ranks
+        if row_ranks.max() == len(row_ranks) - 1:
+            break  # all rows differ already, so later columns cannot change the order
+    return row_ranks

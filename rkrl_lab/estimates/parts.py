@@ -27,10 +27,10 @@ def hold_out(episodes: Episodes, seed: int, parts: int, turn: int) -> tuple[Arra
 
 def is_a_law(samples: Samples) -> bool:
     """Whether a table holds no luck: it gives probabilities, or one outcome for nearly each try."""
-    weights, sites = samples.data.weights, len(samples.site_states)
+    weights, sites = samples.data.weights, len(samples.pair_states)
     if len(samples) == sites:
         return bool(np.count_nonzero(weights) > 0.7 * samples.n_states * samples.n_actions)
-    return bool(np.ptp(samples.site_weights) < 1e-6 and np.isclose(weights.sum(), sites))
+    return bool(np.ptp(samples.pair_weights) < 1e-6 and np.isclose(weights.sum(), sites))
 
 
 def share_rows(one: Transitions, other: Transitions, is_table: bool) -> bool:

@@ -155,7 +155,10 @@ def estimating(
 
 def as_used(agent: RobustKBRL) -> dict[str, Any]:
     """The settings that a fitted agent may have chosen from its data."""
-    return {name: getattr(agent, f"{name}_") for name in ("beta", "model_neighbors", "caution")}
+    return {
+        name: getattr(agent, f"{name}_")
+        for name in ("beta", "model_neighbors", "caution", "balance")
+    }
 
 
 def fit_like(agent: RobustKBRL, data: Transitions) -> RobustKBRL:

@@ -17,9 +17,9 @@ from rkrl_lab.estimates.parts import FEW_EPISODES, hold_out, is_a_law, share_row
 from rkrl_lab.estimates.replay import replay_logger
 from rkrl_lab.estimates.space import Space
 from rkrl_lab.estimates.steps import Outcome, Steps
+from rkrl_lab.offline.table_choice import table_or_smooth
 from rkrl_lab.rollouts.evaluation import OWN_ROWS, Evaluation, plus_minus
 from rkrl_lab.rollouts.intervals import margin
-from rkrl_lab.solver.table_choice import is_table
 from rkrl_lab.tasks import Task
 
 TOLERANCE = 0.05  # of a run's steps may lie beyond the samples: noise has tails
@@ -82,7 +82,9 @@ class LogSimulator(Task):
         if max_steps is not None:
             _checks.check_count("max_steps", max_steps)
         self.data, self.episodes, samples = data, Episodes(data), Samples(data)
-        self.space = Space(samples, data.state_labels is not None or is_table(samples)[0])
+        self.space = Space(
+            samples, data.state_labels is not None or table_or_smooth(samples).is_table
+        )
         self.is_exact = self.space.is_table and is_a_law(samples)
         self.has_luck = not self.is_exact if self.space.is_table else self.space.is_noisy
         self._endings = None  # a rule of the physics, so the parts of a log share it

@@ -45,7 +45,7 @@ class Space:
 
         points = self.place(states, data.action_numbers[samples.rows])
         outcomes, ended = np.c_[steps, data.rewards[samples.rows]], data.terminated[samples.rows]
-        self.is_noisy = len(samples) > 1.1 * len(samples.site_states)  # one try, two outcomes
+        self.is_noisy = len(samples) > 1.1 * len(samples.pair_states)  # one try, two outcomes
         self.is_noisy |= any(_is_noisy(points[rows], outcomes[rows]) for rows in (ended, ~ended))
         self.drawn, self.fitted = UNDER_NOISE if self.is_noisy else WHEN_EXACT
 

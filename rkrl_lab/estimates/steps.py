@@ -27,8 +27,8 @@ class Steps:
     def __init__(self, data: Transitions, space: Space) -> None:
         self.samples = samples = Samples(data)
         rows, self.space = samples.rows, space
-        self.sizes, self.edges = np.diff(samples.starts), samples.shares.cumsum()
-        first = rows[samples.starts[:-1]]  # of each site: a distinct state and action
+        self.sizes, self.edges = np.diff(samples.pair_starts), samples.probabilities.cumsum()
+        first = rows[samples.pair_starts[:-1]]  # of each site: a distinct state and action
         self.states, actions = data.states[first], space.actions(data)[first]
         self.tree = cKDTree(space.place(self.states, actions), balanced_tree=False)
         self.ended = data.terminated[rows]
@@ -54,11 +54,11 @@ class Steps:
 
     def _draw(self, sites: Array, distance: Array, draws: Array) -> tuple[Array, Array]:
         """By weight, from the nearest sites that hold enough samples between them."""
-        each, sizes, starts = np.arange(len(sites)), self.sizes[sites], self.samples.starts
+        each, sizes, starts = np.arange(len(sites)), self.sizes[sites], self.samples.pair_starts
         is_near = sizes.cumsum(axis=1) - sizes < self.space.drawn
         is_near |= self.space.is_noisy & (distance < CLOSE)  # more show rare events better
         likeness = np.exp((distance[:, :1] ** 2 - distance**2) / (2 * self.space.closeness**2))
-        chances = self.samples.site_weights[sites] * is_near * likeness
+        chances = self.samples.pair_weights[sites] * is_near * likeness
         edges = chances.cumsum(axis=1)
         at = draws * edges[:, -1]
         column = (edges > at[:, None]).argmax(axis=1)

@@ -10,9 +10,9 @@ from rkrl_lab._types import Array
 from rkrl_lab.agent.estimator import RobustKBRL
 from rkrl_lab.exercises.cases import distributions, values
 from rkrl_lab.exercises.judge import Answer, Verdict, judge
+from rkrl_lab.offline.caution import extra_budget
 from rkrl_lab.solver.adversary import worst_case_l1
 from rkrl_lab.solver.averager import find_neighbours, gaussian_weights
-from rkrl_lab.solver.caution import extra_budget
 
 
 def check_thinness(answer: Answer) -> Verdict:

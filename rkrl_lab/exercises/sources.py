@@ -8,7 +8,8 @@ from html import escape
 
 from rkrl_lab import theory
 from rkrl_lab.exercises.judge import Answer
-from rkrl_lab.solver import adversary, averager, bellman, caution, noise, riccati
+from rkrl_lab.offline import caution, cross_validation, defaults, riccati
+from rkrl_lab.solver import adversary, averager, bellman
 from rkrl_lab.studies import comparison
 from rkrl_lab.theory.cliff import Cliff
 
@@ -22,12 +23,12 @@ COUNTERPARTS: dict[str, tuple[Answer, ...]] = {
     "operator": (bellman.targets, bellman.backup),
     "fair_comparison": (comparison.tune, comparison.compare),
     "useful_betas": (comparison.mean_interval,),
-    "pole_metric": (riccati.LinearModel.metric,),
+    "pole_metric": (riccati.riccati_metric,),
     "thinness": (caution.thinness,),
-    "cautious_q": (caution.extra_budget, adversary.worst_cases),
+    "cautious_q": (caution.extra_budget, adversary.worst_case_q),
     "worst_case_cvar": (adversary.shift_mass,),
     "model_backup": (bellman.targets, bellman.backup),
-    "leave_one_out": (noise.leave_one_out, noise.best_neighbours),
+    "leave_one_out": (cross_validation.leave_one_out, defaults.cross_validate_neighbours),
 }
 
 

@@ -1,4 +1,10 @@
-"""The worst distribution within an L1 ball."""
+"""The adversary. Given a distribution p over outcomes worth z, it solves
+
+    min { q·z : q is a distribution, and ‖q - p‖₁ ≤ β }.
+
+The answer is to take probability from the best outcomes and give it to the worst. Moving an
+amount changes two entries of p by that amount, so the adversary can move β/2 in all.
+"""
 
 from typing import NamedTuple
 
@@ -9,82 +15,127 @@ from rkrl_lab._checks import check_beta
 from rkrl_lab._jit import jit
 from rkrl_lab._types import Array
 
-FEW = 32  # outcomes to drain. Past that, one sort is quicker than a search for each.
+SEARCHES_BEFORE_SORTING = 32
 
 
-class Rows(NamedTuple):
-    """Distributions over samples, end to end, since they differ in length.
+@jit
+def shift_mass(p: Array, z: Array, beta: float) -> float:
+    """Turn p into the worst distribution within L1 distance β, in place.
 
-    Row j × actions + a is Ψ_a(x_j). It is empty if the action is not offered.
+    p and z have shape (K,). The result is the amount by which p·z fell.
+    """
+    worst = int(z.argmin())
+    budget = beta / 2
+    loss = 0.0
+    for step in range(SEARCHES_BEFORE_SORTING + len(z)):
+        # Find the best outcome that still has probability. For speed, we search for the first
+        # few, since a small budget needs no more, and sort z only if the budget lasts longer.
+        if step < SEARCHES_BEFORE_SORTING:
+            best = worst
+            best_z = z[worst]
+            for k in range(len(z)):
+                if p[k] > 0 and z[k] > best_z:
+                    best = k
+                    best_z = z[k]
+        else:
+            if step == SEARCHES_BEFORE_SORTING:
+                best_first = np.argsort(-z, kind="mergesort")
+            best = best_first[step - SEARCHES_BEFORE_SORTING]
+
+        if budget <= 0 or z[best] <= z[worst]:
+            break
+
+        moved = min(p[best], budget)
+        p[best] -= moved
+        p[worst] += moved
+        budget -= moved
+        loss += moved * (z[best] - z[worst])
+    return loss
+
+
+class Distributions(NamedTuple):
+    """Many distributions over samples, stored one after another, since they differ in length.
+
+    Distribution i gives the probability ``p[e]`` to the sample ``samples[e]``, for each entry e
+    from ``starts[i]`` up to ``starts[i + 1]``. This is how a sparse matrix stores its rows.
     """
 
-    starts: Array  # [row + 1]
-    samples: Array  # [entry]
-    p: Array  # [entry]
+    starts: Array  # (distributions + 1,)
+    samples: Array  # (entries,)
+    p: Array  # (entries,)
 
     @classmethod
-    def even(cls, samples: Array, p: Array) -> "Rows":
-        """From arrays whose last axis is the row."""
+    def from_lengths(cls, lengths: Array, samples: Array, p: Array) -> "Distributions":
+        """Make them from flat arrays of entries, and the number of entries of each."""
+        starts = np.zeros(len(lengths) + 1, np.uint32)
+        np.cumsum(lengths, out=starts[1:])
+        return cls(starts, samples, p)
+
+    @classmethod
+    def from_arrays(cls, samples: Array, p: Array) -> "Distributions":
+        """Make them from arrays of shape (..., K), in which each has the same length K."""
         starts = np.arange(0, p.size + 1, p.shape[-1], dtype=np.uint32)
         return cls(starts, samples.astype(np.uint32).ravel(), p.flatten())
 
 
 @jit
-def shift_mass(p: Array, z: Array, beta: float) -> float:
-    """Move up to β/2 of p from the highest z to the lowest, in place. Return how much p·z fell."""
-    lowest, budget, loss = int(z.argmin()), beta / 2, 0.0
-    for step in range(FEW + len(z)):
-        if step < FEW:
-            highest, top = lowest, z[lowest]
-            for k in range(len(z)):
-                if p[k] > 0 and z[k] > top:
-                    highest, top = k, z[k]
-        else:
-            if step == FEW:
-                downwards = np.argsort(-z, kind="mergesort")
-            highest = downwards[step - FEW]
-        if budget <= 0 or z[highest] <= z[lowest]:
-            break
-        moved = min(p[highest], budget)
-        p[highest] -= moved
-        p[lowest] += moved
-        budget -= moved
-        loss += moved * (z[highest] - z[lowest])
-    return loss
+def worst_case_q(
+    psi: Distributions, z: Array, budget: Array, skip_beaten: bool
+) -> tuple[Array, Array]:
+    """Compute Q(j, a) = min { p·z : ‖p - Ψ_a(j)‖₁ ≤ budget(j, a) } for n states and A actions.
 
+    Parameters
+    ----------
+    psi : Distributions
+        Number j·A + a is Ψ_a(j). It is empty if the action is not offered, and Q is then -∞.
+    z : (samples,)
+    budget : (n, A)
+    skip_beaten : bool
+        For speed, when only max_a Q(j, a) is needed. An action that is worse than an earlier one
+        even without the adversary is then left as it is.
 
-@jit
-def worst_cases(psi: Rows, z: Array, budget: Array, best_only: bool) -> tuple[Array, Array]:
-    """Q[state, action], the least p·z within each row's ball, and the rows' worst p.
-
-    With `best_only`, the adversary spares an action that has lost already.
+    Returns
+    -------
+    q : (n, A)
+    worst_p : (entries,)
+        The adversary's probabilities, in place of ``psi.p``.
     """
-    starts, samples, worst = psi.starts, psi.samples, psi.p.copy()
-    q, outcomes = np.full_like(budget, -np.inf), np.empty(len(worst))
-    for j in range(len(q)):
+    n, n_actions = budget.shape
+    starts = psi.starts
+    samples = psi.samples
+    q = np.full((n, n_actions), -np.inf)
+    worst_p = psi.p.copy()
+    own_z = np.empty(len(worst_p))  # z of one distribution's samples; reused, for speed
+    for j in range(n):
         to_beat = -np.inf
-        for a in range(q.shape[1]):
-            start, end = starts[j * q.shape[1] + a], starts[j * q.shape[1] + a + 1]
-            value = 0.0 if start < end else -np.inf
-            for e in range(start, end):
-                outcomes[e - start] = z[samples[e]]
-                value += worst[e] * outcomes[e - start]
+        for a in range(n_actions):
+            start = starts[j * n_actions + a]
+            end = starts[j * n_actions + a + 1]
+            if start == end:
+                continue
+
+            value = 0.0
+            for entry in range(start, end):
+                own_z[entry - start] = z[samples[entry]]
+                value += worst_p[entry] * own_z[entry - start]
             if budget[j, a] > 0 and value > to_beat:
-                value -= shift_mass(worst[start:end], outcomes[: end - start], budget[j, a])
+                value -= shift_mass(worst_p[start:end], own_z[: end - start], budget[j, a])
+
             q[j, a] = value
-            to_beat = max(to_beat, value) if best_only else to_beat
-    return q, worst
+            if skip_beaten:
+                to_beat = max(to_beat, value)
+    return q, worst_p
 
 
 def worst_case_l1(p: ArrayLike, z: ArrayLike, beta: float) -> Array:
-    """The distribution q that minimises q·z subject to ‖q - p‖₁ ≤ β.
+    """Return the distribution q that minimises q·z, subject to ‖q - p‖₁ ≤ β.
 
-    Up to β/2 of mass moves onto the lowest z, from the highest z downwards.
+    Up to β/2 of the probability moves to the lowest z. It is taken from the highest z first.
 
     Parameters
     ----------
     p, z : arrays of one shape, (..., outcomes)
-        The nominal distribution, and what each outcome is worth. Leading axes are a batch.
+        The estimated distribution, and what each outcome is worth. Leading axes are a batch.
     beta : float in [0, 2]
 
     Returns
@@ -97,7 +148,8 @@ def worst_case_l1(p: ArrayLike, z: ArrayLike, beta: float) -> Array:
     [0.5, 0.25, 0.25]
     """
     check_beta(beta)
-    p, z = np.asarray(p, dtype=float), np.asarray(z, dtype=float)
+    p = np.asarray(p, dtype=float)
+    z = np.asarray(z, dtype=float)
     if p.shape != z.shape or p.ndim == 0:
         raise ValueError(f"p and z must be vectors of equal length, not {p.shape} and {z.shape}.")
     if not np.isfinite(z).all():
@@ -105,5 +157,8 @@ def worst_case_l1(p: ArrayLike, z: ArrayLike, beta: float) -> Array:
     if not ((p >= 0).all() and np.allclose(p.sum(axis=-1), 1, rtol=0, atol=1e-6)):
         raise ValueError("p must be a distribution: no entry below 0, and a sum of 1.")
 
-    rows, budget = Rows.even(np.arange(p.size), p), np.full((p[..., 0].size, 1), float(beta))
-    return worst_cases(rows, z.flatten(), budget, False)[1].reshape(p.shape)
+    # Treat each distribution of the batch as a state that has one action.
+    distributions = Distributions.from_arrays(np.arange(p.size), p)
+    budget = np.full((p.size // p.shape[-1], 1), float(beta))
+    _, worst_p = worst_case_q(distributions, z.flatten(), budget, False)
+    return worst_p.reshape(p.shape)

@@ -1,28 +1,99 @@
-"""Robust kernel-based reinforcement learning: the "Practical algorithm" of Lim and Autef."""
+"""Robust kernel-based reinforcement learning: the "Practical algorithm" of Lim and Autef.
 
+Every fit in this package goes through `fit` below.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from rkrl_lab._types import Array
 from rkrl_lab.data.samples import Samples
-from rkrl_lab.solver.metric import fit_metric
-from rkrl_lab.solver.model import find_neighbourhoods, weigh_neighbours
+from rkrl_lab.solver.averager import choose_bandwidth, gaussian_weights
+from rkrl_lab.solver.layout import order_samples, sparse_model
+from rkrl_lab.solver.metric import Metric
+from rkrl_lab.solver.model_kernel import AdjustPsi, SampleIndex, model_kernel, model_spacing
 from rkrl_lab.solver.newton import solve
-from rkrl_lab.solver.policy import Policy
 from rkrl_lab.solver.representatives import choose_representatives
-from rkrl_lab.solver.settings import AgentSettings
-from rkrl_lab.solver.space import Space
+from rkrl_lab.solver.settings import Settings
+from rkrl_lab.solver.solved_model import Kernel, SolvedModel
+from rkrl_lab.solver.value_kernel import near_next_states, value_spacing
+
+Run = Callable[..., Any]  # run(step, *arguments) gives the result of step(*arguments)
 
 
-def fit(samples: Samples, settings: AgentSettings) -> Policy:
-    """From the samples (s, a, r, s') to a policy."""
-    # Decide what counts as near, and choose the m states x_j that carry the weights w.
-    space = Space(samples, fit_metric(samples, settings.metric))
-    x = choose_representatives(space, settings.representatives, settings.random_state)
+class Additions(NamedTuple):
+    """The two places where `rkrl_lab.offline` adds to the method. The paper uses neither."""
 
-    # Two kernel averagers. Ψ_a(x_j), over the samples of action a near x_j, stands for the MDP's
-    # model. Φ(s'), over the representatives near s', gives the value v(s') = Φ(s')·w.
-    near = find_neighbourhoods(space, x, settings.value_neighbors, settings.model_neighbors)
-    model, bandwidths = weigh_neighbours(space, near, settings)
+    adjust_psi: AdjustPsi | None = None  # changes Ψ, the adversary's budget or the actions on offer
+    is_rare: Callable[[Array], Array] | None = None  # marks states that k-means must not miss
 
-    # Solve w(j) = max_a min { p·(r + γ Φ w) : ‖p - Ψ_a(x_j)‖₁ ≤ β }.
-    solution = solve(model, settings.beta, settings.gamma, settings.tol)
 
-    # Act greedily on Q(s, a) = Ψ_a(s)·(r + γ Φ w*).
-    return Policy(settings, space, x, near, model, bandwidths, solution)
+NO_ADDITIONS = Additions()
+
+
+def call(step: Callable[..., Any], *arguments: Any) -> Any:
+    """Return step(*arguments)."""
+    return step(*arguments)
+
+
+def fit(
+    samples: Samples,
+    metric: Metric,
+    settings: Settings,
+    additions: Additions = NO_ADDITIONS,
+    run: Run = call,
+) -> SolvedModel:
+    """Estimate a robust MDP from the samples (s, a, r, s'), and solve it.
+
+    The result holds w*, of shape (m,), which satisfies
+
+        w*(j) = max_a  min { p·(r + γ Φ w*) : ‖p - Ψ_a(x_j)‖₁ ≤ β }.
+
+    Read ``run(step, a, b)`` as ``step(a, b)``. It is written so for speed: when a slider moves,
+    the agent passes a `run` that skips each step whose arguments have not changed.
+    """
+    # 1. Choose the m representative states x_j, which will carry the weights w.
+    x = run(
+        choose_representatives,
+        samples,
+        metric,
+        settings.representatives,
+        settings.random_state,
+        additions.is_rare,
+    )
+
+    # 2. The model kernel Ψ. The samples of action a near x_j show what a does in x_j.
+    index = run(SampleIndex, samples, metric)
+    near_x = run(index.nearest, x.states, settings.model_neighbors)
+    psi_spacing = run(model_spacing, near_x)
+    psi_sigma = choose_bandwidth(
+        settings.model_bandwidth, psi_spacing, settings.model_bandwidth_scale
+    )
+    psi = run(model_kernel, index, near_x, psi_sigma, additions.adjust_psi)
+
+    # 3. The value kernel Φ. The representative states near a sample's next state s' give its
+    #    value, v(s') = Φ(s')·w.
+    order = run(order_samples, samples, near_x)  # only for speed
+    near_next = run(near_next_states, samples, order, metric, x, settings.value_neighbors)
+    phi_spacing = run(value_spacing, samples, order, near_next)
+    phi_sigma = choose_bandwidth(
+        settings.value_bandwidth, phi_spacing, settings.value_bandwidth_scale
+    )
+    phi = run(gaussian_weights, near_next.distance, phi_sigma)
+
+    # 4. The rewards, Ψ and Φ make a robust MDP whose states are the x_j. Find its values w*.
+    model = run(sparse_model, samples, order, near_x, psi, near_next, phi)
+    solution = run(solve, model, settings.beta, settings.gamma, settings.tol)
+
+    return SolvedModel(
+        settings=settings,
+        index=index,
+        representatives=x,
+        near_representatives=near_x,
+        psi=psi,
+        psi_kernel=Kernel(psi_sigma, psi_spacing),
+        phi_kernel=Kernel(phi_sigma, phi_spacing),
+        order=order,
+        model=model,
+        solution=solution,
+    )

@@ -1,48 +1,36 @@
-"""Metrics: maps from states to points, between which the distance is Euclidean."""
+"""The metric, which says how far apart two states are."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
 from rkrl_lab._types import Array
-from rkrl_lab.data.samples import Samples
-from rkrl_lab.solver.far_cells import tame_rows, varying
-from rkrl_lab.solver.riccati import linear_model
 
-METRICS = ("standardized", "euclidean", "riccati", "discrete")
+LARGEST_COORDINATE = 1e150  # beyond this, a squared distance would overflow
 
 
-class Metric(NamedTuple):
-    """distance(s, t) = ‖(s - t) W‖, where W is `matrix`."""
+@dataclass(frozen=True, eq=False)
+class Metric:
+    """The distance ‖(s - t) W‖ between states s and t, for a matrix W of shape (d, k).
 
-    centre: Array
-    matrix: Array
+    We map each state s to the *point* (s - centre) W. The distance between two states is then the
+    ordinary Euclidean distance between their points, which a KD-tree can search.
+    """
+
+    centre: Array  # (d,)
+    matrix: Array  # W
+    # Whether to round the points. Then two neighbours that are equally far stay so when the user
+    # changes a column's units, and the fit picks the same one of them.
     rounded: bool = False
 
     def embed(self, states: Array) -> Array:
-        # Not @, after which BLAS's threads spin on the cores that the next search needs.
+        """Map states of shape (n, d) to their points, of shape (n, k)."""
+        # This is (states - centre) @ matrix. For speed we avoid @, which starts threads that keep
+        # the cores busy during the neighbour search that follows.
         points = np.einsum("ik,kj->ij", states - self.centre, self.matrix)
-        if not np.abs(points).max(initial=0) < 1e150:
-            raise ValueError("Some states are too far apart for this metric to measure.")
-        # Rounding stops a change of units from breaking ties between distances differently.
+        if not np.abs(points).max(initial=0) < LARGEST_COORDINATE:
+            raise ValueError(
+                "Some states are too far apart for this metric to measure. "
+                "Use smaller numbers in the states or in the metric."
+            )
         return points.round(10) if self.rounded else points
-
-
-def fit_metric(samples: Samples, metric: str | Array) -> Metric:
-    """The metric of this name, or of this matrix."""
-    states = samples.data.states[samples.rows]
-    if not isinstance(metric, str):
-        return Metric(np.zeros(len(metric)), metric)
-    if metric == "riccati":
-        return Metric(*linear_model(samples).metric())
-    if metric == "standardized":
-        tame = tame_rows(states)
-        return standardized(states[tame], samples.weights[tame])
-    return Metric(np.zeros(states.shape[1]), np.eye(states.shape[1]))
-
-
-def standardized(states: Array, weights: Array) -> Metric:
-    """Each column in units of its standard deviation."""
-    centre = np.einsum("i,ik->k", weights, states) / weights.sum()
-    spread = np.sqrt(np.einsum("i,ik->k", weights, (states - centre) ** 2) / weights.sum())
-    return Metric(centre, np.diag(1 / np.where(varying(states), spread, np.inf)), rounded=True)

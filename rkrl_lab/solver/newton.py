@@ -1,6 +1,15 @@
-"""The fixed point w* = Tw*, by Newton steps.
+"""Finding the fixed point w* = Tw*.
 
-T contracts by γ, so ‖w - w*‖∞ ≤ ‖Tw - w‖∞ / (1 - γ). Only that bound ends a solve.
+Repeating w ← Tw would find it, but each repeat shrinks the error only by the factor γ, so it takes
+thousands. A *Newton step* is quicker. It holds the actions and the adversary's probabilities at
+their present choices. T is then linear, and its fixed point is the solution of a linear system.
+With no adversary, this is policy iteration.
+
+However w was found, we can check it. T is a contraction, and so
+
+    ‖w - w*‖∞ ≤ ‖Tw - w‖∞ / (1 - γ).
+
+We call ‖Tw - w‖∞ the *residual*. A solve ends only when this bound is within the tolerance.
 """
 
 import math
@@ -10,21 +19,17 @@ import numpy as np
 
 from rkrl_lab._jit import jit
 from rkrl_lab._types import Array
-from rkrl_lab.solver.adversary import Rows
-from rkrl_lab.solver.bellman import SparseModel, backup, targets
-from rkrl_lab.solver.linear import Matrix, bicgstab
+from rkrl_lab.solver.adversary import Distributions
+from rkrl_lab.solver.bellman import Backup, SparseModel, backup, targets
+from rkrl_lab.solver.linear import SparseMatrix, bicgstab
 
-EPS = math.ulp(1.0)
-PATIENCE = 30  # Newton steps allowed for halving the residual
-MOST_SWEEPS = 20_000  # plain sweeps allowed for the same, however near to 1 γ is
-TOO_FINE = (
-    "Could not certify tol={tol:g}: it is too fine for values as large as {size:.3g} at "
-    "gamma={gamma}. Raise tol, or lower gamma."
-)
+ROUNDING = math.ulp(1.0)  # the relative rounding error of a float
+PATIENCE = 30  # the number of steps that each kind of Newton step gets to halve the residual
+MAX_SWEEPS = 20_000  # the same for plain steps w ← Tw, however near to 1 γ is
 
 
 class ConvergenceError(RuntimeError):
-    """The solver could not certify `tol`, because double precision cannot resolve it.
+    """The solver could not reach `tol`, because floating-point numbers are not precise enough.
 
     Examples
     --------
@@ -38,88 +43,188 @@ class ConvergenceError(RuntimeError):
 
 
 class Solution(NamedTuple):
-    weights: Array
-    error: float  # a certified bound on ‖w - w*‖∞
+    weights: Array  # w, of shape (m,)
+    error: float  # a proven bound on ‖w - w*‖∞
 
 
 def solve(model: SparseModel, beta: float, gamma: float, tol: float) -> Solution:
-    """Weights w, and a bound on ‖w - w*‖∞ that meets `tol`.
+    """Find weights w of shape (m,) with ‖w - w*‖∞ ≤ tol, starting from w = 0."""
+    model = _without_unused_samples(model)
+    # If all rewards are tiny, all values may be below tol. Scale it down with them.
+    tol *= min(1, 1e3 * np.abs(model.rewards).max())
 
-    A Newton step fixes the policy and the adversary, and solves the linear system that is
-    left. It is fast but can cycle. From then on, the adversary answers each policy in full.
-    If that stalls too, plain sweeps w ← Tw from the best point so far halve the residual, as
-    they must, and Newton steps resume.
+    solution = _find_fixed_point(model, beta, gamma, tol)
+    if solution.error > tol:
+        solution = _refine_small_weights(model, solution, beta, gamma, tol)
+    solution.weights.flags.writeable = False
+    return solution
+
+
+def allowed_error(size: Array | float, gamma: float, tol: float) -> Array:
+    """Return the error allowed in a value of this size. It is `tol`, unless the value is huge.
+
+    A float has only about 16 digits, so for a huge value the allowance grows in proportion.
     """
-    read = int(model.psi.samples.max()) + 1  # no row of Ψ reads the samples after these
-    model = SparseModel._make([*(table[:read] for table in model[:4]), *model[4:]])
-    tol *= min(1, 1e3 * np.abs(model.rewards).max())  # tiny rewards count too
-    sweeps_to_halve = min(math.ceil(1 / (1 - gamma)), MOST_SWEEPS)  # γ^(1/(1-γ)) < 1/e
+    return tol * np.maximum(1, size * min(1, 1e-7 / (1 - gamma)))
+
+
+def _find_fixed_point(model: SparseModel, beta: float, gamma: float, tol: float) -> Solution:
+    """Take Newton steps, and fall back on slower but surer steps whenever those make no progress.
+
+    Newton steps can go round in a cycle, because the policy and the adversary change at once.
+    """
+    sweeps_to_halve = min(math.ceil(1 / (1 - gamma)), MAX_SWEEPS)  # since γ^(1/(1-γ)) < 1/2
     w = np.zeros(len(model.extra_budget))
-    best, best_residual, stalled, has_cycled = w, math.inf, 0, False
-    while stalled <= 2 * PATIENCE + sweeps_to_halve:
-        backed_up, chosen, worst = backup(model, targets(model, w, gamma), beta)
-        residual, size = float(np.abs(backed_up - w).max()), float(np.abs(w).max())
-        error = (residual + EPS * size) / (1 - gamma)
-        # Double precision holds only so many digits, so for huge values tol is relative.
-        allowed = tol * max(1, size * min(1, 1e-7 / (1 - gamma)))
+    best_w = w
+    best_residual = math.inf
+    steps_without_progress = 0
+    has_cycled = False
+
+    while steps_without_progress <= 2 * PATIENCE + sweeps_to_halve:
+        Tw = backup(model, targets(model, w, gamma), beta)
+        residual = float(np.abs(Tw.values - w).max())
+        size = float(np.abs(w).max())
+        error = _error_bound(residual, size, gamma)
+        allowed = allowed_error(size, gamma, tol)
         if error <= allowed < math.inf:
-            w.flags.writeable = False
             return Solution(w, error)
-        if EPS * (size - error) / (1 - gamma) > allowed:
-            break  # rounding alone exceeds it
-        stalled += 1
+        if _error_bound(0, size - error, gamma) > allowed:
+            break  # even a residual of 0 would not do
+
+        # Progress means halving the residual.
+        steps_without_progress += 1
         if residual < best_residual / 2:
-            best, best_residual, stalled = backed_up, residual, 0
-        has_cycled |= stalled == PATIENCE
-        if stalled < 2 * PATIENCE:
-            w = w + bicgstab(collapse(model, chosen, worst), gamma, backed_up - w)
+            best_w = Tw.values
+            best_residual = residual
+            steps_without_progress = 0
+        if steps_without_progress == PATIENCE:
+            has_cycled = True
+
+        if steps_without_progress < 2 * PATIENCE:
+            w = w + _newton_step(model, Tw, gamma, Tw.values - w)
             if has_cycled:
-                w = worst_value(following(model, chosen), w, beta, gamma, residual / 1000)
+                # First fallback: hold the policy until the adversary has found its best answer.
+                w = _evaluate_policy(model, Tw.chosen, w, beta, gamma, residual / 1000)
+        elif steps_without_progress == 2 * PATIENCE:
+            # Second fallback: go back to the best w so far, and repeat w ← Tw, which cannot fail.
+            w = best_w
         else:
-            w = best if stalled == 2 * PATIENCE else backed_up
-    raise ConvergenceError(TOO_FINE.format(tol=tol, size=np.abs(w).max(), gamma=gamma))
+            w = Tw.values
 
-
-def following(model: SparseModel, chosen: Array) -> SparseModel:
-    """The model in which each representative offers only its chosen row of Ψ."""
-    sizes = np.diff(model.psi.starts)
-    is_chosen = np.isin(np.arange(len(sizes)), chosen)
-    starts, kept = np.r_[0, (sizes * is_chosen).cumsum()], is_chosen.repeat(sizes)
-    return model._replace(
-        psi=Rows(starts.astype(np.uint32), model.psi.samples[kept], model.psi.p[kept])
+    raise ConvergenceError(
+        f"The solver could not reach tol={tol:g}: it is too fine for values as large as "
+        f"{np.abs(w).max():.3g} at gamma={gamma}. Raise tol, or lower gamma."
     )
 
 
-def worst_value(policy: SparseModel, w: Array, beta: float, gamma: float, enough: float) -> Array:
-    """Newton steps in which only the adversary chooses, until the residual is small enough."""
+def _error_bound(residual: float, size: float, gamma: float) -> float:
+    """Return the bound on ‖w - w*‖∞, with an allowance for rounding in weights of this size."""
+    return (residual + ROUNDING * size) / (1 - gamma)
+
+
+def _newton_step(model: SparseModel, Tw: Backup, gamma: float, residuals: Array) -> Array:
+    """Return the change d in w that cancels the residuals Tw - w: (I - γP) d = Tw - w."""
+    P = transition_matrix(model, Tw.chosen, Tw.worst_p)
+    return bicgstab(P, gamma, residuals)
+
+
+def _evaluate_policy(
+    model: SparseModel, chosen: Array, w: Array, beta: float, gamma: float, enough: float
+) -> Array:
+    """Return the worst-case value of one policy, by Newton steps in which only the adversary moves.
+
+    The steps start from w, and stop once the residual is below `enough`.
+    """
+    # Make a model in which each representative state offers only its chosen action.
+    lengths = np.diff(model.psi.starts)
+    is_chosen = np.isin(np.arange(len(lengths)), chosen)
+    is_kept = is_chosen.repeat(lengths)
+    psi = Distributions.from_lengths(
+        np.where(is_chosen, lengths, 0), model.psi.samples[is_kept], model.psi.p[is_kept]
+    )
+    model = model._replace(psi=psi)
+
     for _ in range(PATIENCE):
-        backed_up, chosen, worst = backup(policy, targets(policy, w, gamma), beta)
-        if np.abs(backed_up - w).max() < enough:
+        Tw = backup(model, targets(model, w, gamma), beta)
+        if np.abs(Tw.values - w).max() < enough:
             break
-        w = w + bicgstab(collapse(policy, chosen, worst), gamma, backed_up - w)
+        w = w + _newton_step(model, Tw, gamma, Tw.values - w)
     return w
 
 
+def _refine_small_weights(
+    model: SparseModel, solution: Solution, beta: float, gamma: float, tol: float
+) -> Solution:
+    """Take more Newton steps, until each weight is as precise as its own size allows.
+
+    One huge cost makes some weights huge, and so widens the error that is allowed. Without these
+    steps, that error would swamp the ordinary weights elsewhere.
+    """
+    w = solution.weights
+    for _ in range(PATIENCE):
+        Tw = backup(model, targets(model, w, gamma), beta)
+        residuals = Tw.values - w
+        size = float(np.abs(w).max())
+        error = _error_bound(float(np.abs(residuals).max()), size, gamma)
+        if error <= allowed_error(size, gamma, tol):
+            solution = Solution(w, error)
+
+        is_rough = np.abs(residuals) / (1 - gamma) > allowed_error(np.abs(w), gamma, tol)
+        if not is_rough.any():
+            break
+        w = w + _newton_step(model, Tw, gamma, np.where(is_rough, residuals, 0))
+    return solution
+
+
+def _without_unused_samples(model: SparseModel) -> SparseModel:
+    """For speed, drop the samples that Ψ does not use. layout.py has put them last."""
+    n_used = int(model.psi.samples.max()) + 1
+    return model._replace(
+        rewards=model.rewards[:n_used],
+        continues=model.continues[:n_used],
+        phi_index=model.phi_index[:n_used],
+        phi=model.phi[:n_used],
+    )
+
+
 @jit
-def collapse(model: SparseModel, chosen: Array, worst: Array) -> Matrix:
-    """P, the m×m transition matrix under a fixed policy and adversary."""
-    _, continues, phi_index, phi, (psi_starts, psi_samples, _), _ = model
+def transition_matrix(model: SparseModel, chosen: Array, worst_p: Array) -> SparseMatrix:
+    """Compute P, of shape (m, m), under fixed actions and fixed probabilities of the adversary.
+
+    A step from x_j draws a sample i, and then a representative state near its next state:
+
+        P(j, l) = Σ_i worst_p(j, i) · continues(i) · Φ(s'_i)(l)
+    """
+    _, continues, phi_index, phi, psi, _ = model
     m = len(chosen)
-    room = min(m * m, len(worst) * phi.shape[1]) + 1
-    starts, columns, entries = np.zeros(m + 1, np.uint32), np.empty(room, np.uint32), np.empty(room)
-    row, last_seen_in = np.zeros(m), np.full(m, -1)
+    K = phi.shape[1]
+    most_entries = min(m * m, len(worst_p) * K) + 1
+    entries = np.empty(most_entries)
+    columns = np.empty(most_entries, np.uint32)
+    starts = np.zeros(m + 1, np.uint32)
+
+    row = np.zeros(m)  # the present row of P, in full
+    last_row_with = np.full(m, -1)  # for each column, the last row that had an entry there
     for j in range(m):
+        # Add up row j, and list the columns in which it has entries.
         end = starts[j]
-        for e in range(psi_starts[chosen[j]], psi_starts[chosen[j] + 1]):
-            i = psi_samples[e]
-            mass = worst[e] * continues[i]
-            for k in range(phi.shape[1] if mass else 0):
+        for e in range(psi.starts[chosen[j]], psi.starts[chosen[j] + 1]):
+            i = psi.samples[e]
+            probability = worst_p[e] * continues[i]
+            if probability == 0:
+                continue
+            for k in range(K):
                 column = phi_index[i, k]
-                row[column] += mass * phi[i, k]
-                columns[end] = column  # kept only if it is new; a branch here is slower
-                end += np.uint32(last_seen_in[column] != j)
-                last_seen_in[column] = j
+                row[column] += probability * phi[i, k]
+                # List the column if it is new. For speed there is no `if`: we always write it,
+                # and move `end` past it only if it is new.
+                columns[end] = column
+                end += np.uint32(last_row_with[column] != j)
+                last_row_with[column] = j
         starts[j + 1] = end
-        for e in range(starts[j], starts[j + 1]):
-            entries[e], row[columns[e]] = row[columns[e]], 0.0
-    return entries, columns, starts
+
+        # Copy those entries out, and clear `row` for the next j.
+        for e in range(starts[j], end):
+            entries[e] = row[columns[e]]
+            row[columns[e]] = 0.0
+    return SparseMatrix(entries, columns, starts)

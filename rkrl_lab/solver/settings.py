@@ -1,29 +1,21 @@
-"""What the method needs besides data. `RobustKBRL` explains each."""
+"""What the method needs besides samples and a metric."""
 
 from typing import NamedTuple
 
 from rkrl_lab._types import Array
 
 
-class AgentSettings(NamedTuple):
-    """In the order in which the steps of a fit first read them."""
+class Settings(NamedTuple):
+    """The user's choices. They have the same names as the parameters of `RobustKBRL`."""
 
-    metric: str | Array
-    representatives: int | Array | None
-    random_state: int
-    value_neighbors: int
-    model_neighbors: int
-    value_bandwidth: float | None
-    value_bandwidth_scale: float
-    model_bandwidth: float | None
-    model_bandwidth_scale: float
-    caution: float
-    beta: float
-    gamma: float
-    tol: float
-    minds_edges: bool = True  # False only for a file that was saved before edges.py
-
-    @property
-    def guards_edges(self) -> bool:
-        """Whether noise has made the larger ball too small to guard the edges of the data."""
-        return self.minds_edges and 0 < self.caution < 0.2
+    beta: float  # β, from 0 (not robust) to 2
+    gamma: float  # the discount γ
+    representatives: int | Array | None  # m, or the states x_j themselves, or None for a default
+    value_neighbors: int  # K of Φ
+    model_neighbors: int  # K of Ψ
+    value_bandwidth: float | None = None  # σ of Φ, or None to follow the spacing of the data
+    model_bandwidth: float | None = None  # σ of Ψ, likewise
+    value_bandwidth_scale: float = 1.0  # a factor on σ of Φ
+    model_bandwidth_scale: float = 1.0  # a factor on σ of Ψ
+    tol: float = 1e-6  # the largest error allowed in w*
+    random_state: int = 0  # the seed of k-means

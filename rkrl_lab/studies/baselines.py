@@ -6,8 +6,8 @@ from rkrl_lab import _checks
 from rkrl_lab._types import Array, Policy
 from rkrl_lab.data.samples import Samples
 from rkrl_lab.data.transitions import Transitions
+from rkrl_lab.offline.riccati import linear_model
 from rkrl_lab.rollouts.policies import batched
-from rkrl_lab.solver.riccati import linear_model
 
 
 def random_policy(data: Transitions, seed: int = 0) -> Policy:

@@ -12,7 +12,7 @@ from rkrl_lab._types import Array
 from rkrl_lab.agent.estimator import RobustKBRL
 from rkrl_lab.agent.model import Model
 from rkrl_lab.data.transitions import Transitions
-from rkrl_lab.solver.adversary import Rows
+from rkrl_lab.solver.adversary import Distributions
 from rkrl_lab.solver.bellman import SparseModel, backup, targets
 from rkrl_lab.studies.grids import Grid
 from rkrl_lab.studies.sweeps import as_seeds, sweep
@@ -169,13 +169,13 @@ class StoppedEarly(RobustKBRL):
             model.continues[read],
             model.phi_index[read].astype(np.uint32),
             model.phi[read],
-            psi=Rows.even(psi_index.reshape(model.psi.shape), model.psi),
+            psi=Distributions.from_arrays(psi_index.reshape(model.psi.shape), model.psi),
             extra_budget=model.extra_budget.copy(),
         )
         w = np.zeros(len(model.psi))
         for _ in range(MAX_SWEEPS):
             before = w
-            w = backup(sparse, targets(sparse, w, self.gamma), self.beta_)[0]
+            w = backup(sparse, targets(sparse, w, self.gamma), self.beta_).values
             if np.abs(w - before).max() < SMALL_CHANGE:
                 break
         return w

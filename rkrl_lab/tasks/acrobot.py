@@ -168,6 +168,7 @@ class Acrobot(Task):
             "beta": 0.05,
             "model_neighbors": 20,
             "caution": 1.0,
+            "balance": False,
             "metric": energy_metric(self),
             "representatives": 1000,
         }

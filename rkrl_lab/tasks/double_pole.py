@@ -146,10 +146,17 @@ class DoublePole(Task):
 
     def agent_settings(self) -> dict[str, object]:
         if self.hanging:
-            return {"beta": 0.1, "model_neighbors": 20, "caution": 1.0}
+            return {
+                "beta": 0.1,
+                "model_neighbors": 20,
+                "caution": 1.0,
+                "balance": False,
+                "metric": "standardized",
+            }
         return {
             "beta": 0.1,
             "caution": 1.0,
+            "balance": False,
             "metric": "riccati",
             "representatives": 300,
             # With narrower kernels than these, the cart slowly drifts off the track.

@@ -98,6 +98,7 @@ class PuddleWorld(Task):
             "beta": 1.0,  # it pays off if the puddles grow, and costs a little if they do not
             "model_neighbors": 20,
             "caution": 1.0,
+            "balance": False,
             "metric": "euclidean",
             "representatives": 500,
             "value_bandwidth_scale": 2.0,

@@ -21,7 +21,7 @@ from rkrl_lab.views.problems import Problem, private_copy
 from rkrl_lab.views.slices import round_to
 
 # The agent chooses these parameters from the data, unless they are given.
-CHOSEN_PARAMETERS = ("beta", "model_neighbors", "caution")
+CHOSEN_PARAMETERS = ("beta", "model_neighbors", "caution", "balance")
 
 
 @dataclass(frozen=True, eq=False)

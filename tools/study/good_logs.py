@@ -10,8 +10,8 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 import rkrl_lab as rk
+from rkrl_lab.offline.policy import follow_log_on_ties
 from rkrl_lab.rollouts.intervals import margin
-from rkrl_lab.solver.ties import follow_log
 from tools.study.autofit.problems import CONTROLLERS, good_log, log, make
 
 SEEDS = range(300, 310)  # no rule or constant was chosen on these
@@ -23,8 +23,9 @@ def policies(agent):
     paper, labels = both.refit(caution=0), agent.data_.action_labels
 
     def ties_alone(states):
-        near = paper._policy.near_samples(paper.embed(states))
-        q = follow_log(paper.q_values(states), near.distance, paper._policy.resolution)
+        q = paper.q_values(states)
+        near = paper._solved.index.nearest(states, paper.model_neighbors_)
+        q = follow_log_on_ties(q, near.distance, paper._fit.policy.tie_tolerance(q))
         return labels[q.argmax(axis=1)]
 
     return {

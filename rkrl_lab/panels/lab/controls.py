@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rkrl_lab.drawing.text import shorten_all
+from rkrl_lab.offline.metrics import METRICS
 from rkrl_lab.panels.beta import beta_slider
 from rkrl_lab.panels.widget.controls import (
     Choice,
@@ -21,7 +22,6 @@ from rkrl_lab.panels.widget.controls import (
     format_numbers,
 )
 from rkrl_lab.plots.lab_views import DEFAULT_CAMERA, VIEWS
-from rkrl_lab.solver.metric import METRICS
 from rkrl_lab.views.episodes import EPISODES
 from rkrl_lab.views.names import column_names
 from rkrl_lab.views.presets import NAMED_TASKS, PRESETS

@@ -1,0 +1,107 @@
+"""How noisy a log is: how much the outcome varies when the same action is taken in the same state.
+
+Where states repeat, we can see that directly. Where they do not, near states must stand in.
+"""
+
+import numpy as np
+
+from rkrl_lab._types import Array
+from rkrl_lab.data.samples import Samples
+from rkrl_lab.offline.cross_validation import draw_tests, find_test_neighbours
+from rkrl_lab.offline.far_cells import ordinary_rows
+from rkrl_lab.offline.metrics import standardized_metric
+from rkrl_lab.solver.model_kernel import SampleIndex
+
+N_TESTS = 4000  # enough to meet some rare outcomes
+NEIGHBOURS = 16
+FEWEST_TESTS = 20  # with fewer we cannot tell, and report no noise
+SMOOTH_GROWTH = 1.25  # the growth is about 1 under noise, and 1.7 or more in exact physics
+NEGLIGIBLE = 0.01  # so low a level of noise may be no more than rounding
+
+
+def noise_level(samples: Samples) -> float:
+    """Return the size of the noise, from 0 (deterministic) to about 1 (outcomes are all chance).
+
+    An outcome is a step s' - s and a reward. We compare each test sample's outcome with those of
+    its 16 nearest neighbours of the same action. In a deterministic system, nearer states have
+    more similar outcomes. Under noise, the nearest neighbour differs about as much as the others.
+
+    For each column in which that is so, we divide the nearest neighbour's difference by the
+    column's whole spread. The level is the largest of these ratios.
+    """
+    data = samples.data
+    states = data.states[samples.rows]
+    outcomes = np.column_stack([samples.next_states(samples.rows) - states, samples.rewards])
+    columns = np.column_stack([states, samples.rewards])
+    tests, neighbours = _tests_and_neighbours(samples)
+
+    # A step that ends its episode has no next state, and often a special reward. So we look at
+    # those steps apart from the others.
+    level = 0.0
+    for continues in (True, False):
+        is_alike = (samples.continues[neighbours] == continues) & (neighbours >= 0)
+        is_usable = (samples.continues[tests] == continues) & is_alike[:, 0]
+        if is_usable.sum() < FEWEST_TESTS:
+            continue
+        for outcome, column in zip(outcomes.T, columns.T, strict=True):
+            differences = np.abs(outcome[neighbours[is_usable]] - outcome[tests[is_usable], None])
+            to_nearest = differences[:, 0].mean()
+            to_all = differences.mean(axis=1, where=is_alike[is_usable]).mean()
+            spread = _spread(column[tests])
+            if to_all < SMOOTH_GROWTH * to_nearest and spread > 0:
+                level = max(level, to_nearest / spread)
+    return min(float(level), 1.0) if level > NEGLIGIBLE else 0.0
+
+
+def _tests_and_neighbours(samples: Samples) -> tuple[Array, Array]:
+    """Return test samples, of shape (n,), and other samples near each, of shape (n, 16).
+
+    The nearest come first, and -1 stands where an action has no more.
+    """
+    index = SampleIndex(samples, standardized_metric(samples))
+    tests = np.unique(draw_tests(np.ones(len(samples)), N_TESTS))
+    near = find_test_neighbours(index, tests, NEIGHBOURS + 1)
+
+    # From each near pair, take one sample at random.
+    sizes = samples.pair_sizes[near.pairs]
+    drawn = samples.pair_starts[near.pairs] + np.random.RandomState(0).randint(sizes)
+    drawn[np.isinf(near.distance)] = -1
+
+    # The first pair is the test sample's own. It is a neighbour only if it has other outcomes.
+    has_other_outcomes = sizes[:, :1] > 1
+    return tests, np.where(has_other_outcomes, drawn[:, :-1], drawn[:, 1:])
+
+
+def _spread(values: Array) -> float:
+    """Return the mean absolute difference between two values drawn at random, without outliers."""
+    values = values[ordinary_rows(values[:, None])]
+    return float(np.abs(values - np.random.RandomState(0).permutation(values)).mean())
+
+
+def varied_share(samples: Samples) -> float:
+    """Of the rows whose state and action were repeated, return the share whose outcome varied."""
+    counts = samples.pair_counts
+    varied = counts[samples.pair_sizes > 1].sum()
+    repeated = counts[counts > 1].sum()
+    return float(varied / max(repeated, 1))
+
+
+def is_exact_model(samples: Samples) -> bool:
+    """Whether the rows describe the system itself, and are not a random sample of what it does.
+
+    That needs evidence. One row for each state and action is none, since it may have been lucky.
+    Nor is a count beside a row, since the row may be the mean of that many different outcomes.
+    """
+    data = samples.data
+    if data.exact:
+        return True
+
+    # The weights are probabilities, if they sum to 1 for each state and action.
+    if not samples.weights_are_counts:
+        pair_totals = samples.pair_weights * data.weights.max()
+        if np.allclose(pair_totals, 1, rtol=0, atol=1e-3) and samples.pair_sizes.max() > 1:
+            return True
+
+    # The system is deterministic, if most rows were repeated and each time had the same outcome.
+    never_varied = len(samples) == samples.n_pairs
+    return bool(never_varied and np.count_nonzero(data.weights) >= 2 * samples.n_pairs)

@@ -1,0 +1,170 @@
+"""Choosing an action. The paper takes the largest Q(s, a) = Ψ_a(s)·z. A log needs a little more."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from rkrl_lab._types import Array
+from rkrl_lab.offline.caution import effective_samples
+from rkrl_lab.offline.safeguards import Safeguards
+from rkrl_lab.solver.averager import Neighbours
+from rkrl_lab.solver.layout import LARGE_LOG
+from rkrl_lab.solver.model_kernel import AdjustPsi, NearPairs, Psi, model_kernel
+from rkrl_lab.solver.newton import allowed_error
+from rkrl_lab.solver.solved_model import SolvedModel, q_values
+
+
+class Query:
+    """The n states that someone asks about.
+
+    For speed, their neighbours are found on first use and then kept. A panel asks about the same
+    states again for each value of β.
+    """
+
+    def __init__(self, solved: SolvedModel, states: Array) -> None:
+        self.solved = solved
+        self.states = states
+        self.points = solved.metric.embed(states)
+        # We do not use cached_property. In Python 3.11 it would make all threads take turns.
+        self._representatives: Neighbours | None = None
+        self._pairs: NearPairs | None = None
+        self._psi: tuple[object, Psi] | None = None
+
+    def representatives(self) -> Neighbours:
+        """Return Φ's neighbours of the states."""
+        if self._representatives is None:
+            self._representatives = self.solved.nearest_representatives(self.points)
+        return self._representatives
+
+    def pairs(self) -> NearPairs:
+        """Return Ψ's neighbours of the states."""
+        if self._pairs is None:
+            k = self.solved.settings.model_neighbors
+            self._pairs = self.solved.index.nearest(self.states, k)
+        return self._pairs
+
+    def psi(self, bandwidth: float, adjust: AdjustPsi) -> Psi:
+        """Return Ψ at the states."""
+        kept = self._psi
+        if kept is None or kept[0] != (bandwidth, adjust):
+            psi = model_kernel(self.solved.index, self.pairs(), bandwidth, adjust)
+            kept = self._psi = ((bandwidth, adjust), psi)
+        return kept[1]
+
+
+@dataclass(frozen=True, eq=False)
+class KernelPolicy:
+    """The values and actions of a solved model, with the safeguards that it was fitted with."""
+
+    solved: SolvedModel
+    safeguards: Safeguards
+
+    def psi(self, query: Query) -> Psi:
+        """Return Ψ at the states, with the safeguards applied."""
+        return query.psi(self.solved.psi_kernel.bandwidth, self.safeguards)
+
+    def value(self, query: Query) -> Array:
+        """Compute v(s) = Φ(s)·w*, of shape (n,)."""
+        return self.solved.value(query.representatives())
+
+    def q_values(self, query: Query, allowed: Array | None = None) -> Array:
+        """Compute Q, of shape (n, A). It is -∞ for an action that may not be chosen.
+
+        `allowed`, of shape (n, A), is the user's own rule for which actions those are.
+        """
+        psi = self.psi(query)
+        offered = psi.offered
+        if allowed is not None:
+            # If the user allows none of the actions on offer, the user's rule comes first.
+            has_choice = (offered & allowed).any(axis=1, keepdims=True)
+            has_samples = np.isfinite(query.pairs().distance[:, :, 0])
+            offered = allowed & np.where(has_choice, offered, has_samples)
+        return np.where(offered, self.estimate_q(query, psi), -np.inf)
+
+    def estimate_q(self, query: Query, psi: Psi) -> Array:
+        """Compute Q for all actions, whether they are offered or not. The shape is (n, A).
+
+        The paper's estimate is Q(s, a) = Ψ_a(s)·z. With balancing, ours is
+
+            Q(s, a) = v(s) + Σ_i Ψ_a(s)(i) (z_i - v(s_i)).
+
+        The difference z_i - v(s_i) is the *advantage* of sample i: how much better it did than
+        expected from its own state s_i. So an action gets no credit just because its samples come
+        from better states. Balancing removes that error only as far as v is linear.
+        """
+        near = query.pairs()
+        if not self.safeguards.balance:
+            return q_values(near, psi, self.pair_targets(near.pairs))
+        return self.value(query)[:, None] + q_values(near, psi, self._advantages(near.pairs))
+
+    def pair_targets(self, needed: Array) -> Array:
+        """Return the mean z of each pair, or at least of those `needed`. The shape is (pairs,)."""
+        return self.solved.pair_targets(needed)
+
+    def actions(self, query: Query, allowed: Array | None = None) -> Array:
+        """Return the number of the best action in each state, of shape (n,)."""
+        q = self.q_values(query, allowed)
+        if self.safeguards.follows_log_on_ties:
+            q = follow_log_on_ties(q, query.pairs().distance, self.tie_tolerance(q))
+        best = q.max(axis=1, keepdims=True)
+        is_best = q >= best - 1e-14 * np.abs(best)  # equal, but for rounding
+        if allowed is not None:
+            is_best &= allowed  # in case every allowed action has -∞
+        return is_best.argmax(axis=1)  # the first of them
+
+    def tie_tolerance(self, q: Array) -> Array:
+        """Return by how much two of a state's Q must differ to be told apart. The shape is (n, 1).
+
+        It follows the size of that state's own values, so a huge cost elsewhere has no effect.
+        """
+        settings = self.solved.settings
+        size = np.abs(q.max(axis=1, keepdims=True))
+        size[size == np.inf] = 0
+        error = allowed_error(size, settings.gamma, settings.tol)
+        proven_error = self.solved.solution.error  # NaN if a user's own solver found w
+        error = np.minimum(error, 0 if np.isnan(proven_error) else proven_error)
+        return np.maximum(2 * error, 1e-8 * size)
+
+    def rows_behind(self, query: Query) -> Array:
+        """Return the effective number of rows on which each Q rests, of shape (n, A)."""
+        samples = self.solved.samples
+        psi = self.psi(query)
+        n_effective = effective_samples(samples, query.pairs(), psi.weights)
+        return np.where(psi.offered, n_effective * samples.pair_counts.min(), 0)
+
+    def has_no_actions(self, query: Query) -> Array:
+        """Mark the states for which there are no samples. Smoothing finds some for any state."""
+        return np.zeros(len(query.points), dtype=bool)
+
+    def _advantages(self, needed: Array) -> Array:
+        """Return the mean of z_i - v(s_i) for each pair, or at least for those `needed`."""
+        advantages = self._known_advantages
+        missing = needed[np.isnan(advantages.take(needed))]
+        if len(missing):
+            # For speed, compute them all at once, unless the log is so large that most go unused.
+            is_large = len(advantages) > LARGE_LOG
+            missing = np.unique(missing) if is_large else np.arange(len(advantages))
+            values = self.solved.value_of_states(self.solved.samples.states_of_pairs(missing))
+            advantages[missing] = self.pair_targets(missing)[missing] - values
+        return advantages
+
+    @cached_property
+    def _known_advantages(self) -> Array:
+        return np.full(self.solved.samples.n_pairs, np.nan)
+
+
+def follow_log_on_ties(q: Array, distance: Array, tolerance: Array) -> Array:
+    """Of the actions that tie for the best Q, keep the one logged nearest, and give the rest -∞.
+
+    In a good controller's log nothing may ever go wrong. All actions then have the same value, and
+    the safe choice is to do as the controller did. q has shape (n, A), and distance (n, A, K).
+    """
+    # The nearest sample may be one of the controller's random actions, so use the second nearest.
+    nearest = distance[:, :, 0]
+    second = distance[:, :, 1] if distance.shape[2] > 1 else nearest
+    second = np.where(np.isfinite(second), second, nearest)
+
+    is_tied = q >= q.max(axis=1, keepdims=True) - tolerance
+    second = np.where(is_tied, second, np.inf)
+    return np.where(second > second.min(axis=1, keepdims=True), -np.inf, q)
