@@ -44,7 +44,7 @@ def finish(name):
     for cell in code:
         if "passed(" in cell.source:
             assert printed(cell.source, scope).startswith("This cell waits for your")
-        elif not tagged(cell, "demo") or name.startswith("12"):  # its demo feeds a waiting cell
+        elif not tagged(cell, "demo") or name.startswith("15"):  # its demo feeds a waiting cell
             exec(cell.source, scope)
     solutions = {stub.id: solution for _, stub, solution in exercises(lesson)}
     for cell in code:

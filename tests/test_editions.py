@@ -52,12 +52,12 @@ def test_the_student_edition_is_the_whole_course_without_its_solutions(folder):
     assert_nothing_leaks(folder / "student")
     names = {path.name for path in (folder / "student").iterdir()}
     assert names == {f"{name}.ipynb" for name in NOTEBOOKS} | {p.name for p in FOLDER.glob("*.csv")}
-    assert "image/png" in (folder / "student/01_the_adversary.ipynb").read_text(encoding="utf-8")
+    assert "image/png" in (folder / "student/02_the_adversary.ipynb").read_text(encoding="utf-8")
 
 
 def test_the_instructors_own_notebooks_are_not_handed_out(tmp_path, monkeypatch):
     course = shutil.copytree(FOLDER, tmp_path / "notebooks")
-    shutil.copy(course / "01_the_adversary.ipynb", course / "14_exam_answers.ipynb")
+    shutil.copy(course / "02_the_adversary.ipynb", course / "14_exam_answers.ipynb")
     monkeypatch.setattr("rkrl_lab.exercises.editions.PACKAGE", tmp_path / "rkrl_lab")
     main([str(tmp_path / "class")])
     assert not list((tmp_path / "class").rglob("*exam*"))
@@ -81,12 +81,12 @@ def test_the_command_overwrites_nothing_and_picks_a_secret_seed(folder, tmp_path
     assert not (tmp_path / "a").exists()
     main([str(tmp_path / "b")])
     seed = re.search(r"on seed (\d+)", capsys.readouterr().out)[1]
-    source = tmp_path / "b/source/rkrl/13_the_challenge.ipynb"
+    source = tmp_path / "b/source/rkrl/16_the_challenge.ipynb"
     assert f"seed={seed})" in source.read_text(encoding="utf-8")
 
 
 def test_an_exercise_that_the_instructor_filled_in_is_not_handed_out():
-    lesson = nbformat.read(FOLDER / "04_the_theorem.ipynb", 4)
+    lesson = nbformat.read(FOLDER / "05_the_theorem.ipynb", 4)
     for cell in lesson.cells:
         cell.source = cell.source.replace("raise NotImplementedError", "return 1")
     with pytest.raises(ValueError, match="Restore its stub: def epsilon"):
@@ -94,7 +94,7 @@ def test_an_exercise_that_the_instructor_filled_in_is_not_handed_out():
 
 
 def test_validate_fails_only_the_unfinished_exercise_and_run_all_gets_past_it(folder):
-    book = nbformat.read(path := folder / "student/04_the_theorem.ipynb", 4)
+    book = nbformat.read(path := folder / "student/05_the_theorem.ipynb", 4)
     (answer,) = [cell for cell in book.cells if cell.id == "epsilon"]
     answer.source = SOLUTIONS["epsilon"]
     nbformat.write(book, path)
@@ -127,7 +127,7 @@ def test_nbgrader_marks_a_right_a_wrong_and_an_empty_submission(folder):
     }
     for student, (start, answers) in submissions.items():
         (target := folder / "submitted" / student / "rkrl").mkdir(parents=True)
-        for name in ("04_the_theorem.ipynb", "13_the_challenge.ipynb"):
+        for name in ("05_the_theorem.ipynb", "16_the_challenge.ipynb"):
             book = nbformat.read(folder / start / name, 4)
             for cell in book.cells:
                 cell.source = answers.get(cell.id, cell.source)

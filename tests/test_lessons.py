@@ -63,7 +63,7 @@ def test_00_07_beta_rescues_narrow_kernels_on_many_seeds():
     assert np.ptp(table[table.beta == 0].mean_return) > 300
 
 
-def test_01_the_adversary_drains_c_and_then_b():
+def test_02_the_adversary_drains_c_and_then_b():
     p, z = [0.2, 0.5, 0.3], [0, 6, 10]
     for beta, q in ((0.3, [0.35, 0.5, 0.15]), (0.6, [0.5, 0.5, 0]), (1.6, [1, 0, 0])):
         assert rk.worst_case_l1(p, z, beta) == pytest.approx(q)

@@ -1,4 +1,4 @@
-"""Notebook 14's claims, each on several logs, and its panel."""
+"""Notebook 11's claims, each on several logs, and its panel."""
 
 from types import SimpleNamespace
 
@@ -13,7 +13,7 @@ SEEDS = range(5)
 
 @pytest.fixture(scope="module")
 def lesson():
-    return SimpleNamespace(**finish("14_noisy_logs"))
+    return SimpleNamespace(**finish("11_noisy_logs"))
 
 
 def curves(panel, chart, **settings):

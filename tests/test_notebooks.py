@@ -17,11 +17,11 @@ PANEL = r"rk\.(Lab|panels\.\w+)\("
 WITH_EXERCISES = [name for name, book in NOTEBOOKS.items() if any(exercises(book))]
 
 
-def after_05(residual, **_):
+def after_07(residual, **_):
     assert np.abs(residual).max() / 0.01 <= 1e-6
 
 
-def after_06(beta, gain, margin, task, quick, **_):
+def after_08(beta, gain, margin, task, quick, **_):
     arm = {"long arm": rk.Acrobot(link2_length=1.25)}
     table = rk.sweep(task, {"beta": [0, beta]}, range(10, 18), arm, **quick)
     result = rk.compare(table[table.beta > 0], table[table.beta == 0]).iloc[0]
@@ -31,18 +31,18 @@ def after_06(beta, gain, margin, task, quick, **_):
     assert result.baseline == pytest.approx(-100, abs=20)
 
 
-def after_07(useful, **_):
+def after_09(useful, **_):
     assert useful == [0.001, 0.05, 0.5, 2]
 
 
-def after_10(W, steps_with, lean1, lean2, **_):
+def after_14(W, steps_with, lean1, lean2, **_):
     assert steps_with("standardized") < steps_with(np.c_[lean1, lean2]) < 120
     assert all(steps_with(np.delete(W, column, axis=1)) < 600 for column in range(3))
     assert steps_with(W * [2, 1, 1]) > 950 > 100 > steps_with(W * [10, 1, 1])
     assert "cart left" in rk.exercises.check_pole_metric(lambda: W[:, :2]).message
 
 
-def after_11(thin_choices, yours, show, driver, env, agents, evidence, **_):
+def after_13(thin_choices, yours, show, driver, env, agents, evidence, **_):
     near = evidence.at([-0.4, 0.04])
     assert (near.psi * near.z).sum(axis=1).argmax() == 1
     assert near.distance[1].mean() > 3 * near.distance[2].mean()
@@ -57,7 +57,7 @@ def after_11(thin_choices, yours, show, driver, env, agents, evidence, **_):
     assert abs(cautious - flawless) < (cautious - teacher) / 2
 
 
-def after_12(both, result, worst_case_cvar, **_):
+def after_15(both, result, worst_case_cvar, **_):
     means = both.groupby(["adversary", "beta"]).mean_return.mean()
     assert means["L1", 0.9] < means["L1", 0] < means["L1", 0.6] - 20
     assert means["CVaR", 0.9] > means["L1", 0.9] / 2
@@ -68,14 +68,14 @@ def after_12(both, result, worst_case_cvar, **_):
     assert rk.worst_case_l1(p, z, 0.8) == pytest.approx([0.5, 0.5, 0])
 
 
-def after_13(task, **_):
+def after_16(task, **_):
     short_sighted = rk.default_agent(task).set_params(beta=0, gamma=0.95)
     assert rk.exercises.check_make_agent(short_sighted.fit, seed=2).score > 0.3
 
 
 # What the prose says of the cells that wait for an exercise. A lost variable is a TypeError.
-CLAIMS = {"05": after_05, "06": after_06, "07": after_07}
-CLAIMS |= {"10": after_10, "11": after_11, "12": after_12, "13": after_13}
+CLAIMS = {"07": after_07, "08": after_08, "09": after_09}
+CLAIMS |= {"14": after_14, "13": after_13, "15": after_15, "16": after_16}
 
 
 @pytest.mark.parametrize("name", WITH_EXERCISES)

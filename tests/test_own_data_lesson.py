@@ -1,4 +1,4 @@
-"""What the prose of notebook 08 claims."""
+"""What the prose of notebook 12 claims."""
 
 from pathlib import Path
 
@@ -15,7 +15,7 @@ def lesson():
     scope = {}
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(Path(__file__).parents[1] / "notebooks")
-        for cell in NOTEBOOKS["08_your_own_data"].cells:
+        for cell in NOTEBOOKS["12_your_own_data"].cells:
             if cell.cell_type == "code" and "rk.Lab(" not in cell.source:
                 exec(cell.source, scope)
     yield scope

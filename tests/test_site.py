@@ -153,7 +153,7 @@ def test_the_front_page_opens_on_a_megabyte_and_each_slider_moves_the_picture(vi
 
 
 def test_a_lessons_panel_works_by_touch_and_follows_the_theme(visit):
-    panel = live_panel(page := visit("notebooks/01_the_adversary.html", **PHONE))
+    panel = live_panel(page := visit("notebooks/02_the_adversary.html", **PHONE))
     control(panel, "beta").locator("[type=range]").tap()
     expect(control(panel, "beta").locator("[type=text]")).not_to_have_value("0")
     page.frames[1].wait_for_function("document.documentElement.scrollHeight <= innerHeight")
@@ -163,12 +163,12 @@ def test_a_lessons_panel_works_by_touch_and_follows_the_theme(visit):
 
 
 def test_no_kind_of_page_is_wider_than_a_phone(visit):
-    for path in ("index", "notebooks/04_the_theorem", "docs/results", "api/RobustKBRL"):
+    for path in ("index", "notebooks/05_the_theorem", "docs/results", "api/RobustKBRL"):
         page = visit(f"{path}.html", **PHONE)
         assert page.evaluate("document.documentElement.scrollWidth") == 390, path
 
 
 def test_search_finds_lessons_the_manual_and_docstrings(visit):
     page = visit("search.html?q=bandwidth")
-    for part in ("notebooks/03_", "docs/method", "api/RobustKBRL"):
+    for part in ("notebooks/04_", "docs/method", "api/RobustKBRL"):
         expect(page.locator(f".search a[href*='{part}']").first).to_be_visible(timeout=30_000)

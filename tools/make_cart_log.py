@@ -1,4 +1,4 @@
-"""Write notebook 08's log, flaws and all: python -m tools.make_cart_log"""
+"""Write notebook 12's log, flaws and all: python -m tools.make_cart_log"""
 
 from pathlib import Path
 

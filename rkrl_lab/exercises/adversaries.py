@@ -1,4 +1,4 @@
-"""The adversaries of notebooks 01 and 12. Where targets tie, any worst case is right."""
+"""The adversaries of notebooks 02 and 15. Where targets tie, any worst case is right."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""The backups of notebooks 02, 05 and 12. They end alike, and so share most of their slips."""
+"""The backups of notebooks 03, 07 and 15. They end alike, and so share most of their slips."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""Notebook 11."""
+"""Notebook 13."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""Notebook 13: an agent learns in a calm puddle world, and is scored in wetter, windy ones."""
+"""Notebook 16: an agent learns in a calm puddle world, and is scored in wetter, windy ones."""
 
 from dataclasses import dataclass
 from functools import partial

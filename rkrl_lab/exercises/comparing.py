@@ -1,4 +1,4 @@
-"""Notebooks 06 and 07. Made-up returns stand in for the agents, so that a check is instant."""
+"""Notebooks 08 and 09. Made-up returns stand in for the agents, so that a check is instant."""
 
 from collections.abc import Callable, Sequence
 

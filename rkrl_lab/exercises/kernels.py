@@ -1,4 +1,4 @@
-"""The averager of notebook 03, and the choice of its K in notebook 14."""
+"""The averager of notebook 04, and the choice of its K in notebook 11."""
 
 from itertools import combinations
 
@@ -13,7 +13,7 @@ TINY = 1e-4  # a σ at which every weight underflows, unless it is taken with ca
 
 
 def kernel(points: Array, queries: Array, k: int, sigma: float) -> tuple[Array, Array]:
-    """Notebook 03's averager on `points` of shape (n, d), for `queries` of shape (q, d).
+    """Notebook 04's averager on `points` of shape (n, d), for `queries` of shape (q, d).
 
     It returns the row numbers of each query's k nearest points, nearest first, and their
     weights at the bandwidth `sigma`. Both have shape (q, k).

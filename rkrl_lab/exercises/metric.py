@@ -1,4 +1,4 @@
-"""Notebook 10. No one metric is right, so the checker tries it on the poles."""
+"""Notebook 14. No one metric is right, so the checker tries it on the poles."""
 
 from collections import Counter
 

@@ -1,4 +1,4 @@
-"""Notebook 04."""
+"""Notebook 05."""
 
 import numpy as np
 

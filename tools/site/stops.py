@@ -8,7 +8,7 @@ from rkrl_lab.views.episodes import CURVE_BETAS
 from rkrl_lab.views.presets import NAMED_TASKS
 
 QUICK_STORIES = ["grown_puddle"]
-QUICK_LESSONS = ["01_the_adversary.ipynb"]
+QUICK_LESSONS = ["02_the_adversary.ipynb"]
 
 # "Return against β" has scored these already, so they cost little.
 FEW_BETAS = {"beta": CURVE_BETAS}
@@ -28,22 +28,22 @@ LESSONS = {
         [{}],
         [FEW_BETAS, FEW_BETAS | {"preset": ["narrow_kernels"], "seed": [1, 2]}],
     ],
-    "01_the_adversary.ipynb": [[{"p": ["0.2, 0.5, 0.3", "0, 0.5, 0.5", "0.6, 0.2, 0.2"]}]],
-    "02_robust_values.ipynb": [[{"sweeps": [1, 2, 3, 5, 8, 13, 20, 30, 250], "slip": [0.1]}]],
-    "03_kernel_averagers.ipynb": [[{"k": [2, 4, 8, 20], "side": [4, 16]}]],
-    "04_the_theorem.ipynb": [[{"solver": None}], [{"k": None, "bandwidth": [0.25, 1, 2]}]],
-    "05_samples_to_policy.ipynb": [
+    "02_the_adversary.ipynb": [[{"p": ["0.2, 0.5, 0.3", "0, 0.5, 0.5", "0.6, 0.2, 0.2"]}]],
+    "03_robust_values.ipynb": [[{"sweeps": [1, 2, 3, 5, 8, 13, 20, 30, 250], "slip": [0.1]}]],
+    "04_kernel_averagers.ipynb": [[{"k": [2, 4, 8, 20], "side": [4, 16]}]],
+    "05_the_theorem.ipynb": [[{"solver": None}], [{"k": None, "bandwidth": [0.25, 1, 2]}]],
+    "07_samples_to_policy.ipynb": [
         [
             {"state": ["0.3, 0.6", "0.7, 0.3"]},  # a puddle's edge, and open ground
             FEW_BETAS | {"model_neighbors": [1, 5]},
             FEW_BETAS | {"value_bandwidth": [0.25, 4], "model_bandwidth": [0.25, 4]},
         ]
     ],
-    "06_acrobot.ipynb": [
+    "08_acrobot.ipynb": [
         [{}, FEW_BETAS | {"mismatched": ["link2_mass"], "mismatch": [0.5, 1.5, 2]}],
         [ONE_BETA | SEEDS],
     ],
-    "07_double_pole.ipynb": [
+    "09_double_pole.ipynb": [
         [
             FEW_BETAS
             | {
@@ -53,8 +53,8 @@ LESSONS = {
         ],
         [ONE_BETA | SEEDS, ONE_BETA | {"value_bandwidth": [4], "model_bandwidth": [1]}],
     ],
-    "14_noisy_logs.ipynb": [[{"rows": None, "seed": [1, 2]}]],
-    "08_your_own_data.ipynb": [[FEW_BETAS]],
+    "11_noisy_logs.ipynb": [[{"rows": None, "seed": [1, 2]}]],
+    "12_your_own_data.ipynb": [[FEW_BETAS]],
 }
 
 
