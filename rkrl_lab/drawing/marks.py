@@ -307,6 +307,14 @@ class Picture:
     progress: str = ""  # stands in for a caption that is still being worked out
 
     @property
+    def is_complete(self) -> bool:
+        """Whether slow work has nothing left to add to it."""
+        if self.progress or (self.playback and self.playback.is_unfinished):
+            return False
+        charts = [self.charts.get(name) for row in self.grid for name in row]
+        return all(chart and not chart.is_unfinished for chart in charts)
+
+    @property
     def grid(self) -> list[list[str]]:
         """The names of the charts, row by row."""
         if not self.rows:

@@ -14,7 +14,7 @@ from tools.benchmarks.release import ROOT
 from tools.benchmarks.timing import show
 
 TASKS = ("puddle_world", "acrobot", "double_pole")
-CHART_TO_WATCH = {  # in each view, one that every move changes
+CHART_TO_WATCH = {  # in each view, one that follows every slider
     "rollouts": "robust run",
     "values": "robust",
     "adversary": "bars",
@@ -24,6 +24,7 @@ CHART_TO_WATCH = {  # in each view, one that every move changes
 SLIDERS = ("beta", "value_bandwidth", "representatives")
 LAG_MS = 100
 STILL_PICTURE_MS = 3000  # the panel makes one after its first two idle seconds
+PATIENCE_MS = 300_000  # the double pole's episodes are slow to play at every stop of β
 MEMORY_MOVES = 30
 
 CELL = """import os, sys
@@ -68,8 +69,10 @@ window.move = async ([chart, key, stops]) => {
   const before = marksOf(chart);
   const start = performance.now();
   slide(key, stops);
-  const painted = await until(() => marksOf(chart) && marksOf(chart) !== before);
-  await until(() => find(".rkrl-panel").dataset.state !== "waiting");
+  const isAnswered = () => find(".rkrl-panel").dataset.state !== "waiting";
+  // If the kernel's answer is the same as the chart on show, it is not painted again.
+  const painted = await until(() => marksOf(chart) && (marksOf(chart) !== before || isAnswered()));
+  await until(isAnswered);
   return painted - start;
 };
 
@@ -106,6 +109,7 @@ def open_lab(browser, details, task, folder=ROOT):
     jupyterlab.write_notebook(Path(details["root_dir"]) / name, [cell])
     page = new_page(browser)
     jupyterlab.open_notebook(page, details, name)
+    page.set_default_timeout(PATIENCE_MS)
     page.wait_for_timeout(1000)
     start = page.evaluate("performance.now()")
     jupyterlab.run_all(page)

@@ -91,7 +91,7 @@ class Conversation:
             "answered": self._last_request,
             "resets": self.n_resets,
             "busy": bool(job or self._background),
-            "stillWanted": bool(self.stills) and not panel.error,
+            "stillWanted": bool(self.stills) and panel.picture.is_complete and not panel.error,
         }
         self.screen.publish(panel.picture, page)
 

@@ -44,13 +44,14 @@ export class Background {
   /** Ask for the next turn if it is time, and otherwise set a timer for when it will be. */
   askIfDue() {
     clearTimeout(this.timer);
-    const { page, views, isKernelGone, isWaiting } = this.link;
+    const { page, views, isKernelGone, isWaiting, lastInputAt } = this.link;
     const hasWork = page.busy || page.stillWanted;
     if (!hasWork || isKernelGone || isWaiting || views.size === 0) return;
     if (this.askedAt.length >= this.turnsAtOnce()) return;
 
     const wait = this.nextTurnAt() - performance.now();
-    if (wait <= 0) this.ask(page.busy ? "step" : "still");
+    const isUserIdle = performance.now() >= lastInputAt + STILL_AFTER_MS;
+    if (wait <= 0) this.ask(page.stillWanted && isUserIdle ? "still" : "step");
     this.timer = setTimeout(() => this.askIfDue(), wait);
   }
 
